@@ -1,0 +1,77 @@
+"""From labels to what each passage should answer."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from avepipe.askverify.passages import Passage, PassageMaker
+from avepipe.labels import Labelled
+from avepipe.products import Text, read_texts
+from avepipe.tokens import Span, find_spans
+
+NO_VALUE = (0, 0)
+# With partial labels, most attributes that a row leaves out are in fact absent. A faint pull
+# towards "no value" keeps the model from answering for all of them.
+UNKNOWN_WEIGHT = 0.05
+
+
+class Example(NamedTuple):
+    passage: Passage
+    answers: list[list[Span]]  # for each attribute asked, in the passage's word numbers
+    weights: list[float]
+
+
+def make_examples(
+    labels: Sequence[Labelled], maker: PassageMaker, *, partial: bool
+) -> list[Example]:
+    texts = [read_texts(row.product) for row in labels]
+    located = [_locate(row, fields) for row, fields in zip(labels, texts, strict=True)]
+    examples = []
+    for passage in maker.passages([row.product for row in labels]):
+        given, spans = labels[passage.product].attributes, located[passage.product]
+        answers, weights = [], []
+        for name in (maker.names[number] for number in passage.attributes):
+            answers.append(_within(passage, spans.get(name, [])) or [NO_VALUE])
+            if name not in given:
+                weights.append(UNKNOWN_WEIGHT if partial else 1.0)
+            else:  # a value that the text spells another way is neither a span nor an absence
+                weights.append(float(bool(spans[name]) or not given[name]))
+        if any(weights):
+            examples.append(Example(passage, answers, weights))
+    return examples
+
+
+def make_targets(examples: Sequence[Example]) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    """The answers and weights of a batch, as `total_loss` takes them."""
+    asked = max(len(example.answers) for example in examples)
+    most = max(len(spans) for example in examples for spans in example.answers)
+    answers = np.full((len(examples), asked, most, 2), -1, dtype=np.int64)
+    weights = np.zeros((len(examples), asked), dtype=np.float32)
+    for row, example in enumerate(examples):
+        weights[row, : len(example.weights)] = example.weights
+        for column, spans in enumerate(example.answers):
+            answers[row, column, : len(spans)] = spans
+    return answers, weights
+
+
+def _locate(row: Labelled, texts: Sequence[Text]) -> dict[str, list[tuple[str, Span]]]:
+    return {
+        name: [
+            (text.field, span)
+            for value in values
+            for text in texts
+            for span in find_spans(text.tokens, value)
+        ]
+        for name, values in row.attributes.items()
+    }
+
+
+def _within(passage: Passage, spans: Sequence[tuple[str, Span]]) -> list[Span]:
+    shift = 1 - passage.window.start
+    return [
+        (first + shift, last + shift)
+        for field, (first, last) in spans
+        if field == passage.text.field and first in passage.window and last in passage.window
+    ]

@@ -1,0 +1,104 @@
+"""The network as an int8 ONNX graph, for CPUs.
+
+Activation scales are fixed here, from training passages. Dynamic quantization would take them
+from each batch, and a title's values would then depend on its neighbours.
+"""
+
+import copy
+import logging
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from avepipe.askverify.network import Candidates, Network
+from avepipe.askverify.passages import Batch, Passage, make_batch
+
+# Seven bits: with eight, the 16-bit sums of CPUs that lack VNNI overflow.
+WEIGHT_LIMIT = 63
+
+
+class Int8Linear(nn.Module):
+    """A linear layer that exports as an integer matrix product."""
+
+    def __init__(self, linear: nn.Linear, low: Tensor, high: Tensor) -> None:
+        super().__init__()
+        # A few input channels are far larger than the rest. Moving half of that spread into the
+        # weights leaves both sides with levels to spare (as in SmoothQuant).
+        spread = torch.maximum(-low, high).clamp(min=1e-2).sqrt()
+        bottom, top = (low / spread).min().clamp(max=0), (high / spread).max().clamp(min=1e-2)
+        weight = linear.weight.detach() * spread
+        self.shrink = 1 / spread
+        self.input_scale = (top - bottom) / 255
+        self.input_zero = (-bottom / self.input_scale).round().to(torch.uint8)
+        self.weight_scale = weight.abs().amax(1).clamp(min=1e-8) / WEIGHT_LIMIT
+        self.weight = (weight.T / self.weight_scale).round().to(torch.int8).contiguous()
+        self.bias = linear.bias
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        levels = torch.onnx.ops.symbolic(
+            "QuantizeLinear",
+            (inputs * self.shrink, self.input_scale, self.input_zero),
+            dtype=torch.uint8,
+            shape=inputs.shape,
+        )
+        return torch.onnx.ops.symbolic(
+            "com.microsoft::MatMulIntegerToFloat",
+            (
+                levels,
+                self.weight,
+                self.input_scale,
+                self.weight_scale,
+                self.input_zero,
+                None,
+                self.bias,
+            ),
+            dtype=torch.float32,
+            shape=(*inputs.shape[:-1], self.weight.shape[1]),
+            version=1,
+        )
+
+
+def export_int8(network: Network, samples: Sequence[Passage], path: Path) -> None:
+    quantized = copy.deepcopy(network)
+    quantized.reader.encoder.set_attn_implementation("eager")  # exports with no guards for masks
+    for name, (low, high) in _input_ranges(network, samples).items():
+        linear = quantized.reader.encoder.get_submodule(name)
+        quantized.reader.encoder.set_submodule(name, Int8Linear(linear, low, high))
+    # Distinct sizes above one, so that tracing takes no dimension for a constant.
+    sizes = Batch(ids=(3, 11), marks=(3, 11), words=(3, 7), category=(3,), attributes=(3, 2))
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            Candidates(quantized).eval(),
+            tuple(torch.zeros(size, dtype=torch.int64) for size in sizes),
+            input_names=Batch._fields,
+            dynamic_shapes=[[torch.export.Dim.AUTO] * len(size) for size in sizes],
+            opset_version=21,
+            verbose=False,
+        )
+    for node in program.model.graph.all_nodes():
+        node.metadata_props.clear()  # stack traces, with the paths of the training machine
+    program.save(path, external_data=False)
+
+
+def _input_ranges(network: Network, samples: Sequence[Passage]) -> dict[str, tuple[Tensor, Tensor]]:
+    """The least and greatest value that each input channel of each encoder layer takes."""
+    layers = network.reader.encoder.named_modules()
+    names = {layer: name for name, layer in layers if isinstance(layer, nn.Linear)}
+    ranges: dict[str, tuple[Tensor, Tensor]] = {}
+
+    def record(layer: nn.Linear, inputs: tuple[Tensor]) -> None:
+        low, high = inputs[0].flatten(0, -2).aminmax(dim=0)
+        lowest, highest = ranges.get(names[layer], (low, high))
+        ranges[names[layer]] = torch.minimum(low, lowest), torch.maximum(high, highest)
+
+    hooks = [layer.register_forward_pre_hook(record) for layer in names]
+    with torch.no_grad():
+        for passage in samples:
+            network(*map(torch.from_numpy, make_batch([passage])))
+    for hook in hooks:
+        hook.remove()
+    return ranges

@@ -1,0 +1,79 @@
+"""The optimization loop."""
+
+import random
+from collections.abc import Iterator, Sequence
+
+import torch
+from rich.console import Console
+from rich.progress import track
+from transformers import get_linear_schedule_with_warmup
+
+from avepipe.askverify.examples import Example, make_targets
+from avepipe.askverify.loss import total_loss
+from avepipe.askverify.network import Network
+from avepipe.askverify.passages import make_batch, padded
+
+BATCHES_SORTED_TOGETHER = 8
+
+
+def fit(network: Network, examples: Sequence[Example], seed: int) -> None:
+    """Train in place, on a GPU if there is one, and leave the network on the CPU."""
+    recipe, rng = network.recipe, random.Random(seed)
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    optimizer = _optimizer(network.to(device).train())
+    steps = recipe.epochs * -(-len(examples) // recipe.batch_size)
+    schedule = get_linear_schedule_with_warmup(optimizer, steps // 10, steps)
+    console = Console(stderr=True, highlight=False)
+    for epoch in range(1, recipe.epochs + 1):
+        label = f"Epoch {epoch}/{recipe.epochs} on {device.type}"
+        batches = list(_batches(examples, recipe.batch_size, rng))
+        total = 0.0
+        hidden = not console.is_terminal
+        for batch in track(batches, label, console=console, transient=True, disable=hidden):
+            loss = _loss(network, batch, device)
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+            optimizer.step()
+            schedule.step()
+            optimizer.zero_grad()
+            total += loss.item()
+        console.print(f"{label}: loss {total / len(batches):.3f}")
+    network.cpu().eval()
+
+
+def _optimizer(network: Network) -> torch.optim.Optimizer:
+    encoder = list(network.reader.encoder.parameters())
+    heads = [weight for name, weight in network.named_parameters() if ".encoder." not in name]
+    groups = [
+        {"params": encoder, "lr": network.recipe.learning_rate},
+        {"params": heads, "lr": network.recipe.head_learning_rate},
+    ]
+    return torch.optim.AdamW(groups, fused=True)
+
+
+def _batches(examples: Sequence[Example], size: int, rng: random.Random) -> Iterator[list[Example]]:
+    """Random batches of similar lengths, which halves the padding."""
+    shuffled = rng.sample(examples, len(examples))
+    pool_size = size * BATCHES_SORTED_TOGETHER
+    for offset in range(0, len(shuffled), pool_size):
+        pool = shuffled[offset : offset + pool_size]
+        pool.sort(key=lambda example: len(example.passage.ids))
+        starts = range(0, len(pool), size)
+        yield from (pool[start : start + size] for start in rng.sample(starts, len(starts)))
+
+
+def _loss(network: Network, batch: Sequence[Example], device: torch.device) -> torch.Tensor:
+    passages = [example.passage for example in batch]
+    mask = padded([[1] * len(passage.ids) for passage in passages], 0)
+    arrays = (*make_batch(passages), mask, *make_targets(batch))
+    *inputs, answers, weights = (torch.from_numpy(array).to(device) for array in arrays)
+    with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
+        proposal = network(*inputs)
+    return total_loss(proposal, answers, weights)
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """In hardware: emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

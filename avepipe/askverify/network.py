@@ -1,0 +1,132 @@
+"""Ask proposes spans and Verify judges them. Equation numbers are the paper's."""
+
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+
+from avepipe.askverify.passages import PADDING
+from avepipe.askverify.readers import VERIFY_SIZE, OnePassReader, PairReader
+from avepipe.askverify.recipe import Recipe
+
+LENGTH_SIZE = 150
+IMPOSSIBLE = -1e4  # a logit of probability zero that float16 can hold
+
+
+class Proposal(NamedTuple):
+    """By passage and attribute. Word 0 stands for "no value"."""
+
+    start: Tensor  # log-probability of each word
+    end: Tensor
+    first: Tensor  # each of the K candidates' first word
+    last: Tensor
+    verdict: Tensor  # Verify's logit; IMPOSSIBLE where a short passage ran out of spans
+
+
+def top_spans(
+    start: Tensor, end: Tensor, is_word: Tensor, k: int, max_words: int
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Equations 7 and 8: the K valid spans with the highest sum of start and end probability.
+
+    Returns each span's first and last word, and whether it is a span at all.
+    """
+    words = start.shape[-1]
+    lasts = torch.arange(words, device=start.device)[:, None]
+    lasts = lasts + torch.arange(max_words, device=start.device)
+    # An invalid word costs more than two probabilities can make up.
+    penalty = torch.where(is_word, 0.0, -3.0)[:, None]
+    ends = nn.functional.pad(end + penalty, (0, max_words), value=-3.0)
+    sums = ((start + penalty)[..., None] + ends[..., lasts]).flatten(-2)
+    best, index = nn.functional.pad(sums, (0, k), value=-3.0).topk(k)
+    valid = best >= 0
+    index = torch.where(valid, index, 0)
+    first = index // max_words
+    return first, first + index % max_words, valid
+
+
+def pick(states: Tensor, positions: Tensor) -> Tensor:
+    """Each passage's states at its own positions."""
+    passages, length, size = states.shape
+    offsets = torch.arange(passages, device=states.device)[:, None] * length
+    picked = nn.functional.embedding(positions.flatten(1) + offsets, states.reshape(-1, size))
+    return picked.view(*positions.shape, size)
+
+
+class SpanFeatures(nn.Module):
+    """Equations 9 and 10, with the layer split by input so that it runs per word, not per span."""
+
+    def __init__(self, size: int, max_words: int) -> None:
+        super().__init__()
+        self.from_first = nn.Linear(size, VERIFY_SIZE, bias=False)
+        self.from_last = nn.Linear(size, VERIFY_SIZE, bias=False)
+        self.from_length = nn.Linear(LENGTH_SIZE, VERIFY_SIZE)
+        self.lengths = nn.Embedding(max_words, LENGTH_SIZE)
+        self.dropout = nn.Dropout(0.2)
+
+    def forward(self, states: Tensor, first: Tensor, last: Tensor) -> Tensor:
+        summed = (
+            pick(self.from_first(states), first)
+            + pick(self.from_last(states), last)
+            + nn.functional.embedding(last - first, self.from_length(self.lengths.weight))
+        )
+        features: Tensor = self.dropout(summed.relu())
+        return features
+
+
+class Network(nn.Module):
+    def __init__(
+        self, encoder: PreTrainedModel, recipe: Recipe, attributes: Mapping[str, Sequence[str]]
+    ) -> None:
+        super().__init__()
+        self.recipe = recipe
+        self.reader = (
+            PairReader(encoder)
+            if recipe.reader == "pair"
+            else OnePassReader(encoder, len(attributes), len(set(chain(*attributes.values()))))
+        )
+        self.features = SpanFeatures(encoder.config.hidden_size, recipe.max_span_words)
+
+    def forward(
+        self,
+        ids: Tensor,
+        marks: Tensor,
+        words: Tensor,
+        category: Tensor,
+        attributes: Tensor,
+        mask: Tensor | None = None,  # passages of one length need none
+    ) -> Proposal:
+        states, queries = self.reader(ids, marks, category, attributes, mask)
+        states = pick(states, words.clamp(min=0))
+        size = states.shape[-1]
+        for_start, for_end, for_verdict = queries.split([size, size, VERIFY_SIZE], dim=-1)
+
+        def ask(query: Tensor) -> Tensor:  # equations 3 and 4
+            scores = (query @ states.transpose(1, 2)).float()
+            return scores.masked_fill((words == PADDING)[:, None], IMPOSSIBLE).log_softmax(-1)
+
+        start, end = ask(for_start), ask(for_end)
+        first, last, valid = top_spans(
+            start.exp(), end.exp(), words > 0, self.recipe.top_k, self.recipe.max_span_words
+        )
+        verdict = (self.features(states, first, last) @ for_verdict[..., None]).squeeze(-1).float()
+        if self.recipe.reader == "one-pass":  # add Ask's odds for the span against "no value"
+            verdict = verdict + start.gather(2, first) + end.gather(2, last)
+            verdict = verdict - start[..., :1] - end[..., :1]
+        return Proposal(start, end, first, last, verdict.masked_fill(~valid, IMPOSSIBLE))
+
+
+class Candidates(nn.Module):
+    """The network as inference uses it: each candidate's first word, last word and probability."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(
+        self, ids: Tensor, marks: Tensor, words: Tensor, category: Tensor, attributes: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        proposal = self.network(ids, marks, words, category, attributes)
+        return proposal.first, proposal.last, proposal.verdict.sigmoid()

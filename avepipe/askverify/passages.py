@@ -1,0 +1,166 @@
+"""From products to the encoder's input: sub-words, windows and batches."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate, chain
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from avepipe.askverify.recipe import Recipe
+from avepipe.products import Product, Text, name_key, read_texts
+
+SHAPES = 11  # special tokens, then five letter cases with and without a space before
+MAX_WORD_PIECES = 16
+MAX_QUESTION_PIECES = 48
+PADDING = -1
+
+
+class Passage(NamedTuple):
+    """One pass of the encoder: a window of a text, and the attributes that are asked of it."""
+
+    product: int
+    text: Text
+    window: range  # of the text's tokens
+    ids: list[int]
+    marks: list[int]  # each sub-word's shape (one-pass reader) or segment (pair reader)
+    words: list[int]  # where "no value" and then each word of the window are read
+    category: int
+    attributes: list[int]
+
+
+class Batch(NamedTuple):
+    """Passages as the arrays that the network takes."""
+
+    ids: NDArray[np.int64]
+    marks: NDArray[np.int64]
+    words: NDArray[np.int64]
+    category: NDArray[np.int64]
+    attributes: NDArray[np.int64]
+
+
+def make_batch(passages: Sequence[Passage]) -> Batch:
+    return Batch(
+        ids=padded([passage.ids for passage in passages], 0),
+        marks=padded([passage.marks for passage in passages], 0),
+        words=padded([passage.words for passage in passages], PADDING),
+        category=np.array([passage.category for passage in passages], dtype=np.int64),
+        attributes=padded([passage.attributes for passage in passages], 0),
+    )
+
+
+def padded(rows: Sequence[list[int]], filler: int) -> NDArray[np.int64]:
+    width = max(map(len, rows))
+    return np.array([row + [filler] * (width - len(row)) for row in rows], dtype=np.int64)
+
+
+def windows(sizes: Sequence[int], budget: int, overlap: int) -> Iterator[range]:
+    """Ranges of words of at most `budget` sub-words each, which together cover every word."""
+    if sum(sizes) <= budget:
+        yield range(len(sizes))
+        return
+    ends = np.cumsum(sizes)
+    start = stop = 0
+    while stop < len(sizes):
+        stop = int(np.searchsorted(ends, ends[start] - sizes[start] + budget, side="right"))
+        yield range(start, stop)
+        start = max(stop - overlap, (start + stop + 1) // 2)
+
+
+class PassageMaker:
+    """Knows the encoder's vocabulary and how the model numbers categories and attributes."""
+
+    def __init__(
+        self, tokenizer: Tokenizer, recipe: Recipe, attributes: Mapping[str, Sequence[str]]
+    ) -> None:
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        tokenizer.encode_special_tokens = True
+        self.tokenizer, self.recipe = tokenizer, recipe
+        self.names = sorted(set(chain(*attributes.values())))
+        numbers = {name: number for number, name in enumerate(self.names)}
+        self._categories = {
+            name_key(category): (number, [numbers[name] for name in attributes[category]])
+            for number, category in enumerate(sorted(attributes))
+        }
+        self._frames = (
+            [self._frame(recipe.question(name)) for name in self.names]
+            if recipe.reader == "pair"
+            else [self._frame(None)]
+        )
+
+    def passages(self, products: Sequence[Product]) -> list[Passage]:
+        texts = [
+            (number, text, _spaced_words(text), known)
+            for number, product in enumerate(products)
+            if (known := self._categories.get(name_key(product.category)))
+            for text in read_texts(product)
+        ]
+        pieces = self._split({word for _, _, words, _ in texts for word in words})
+        passages = []
+        for number, text, words, (category, attributes) in texts:
+            sizes = [len(pieces[word][0]) for word in words]
+            # With this overlap, each span lies clear of the cut edges in one window at least.
+            for window in windows(sizes, self.recipe.window_tokens, self.recipe.max_span_words + 1):
+                inside = words[window.start : window.stop]
+                ids = [piece for word in inside for piece in pieces[word][0]]
+                shapes = [shape for word in inside for shape in pieces[word][1]]
+                for before, after, marks, asked in self._layouts(shapes, attributes):
+                    starts = accumulate(sizes[window.start : window.stop - 1], initial=len(before))
+                    passages.append(
+                        Passage(
+                            number, text, window, before + ids + after, marks, [0, *starts],
+                            category, asked,
+                        )
+                    )  # fmt: skip
+        return passages
+
+    def _layouts(
+        self, shapes: list[int], attributes: list[int]
+    ) -> Iterator[tuple[list[int], list[int], list[int], list[int]]]:
+        """For each pass over a window: the ids before and after it, the marks, what is asked."""
+        if self.recipe.reader == "one-pass":
+            before, after, _ = self._frames[0]
+            yield before, after, [0] * len(before) + shapes + [0] * len(after), attributes
+            return
+        for attribute in attributes:
+            before, after, segments = self._frames[attribute]
+            yield before, after, [0] * (len(before) + len(shapes)) + segments, [attribute]
+
+    def _frame(self, question: str | None) -> tuple[list[int], list[int], list[int]]:
+        """The ids that the tokenizer puts before and after a text, and the latter's segments."""
+        pair = None
+        if question is not None:
+            pair = self.tokenizer.encode(question, add_special_tokens=False)
+            pair.truncate(MAX_QUESTION_PIECES)
+        text = self.tokenizer.encode("a", add_special_tokens=False)
+        framed = self.tokenizer.post_process(text, pair)
+        start = framed.special_tokens_mask.index(0)
+        stop = start + len(text)
+        return framed.ids[:start], framed.ids[stop:], framed.type_ids[stop:]
+
+    def _split(self, words: set[str]) -> dict[str, tuple[list[int], list[int]]]:
+        """Each distinct word's sub-words and their shapes, from one call to the tokenizer."""
+        encodings = self.tokenizer.encode_batch_fast(list(words), add_special_tokens=False)
+        pieces = {}
+        for word, encoding in zip(words, encodings, strict=True):
+            # A word that the tokenizer drops, such as a lone accent, still needs a position.
+            ids = encoding.ids[:MAX_WORD_PIECES] or self._frames[0][1][-1:]
+            pieces[word] = ids, [_shape(word)] * len(ids)
+        return pieces
+
+
+def _spaced_words(text: Text) -> list[str]:
+    """Tokens with the space that precedes them, which byte-level vocabularies tell apart."""
+    ends = [-1] + [token.end for token in text.tokens]
+    return [
+        token.text if token.start == end else " " + token.text
+        for token, end in zip(text.tokens, ends, strict=False)
+    ]
+
+
+def _shape(word: str) -> int:
+    """Letter case and spacing, which uncased encoders never see."""
+    cases = [word.islower(), word.istitle(), word.isupper(), word.strip().isalpha(), True]
+    return 1 + 2 * cases.index(True) + word.startswith(" ")

@@ -1,0 +1,57 @@
+"""The settings that a model is built and trained with, and their presets."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from avepipe.config import Training
+
+
+class Recipe(BaseModel):
+    reader: Literal["one-pass", "pair"]
+    encoder: str
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    head_learning_rate: float
+    top_k: int
+    max_span_words: int
+    window_tokens: int
+    threshold: float = 0.5
+    descriptions: dict[str, str] = {}
+
+    def question(self, attribute: str) -> str:
+        """The words by which the encoder knows an attribute."""
+        description = self.descriptions.get(attribute)
+        return f"{attribute}: {description}" if description else attribute
+
+
+PRESETS = {
+    "fast": Recipe(
+        reader="one-pass",
+        encoder="sentence-transformers/all-MiniLM-L6-v2",
+        epochs=20,
+        batch_size=16,
+        learning_rate=3e-4,
+        head_learning_rate=1e-3,
+        top_k=5,
+        max_span_words=16,
+        window_tokens=128,
+    ),
+    "paper": Recipe(
+        reader="pair",
+        encoder="google-bert/bert-base-uncased",
+        epochs=30,
+        batch_size=48,
+        learning_rate=3e-5,
+        head_learning_rate=3e-5,
+        top_k=5,
+        max_span_words=5,
+        window_tokens=448,  # of the paper's 512; the rest is for the attribute
+    ),
+}
+
+
+def recipe_for(training: Training) -> Recipe:
+    overrides = training.model_dump(include=set(Recipe.model_fields), exclude_none=True)
+    return PRESETS[training.preset].model_copy(update=overrides)

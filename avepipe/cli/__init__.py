@@ -1,0 +1,33 @@
+"""The `avepipe` command. Commands import what is heavy when they run, so that --help is quick."""
+
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from avepipe.cli import catalogs, demo, models
+from avepipe.errors import InputError
+
+app = typer.Typer(
+    help="Turn the free text of product listings into attribute-value tables.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    demo.demo,
+    models.train,
+    models.evaluate,
+    models.predict,
+    catalogs.extract,
+    catalogs.enrich,
+):
+    app.command()(command)
+
+
+def main(args: Sequence[str] | None = None) -> None:
+    try:
+        app(args, prog_name="avepipe")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,81 @@
+"""Commands that take a catalog through Spark."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from avepipe.cli import flags, show
+from avepipe.config import Config, load_config
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+
+def start_spark(config: Config, *required: str) -> "SparkSession":
+    """A session, once the required flags are known to be there."""
+    for name in required:
+        config.required(name)
+    from avepipe.spark.session import spark_session
+
+    return spark_session(config.spark)
+
+
+def extract(
+    catalog: flags.Catalog = None,
+    model: flags.Model = None,
+    out: flags.OutFolder = None,
+    column: flags.Columns = None,
+    default_category: flags.DefaultCategory = None,
+    device: flags.Device = None,
+    precision: flags.Precision = None,
+    config_file: flags.ConfigFile = None,
+) -> None:
+    """Write a catalog's values as plain Parquet."""
+    config = load_config(
+        config_file,
+        catalog=catalog,
+        model=model,
+        out=out,
+        columns=flags.pairs("--column", column),
+        default_category=default_category,
+        inference={"device": device, "precision": precision},
+    )
+    spark = start_spark(config, "catalog", "model", "out")
+    from avepipe.pipelines.extract import REJECTS_FOLDER, extract
+
+    counts, values = extract(spark, config)
+    show.tally(counts, f"{config.out}/{REJECTS_FOLDER}")
+    show.line(f"Wrote {values:,} values to {config.out}")
+
+
+def enrich(
+    catalog: flags.Catalog = None,
+    model: flags.Model = None,
+    ner: flags.Ner = None,
+    warehouse: flags.Warehouse = None,
+    snapshot: Annotated[
+        bool | None,
+        Option(help="The catalog is complete: remove the stored products that it lacks."),
+    ] = None,
+    column: flags.Columns = None,
+    default_category: flags.DefaultCategory = None,
+    device: flags.Device = None,
+    precision: flags.Precision = None,
+    config_file: flags.ConfigFile = None,
+) -> None:
+    """Merge a catalog and its values into a Delta warehouse: the nightly job."""
+    config = load_config(
+        config_file,
+        catalog=catalog,
+        model=model,
+        ner=ner,
+        warehouse=warehouse,
+        snapshot=snapshot,
+        columns=flags.pairs("--column", column),
+        default_category=default_category,
+        inference={"device": device, "precision": precision},
+    )
+    spark = start_spark(config, "catalog", "model", "warehouse")
+    from avepipe.pipelines.enrich import enrich
+
+    show.run(enrich(spark, config), config.required("warehouse"))

@@ -1,0 +1,45 @@
+"""The whole product on the bundled sample, by the commands that a user would type."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Context, Option
+
+from avepipe.cli import flags, show
+from avepipe.cli.catalogs import start_spark
+from avepipe.config import load_config
+from avepipe.files import replacing_folder
+
+
+def demo(
+    context: Context,
+    out: Annotated[str, Option(metavar="DIR", help="Where the demo's files go.")] = "avepipe-demo",
+    config_file: flags.ConfigFile = None,
+) -> None:
+    """Train on a made-up sample, enrich its catalog, and show the results."""
+    from avepipe.sample import write_sample
+
+    spark = start_spark(load_config(config_file))
+    with replacing_folder(out) as draft:
+        write_sample(draft)
+        for name in ("model", "warehouse"):  # on the receipt, so that the demo can run again
+            (draft / name).mkdir()
+    show.line(f"Wrote a made-up, model-labelled sample to {out}. Its scores claim nothing.")
+
+    def run(command: str, **paths: str) -> None:
+        args = [command]
+        for flag, name in paths.items():
+            args += [f"--{flag}", str(Path(out, name))]
+        args += ["--config", config_file] if config_file else []
+        show.heading(f"$ avepipe {shlex.join(args)}")
+        context.find_root().command.main(args, standalone_mode=False)
+
+    run("train", labels="labels.jsonl", out="model")
+    run("enrich", catalog="catalog.jsonl", model="model", warehouse="warehouse")
+
+    from avepipe.pipelines.preview import preview
+
+    show.heading(f"Some of {Path(out, 'warehouse', 'attribute_values')}")
+    for title, values in preview(spark, Path(out, "warehouse")):
+        show.values(title, values)

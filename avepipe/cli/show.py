@@ -1,0 +1,116 @@
+"""What commands print. Listing text is never read as markup."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.table import Table
+
+from avepipe.errors import some_of
+from avepipe.metrics import Evaluation, Score
+from avepipe.models import Trained
+from avepipe.products import Value
+
+if TYPE_CHECKING:
+    from avepipe.spark.tables import Run
+    from avepipe.spark.tally import Tally
+
+console = Console(markup=False, emoji=False, highlight=False)
+
+
+def line(text: str) -> None:
+    console.print(text, soft_wrap=True)
+
+
+def heading(text: str) -> None:
+    console.print(f"\n{text}", style="bold", soft_wrap=True)
+
+
+def table(headers: Sequence[str], rows: Sequence[Sequence[str]], *, left: int = 1) -> None:
+    grid = Table(box=None, show_header=any(headers))
+    for place, header in enumerate(headers):
+        grid.add_column(header, justify="left" if place < left else "right", overflow="fold")
+    for row in rows:
+        grid.add_row(*row)
+    console.print(grid)
+
+
+def values(title: str, found: Sequence[Value]) -> None:
+    heading(title)
+    in_order = sorted(found, key=lambda value: (value.field != "title", value.start))
+    rows = [(value.attribute, value.value, f"{value.score:.2f}") for value in in_order]
+    table(["", "", ""], rows or [("no values", "", "")], left=2)
+
+
+def trained(result: Trained, out: str) -> None:
+    unfound, held = result.unfound, result.held_out
+    examples = f", such as {some_of(map(repr, unfound.values[:3]))}" if unfound.values else ""
+    line(
+        f"{len(unfound.values):,} of {unfound.out_of:,} labelled values were not found "
+        f"in their text{examples}."
+    )
+    strict = f" and {held.strict.micro.f1:.1f} strict" if held.strict else ""
+    line(
+        f"On {held.products:,} held-out products: {held.listed.micro.f1:.1f} listed{strict} F1, "
+        f"at a threshold of {result.manifest.settings['threshold']}."
+    )
+    line(f"Wrote model {result.manifest.model_version} to {out}")
+
+
+def evaluation(scores: Evaluation) -> None:
+    def cells(score: Score | None) -> list[str]:
+        return (
+            [f"{n:.2f}" for n in (score.precision, score.recall, score.f1)] if score else [""] * 3
+        )
+
+    listed, strict = scores.listed, scores.strict
+    widest = strict or listed
+    rows = [(name, listed.attributes.get(name), score) for name, score in widest.attributes.items()]
+    rows += [("macro", listed.macro, widest.macro), ("micro", listed.micro, widest.micro)]
+    table(
+        [
+            "attribute",
+            "labels",
+            "listed P",
+            "R",
+            "F1",
+            *(["strict P", "R", "F1"] if strict else []),
+        ],
+        [
+            [name, str(other.support), *cells(score), *(cells(other) if strict else [])]
+            for name, score, other in rows
+        ],
+    )
+    line(
+        f"{scores.products:,} products, with {scores.values_per_product:.2f} attributes found each"
+    )
+
+
+def tally(counts: "Tally", rejects: str) -> None:
+    details = {
+        "uncovered": f"categories unknown to the model: {_counted(counts.uncovered_categories)}",
+        "rejected": f"{_counted(counts.reject_reasons)}; see {rejects}",
+        "outdated": "older than what is stored",
+    }
+    line(f"{counts.rows:>11,} rows read")
+    for outcome in ("extracted", "unchanged", "duplicate", "outdated", "uncovered", "rejected"):
+        if (count := getattr(counts, outcome)) or outcome == "extracted":
+            detail = f": {details[outcome]}" if count and outcome in details else ""
+            line(f"{count:>11,} {outcome}{detail}")
+
+
+def run(record: "Run", warehouse: str) -> None:
+    tally(record, f"{warehouse}/rejects")
+    if record.removed:
+        line(f"Removed {record.removed:,} products that the snapshot lacks.")
+    if record.spared:
+        line(f"Kept {record.spared:,} products that the snapshot lacks: they are newer than it.")
+    for name, count in record.values_written.items():
+        line(f"Wrote {count:,} values to {warehouse}/{name}")
+    if record.from_older_model:
+        line(f"{record.from_older_model:,} products have an older model's values: run backfill.")
+    line(f"Run {record.run_id} is {record.status}.")
+
+
+def _counted(counts: Mapping[str, int]) -> str:
+    return some_of((f"{name} ({count:,})" for name, count in counts.items()), limit=10)

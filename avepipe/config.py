@@ -1,0 +1,106 @@
+"""Every setting, typed. A YAML file gives them and flags override it."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import yaml
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
+
+from avepipe.errors import InputError, describe_faults
+from avepipe.files import read_text
+
+CatalogColumn = Literal[
+    "product_id", "category", "title", "description", "attributes", "updated_at"
+]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class Training(Section):
+    """How Ask-and-Verify is trained. What is left unset comes from the preset."""
+
+    preset: Literal["fast", "paper"] = "fast"
+    encoder: str | None = None
+    epochs: PositiveInt | None = None
+    batch_size: PositiveInt | None = None
+    learning_rate: PositiveFloat | None = None
+    head_learning_rate: PositiveFloat | None = None
+    top_k: PositiveInt | None = None
+    max_span_words: PositiveInt | None = None
+    window_tokens: int | None = Field(None, ge=32)
+    held_out_share: float = Field(0.1, gt=0, le=0.5)
+    seed: NonNegativeInt = 0
+    # Category, then attribute, then an optional description. A category named here learns only
+    # the attributes under it.
+    attributes: dict[str, dict[str, str | None]] = {}
+
+
+class Inference(Section):
+    # auto: the GPU that Spark gave the task, or else the CPU
+    device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    # auto: int8 on a CPU, float16 on a GPU
+    precision: Literal["auto", "float32"] = "auto"
+
+
+class Spark(Section):
+    delta_jars: str | None = None
+    conf: dict[str, str | bool] = {}
+
+
+class Config(Section):
+    catalog: str | None = None
+    columns: dict[CatalogColumn, str] = {}
+    default_category: str | None = Field(None, pattern=r"\S")
+    labels: str | None = None
+    partial: bool = False
+    model: str | None = None
+    ner: str | None = None
+    warehouse: str | None = None
+    snapshot: bool = False
+    out: str | None = None
+    training: Training = Training()
+    inference: Inference = Inference()
+    spark: Spark = Spark()
+
+    def required(self, name: str) -> str:
+        value: str | None = getattr(self, name)
+        if not value:
+            raise InputError(f"Missing --{name}. Give the flag, or `{name}` in the config file.")
+        return value
+
+
+def load_config(path: str | Path | None = None, **flags: Any) -> Config:
+    """The file's settings under the flags'. A flag that is None was not given."""
+    try:
+        settings = yaml.safe_load(read_text(path, "config")) if path else None
+    except yaml.YAMLError as error:
+        raise InputError(f"The config file {path} is not valid YAML: {error}") from None
+    if not isinstance(settings, dict | None):
+        raise InputError(f"The config file {path} must hold `key: value` lines.")
+    try:
+        return Config.model_validate(_overlay(settings or {}, flags))
+    except ValidationError as error:
+        raise InputError(
+            f"Bad settings: {describe_faults(error)}. docs/configuration.md lists them all."
+        ) from None
+
+
+def _overlay(settings: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any]:
+    merged = {key: value for key, value in settings.items() if value is not None}
+    for key, flag in flags.items():
+        if isinstance(flag, dict):
+            section = merged.get(key, {})
+            merged[key] = _overlay(section, flag) if isinstance(section, dict) else section
+        elif flag is not None:
+            merged[key] = flag
+    return merged

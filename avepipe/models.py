@@ -1,0 +1,68 @@
+"""Train, load and judge a model, without Spark."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from avepipe.config import Inference, Training
+from avepipe.errors import InputError, some_of
+from avepipe.files import replacing_folder
+from avepipe.labels import Labelled, Unfound, narrow, unfound_values
+from avepipe.manifest import Manifest, read_manifest
+from avepipe.metrics import Evaluation, evaluate_values
+from avepipe.products import Extractor, name_key
+
+
+class Trained(NamedTuple):
+    manifest: Manifest
+    held_out: Evaluation
+    unfound: Unfound
+
+
+def train(
+    labels: Sequence[Labelled],
+    out: str | Path,
+    training: Training | None = None,
+    *,
+    partial: bool = False,
+) -> Trained:
+    """Train Ask-and-Verify and save it as the folder `out`."""
+    training = training or Training()
+    labels = narrow(labels, training.attributes)
+    unfound = unfound_values(labels)
+    if len(unfound.values) == unfound.out_of:
+        raise InputError(
+            "No labelled value stands in its product's title or description. "
+            "Label values as the text spells them."
+        )
+    with replacing_folder(out) as folder:
+        from avepipe.askverify.train import train_model
+
+        manifest = train_model(labels, training, folder, partial=partial)
+    return Trained(manifest, Evaluation.model_validate(manifest.held_out), unfound)
+
+
+def load_model(
+    path: str | Path, inference: Inference | None = None, *, threads: int | None = None
+) -> Extractor:
+    """Open a model folder, after checking its files. It uses every core unless told otherwise."""
+    folder = Path(path).expanduser()
+    manifest = read_manifest(folder)
+    from avepipe.askverify import extractor
+
+    return extractor.load(folder, manifest, inference or Inference(), threads)
+
+
+def evaluate(model: Extractor, labels: Sequence[Labelled], *, partial: bool = False) -> Evaluation:
+    if not any(covers(model, row.product.category) for row in labels):
+        raise unknown_category(model, labels[0].product.category)
+    return evaluate_values(labels, model.extract([row.product for row in labels]), partial=partial)
+
+
+def covers(model: Extractor, category: str) -> bool:
+    return name_key(category) in map(name_key, model.attributes)
+
+
+def unknown_category(model: Extractor, category: str | None) -> InputError:
+    cause = f"Unknown category {category!r}" if category else "Missing --category"
+    return InputError(f"{cause}. The model knows {some_of(model.attributes)}.")

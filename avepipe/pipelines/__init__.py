@@ -1,0 +1,1 @@
+"""One function for each Spark command, reading as a list of steps."""

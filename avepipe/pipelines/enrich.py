@@ -1,0 +1,96 @@
+"""The nightly job."""
+
+import re
+from collections.abc import Sequence
+from functools import reduce
+from operator import or_
+
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from avepipe.config import Config
+from avepipe.errors import InputError
+from avepipe.spark.catalog import read_catalog
+from avepipe.spark.columns import fingerprint
+from avepipe.spark.locations import Location
+from avepipe.spark.nightly import feed_time, missing_products, plan_night
+from avepipe.spark.readings import Slot, new_run, open_slots, stage_values
+from avepipe.spark.sources import unreadable_as_input_error
+from avepipe.spark.tables import PRODUCTS, REJECTS, REMOVED, Run
+from avepipe.spark.tally import tally
+from avepipe.spark.triage import rejects, triage
+from avepipe.spark.warehouse import Warehouse, writing
+
+
+def enrich(spark: SparkSession, config: Config) -> Run:
+    """Merge `config.catalog` into `config.warehouse`, reading only the text that is new."""
+    root, path = Location.of(spark, config.required("warehouse")), config.required("catalog")
+    slots = open_slots(spark, config)
+    catalog = read_catalog(spark, path, config.columns, config.default_category)
+
+    with writing(root) as warehouse:
+        run = new_run("enrich", warehouse, slots)
+        run.catalog = re.sub(r"//[^/]*:[^/]*@", "//", path)  # never store a password
+        products = warehouse.read(PRODUCTS)
+        with unreadable_as_input_error(path):
+            as_of = feed_time(catalog)
+            plan = plan_night(triage(catalog), products, warehouse.read(REMOVED), slots, as_of)
+            plan = warehouse.stage(run, "plan", plan)
+        run = run.model_copy(update=tally(plan).model_dump())
+
+        if run.rejected:
+            rejected = rejects(plan).withColumn("row_hash", fingerprint("reason", "row"))
+            warehouse.stage_change(run, REJECTS, rejected)
+        if run.rows and run.rejected == run.rows:
+            run.status = "failed"
+        else:
+            if config.snapshot:
+                plan = _with_removals(warehouse, run, plan, slots, as_of)
+            for slot in slots:
+                stage_values(warehouse, run, slot, plan)
+            _stage_products(warehouse, run, plan)
+            run.from_older_model = _count_older(products, plan, slots)
+        warehouse.publish(run)
+    run.fail_if_all_rejected()
+    return run
+
+
+def _with_removals(
+    warehouse: Warehouse, run: Run, plan: DataFrame, slots: Sequence[Slot], as_of: Column
+) -> DataFrame:
+    """The plan, with a row for each product that the snapshot removes."""
+    if not run.rows:
+        raise InputError("This snapshot has no rows, and would remove every product. Check it.")
+    missing = warehouse.stage(
+        run, "missing", missing_products(warehouse.read(PRODUCTS), plan, as_of)
+    )
+    run.removed, run.spared = missing.agg(
+        F.count_if(~F.col("spared")), F.count_if("spared")
+    ).collect()[0]
+    if not run.removed:
+        return plan
+    gone = missing.where(~F.col("spared"))
+    warehouse.stage_change(run, REMOVED, gone)
+    removals = gone.select(
+        "product_id",
+        F.lit("removed").alias("outcome"),
+        F.lit(True).alias("changed"),
+        *(F.lit(True).alias(slot.replaces) for slot in slots),
+    )
+    return plan.unionByName(removals, allowMissingColumns=True)
+
+
+def _stage_products(warehouse: Warehouse, run: Run, plan: DataFrame) -> None:
+    changed = plan.where("changed")
+    if not changed.isEmpty():
+        kept = changed.where(F.col("outcome") != "removed")
+        warehouse.stage_change(run, PRODUCTS, kept, changed.select("product_id"))
+
+
+def _count_older(products: DataFrame, plan: DataFrame, slots: Sequence[Slot]) -> int:
+    """Products that will still have another model's values after this run."""
+    changed = plan.where("changed")
+    after = products.join(changed, "product_id", "left_anti").unionByName(
+        changed, allowMissingColumns=True
+    )
+    return after.where(reduce(or_, (slot.has_other_model() for slot in slots))).count()

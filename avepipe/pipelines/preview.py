@@ -1,0 +1,26 @@
+"""A few products of a warehouse with their values."""
+
+from pathlib import Path
+
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
+
+from avepipe.products import Value
+from avepipe.spark.locations import Location
+from avepipe.spark.tables import ATTRIBUTE_VALUES, PRODUCTS
+from avepipe.spark.warehouse import read_table
+
+
+def preview(spark: SparkSession, warehouse: str | Path) -> list[tuple[str, list[Value]]]:
+    """One title of each category."""
+    root = Location.of(spark, warehouse)
+    values = read_table(root, ATTRIBUTE_VALUES)
+    chosen = values.groupBy("category").agg(F.min("product_id").alias("product_id"))
+    rows = (
+        values.join(chosen, "product_id", "left_semi")
+        .join(read_table(root, PRODUCTS).select("product_id", "title"), "product_id", "inner")
+        .groupBy("product_id", "title")
+        .agg(F.collect_list(F.struct(*Value._fields)).alias("found"))
+        .orderBy("product_id")
+    )
+    return [(row.title, [Value(*value) for value in row.found]) for row in rows.collect()]

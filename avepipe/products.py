@@ -1,0 +1,106 @@
+"""Products in, values out: what every extractor shares."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from avepipe.errors import InputError
+from avepipe.tokens import Token, blank_markup, tokenize
+
+MAX_LENGTHS = {"product_id": 1_000, "category": 1_000, "title": 2_000, "description": 100_000}
+_CHUNK_CHARACTERS = 500_000
+
+
+@dataclass(frozen=True, slots=True)
+class Product:
+    category: str
+    title: str
+    description: str | None = None
+
+    def __post_init__(self) -> None:
+        for field in ("title", "description"):
+            if len(getattr(self, field) or "") > MAX_LENGTHS[field]:
+                raise InputError(f"The {field} is over {MAX_LENGTHS[field]:,} characters. Cut it.")
+
+
+class Value(NamedTuple):
+    attribute: str
+    value: str
+    field: str
+    start: int
+    end: int
+    score: float
+
+
+class Text(NamedTuple):
+    """A product's title or description, as given and as tokens."""
+
+    field: str
+    given: str
+    visible: str
+    tokens: list[Token]
+
+    def value(self, attribute: str, first: int, last: int, score: float) -> Value | None:
+        """The value that these tokens spell, unless HTML markup lies between them."""
+        start, end = self.tokens[first].start, self.tokens[last].end
+        if (spelling := self.given[start:end]) != self.visible[start:end]:
+            return None
+        return Value(attribute, spelling, self.field, start, end, score)
+
+
+class Extractor(Protocol):
+    @property
+    def version(self) -> str:
+        """A hash of the model's content."""
+
+    @property
+    def attributes(self) -> Mapping[str, Sequence[str]]:
+        """The attributes of each category that the model knows."""
+
+    def extract(self, products: Sequence[Product]) -> list[list[Value]]:
+        """Each product's values, best first. A product of an unknown category has none."""
+
+
+def name_key(name: str) -> str:
+    """Category and attribute names match whatever their letter case and outer spaces."""
+    return name.strip().lower()
+
+
+def read_texts(product: Product) -> list[Text]:
+    """The product's fields that hold any token."""
+    texts = [Text("title", product.title, product.title, tokenize(product.title))]
+    if product.description:
+        visible = blank_markup(product.description)
+        texts.append(Text("description", product.description, visible, tokenize(visible)))
+    return [text for text in texts if text.tokens]
+
+
+def select_values(candidates: Iterable[Value]) -> list[Value]:
+    """Take candidates best first, skipping overlaps and repeats within an attribute."""
+    chosen: list[Value] = []
+    by_attribute: dict[str, list[Value]] = {}
+    for candidate in sorted(candidates, key=lambda value: (-value.score, value)):
+        rivals = by_attribute.setdefault(candidate.attribute, [])
+        if not any(_clash(candidate, rival) for rival in rivals):
+            rivals.append(candidate)
+            chosen.append(candidate)
+    return chosen
+
+
+def _clash(one: Value, other: Value) -> bool:
+    overlap = one.field == other.field and one.start < other.end and other.start < one.end
+    return overlap or one.value.casefold() == other.value.casefold()
+
+
+def in_chunks(products: Iterable[Product]) -> Iterator[list[Product]]:
+    """Runs of products that are long enough to batch well and short enough to bound memory."""
+    chunk: list[Product] = []
+    characters = 0
+    for product in products:
+        chunk.append(product)
+        characters += len(product.title) + len(product.description or "")
+        if characters >= _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk

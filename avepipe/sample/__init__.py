@@ -1,0 +1,77 @@
+"""The demo's made-up listings, put together from the parts in `listings.yaml`."""
+
+import json
+import random
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from avepipe.products import MAX_LENGTHS
+
+Row = dict[str, Any]
+UNSEEN_BRANDS = 3  # of each category: the catalog has them and the labels do not
+TROUBLE: list[Row] = [
+    {"product_id": "no-title", "category": "Shoes", "title": None},
+    {"product_id": "blank-title", "category": "Coffee", "title": "  "},
+    {"product_id": None, "category": "Shoes", "title": "Kestrov Men's Harbor Oxford"},
+    {"product_id": "long", "category": "Cookware", "title": "Wok " * MAX_LENGTHS["title"]},
+    {"product_id": "twins", "category": "Cookware", "title": 'Ferrova 12" Cast Iron Skillet'},
+    {"product_id": "twins", "category": "Cookware", "title": "Ferrova 5.5 Qt Dutch Oven"},
+    {"product_id": "copy", "category": " coffee", "title": "Mokaro Peru Ground Coffee, 250 g"},
+    {"product_id": "copy", "category": " coffee", "title": "Mokaro Peru Ground Coffee, 250 g"},
+    {"product_id": "hose", "category": "Garden", "title": "Verdel 50 ft Expandable Hose, Green"},
+]
+
+
+def write_sample(folder: Path) -> None:
+    """Write `labels.jsonl`, and `catalog.jsonl` with a few bad rows."""
+    catalog = [_as_listed(row) for row in labelled_listings(2_000, seed=2, unseen_brands=True)]
+    write_jsonl(folder / "labels.jsonl", labelled_listings(500, seed=1))
+    write_jsonl(folder / "catalog.jsonl", catalog + TROUBLE)
+
+
+def write_jsonl(path: Path, rows: Iterable[Row]) -> None:
+    lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    path.write_text("".join(lines), encoding="utf-8")
+
+
+def labelled_listings(count: int, seed: int, *, unseen_brands: bool = False) -> list[Row]:
+    parts = yaml.safe_load(Path(__file__).with_name("listings.yaml").read_bytes())
+    for kind in parts["categories"].values():
+        kind["values"]["~"] = parts["sales_talk"]
+        if not unseen_brands:
+            del kind["values"]["Brand"][-UNSEEN_BRANDS:]
+    rng, categories = random.Random(seed), list(parts["categories"].items())
+    return [
+        {"product_id": f"{number:05}", **_listing(*categories[number % len(categories)], rng)}
+        for number in range(count)
+    ]
+
+
+def _listing(category: str, kind: dict[str, Any], rng: random.Random) -> Row:
+    recase = rng.choices([str, str.upper, str.lower], weights=[8, 1, 1])[0]
+    chosen: dict[str, str] = {}
+
+    def fill(match: re.Match[str]) -> str:
+        return chosen.setdefault(match[1], recase(str(rng.choice(kind["values"][match[1]]))))
+
+    title = recase(re.sub(r"\{(.+?)\}", fill, rng.choice(kind["titles"])))
+    if rng.random() < 0.1:
+        title = title.replace(", ", " ,  ", 1) + " "
+    template = rng.choice(kind["descriptions"]) if rng.random() < 0.25 else ""
+    return {
+        "category": category,
+        "title": title,
+        "description": re.sub(r"\{(.+?)\}", fill, template) or None,
+        "attributes": {name: [value] for name, value in chosen.items() if name != "~"},
+    }
+
+
+def _as_listed(row: Row) -> Row:
+    """Sellers fill in only some of the fields."""
+    rng = random.Random(row["product_id"])
+    given = {name: values for name, values in row["attributes"].items() if rng.random() < 0.3}
+    return row | {"attributes": given}

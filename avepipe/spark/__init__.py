@@ -1,0 +1,8 @@
+"""Steps for your own Spark programs. Each takes a DataFrame first, to fit `transform`."""
+
+from avepipe.spark.catalog import read_catalog
+from avepipe.spark.inference import extract_values
+from avepipe.spark.session import spark_session
+from avepipe.spark.triage import accepted, triage
+
+__all__ = ["accepted", "extract_values", "read_catalog", "spark_session", "triage"]

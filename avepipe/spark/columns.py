@@ -1,0 +1,31 @@
+"""Column expressions that several steps share."""
+
+from collections.abc import Iterable, Mapping
+
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+
+from avepipe.products import name_key
+
+
+def stripped(text: Column) -> Column:
+    """As Python's `strip`. Spark's `trim` leaves tabs and no-break spaces."""
+    return F.regexp_replace(text, r"(?U)^\s+|(?<!\s)\s+$", "")
+
+
+def is_blank(text: Column) -> Column:
+    return ~text.rlike(r"(?U)\S")
+
+
+def is_one_of(name: Column, names: Iterable[str]) -> Column:
+    """Whatever its letter case. The name must be stripped already."""
+    return F.lower(name).isin(sorted(map(name_key, names)))
+
+
+def first_that_applies(conditions: Mapping[str, Column]) -> Column:
+    return F.coalesce(*(F.when(condition, label) for label, condition in conditions.items()))
+
+
+def fingerprint(*columns: Column | str) -> Column:
+    """Equal for equal content, maps and nulls included."""
+    return F.sha2(F.to_json(F.struct(*columns)), 256)

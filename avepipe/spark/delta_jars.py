@@ -1,0 +1,76 @@
+"""Delta's jars: found, or fetched once from Maven, and put on a running JVM's class path."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pyspark
+from pyspark import SparkConf
+
+from avepipe.errors import InputError
+
+DELTA_CATALOG = "org.apache.spark.sql.delta.catalog.DeltaCatalog"
+DELTA_EXTENSION = "io.delta.sql.DeltaSparkSessionExtension"
+RESOLVER_SETTINGS = ("spark.jars.repositories", "spark.jars.ivySettings")
+
+
+def provide_delta(jvm: Any, conf: SparkConf, own_folder: str | None) -> None:
+    """Under spark-submit the JVM is up before our code runs, too late for `spark.jars.packages`."""
+    loader = jvm.Thread.currentThread().getContextClassLoader()
+    if loader.getResource(DELTA_EXTENSION.replace(".", "/") + ".class"):
+        return
+    folder = Path(own_folder).expanduser().resolve() if own_folder else _fetched(conf)
+    if not any(folder.glob("*delta-spark*.jar")):
+        raise InputError(f"{folder} holds no delta-spark jar. Mend spark.delta_jars in the config.")
+    jars = [jar.as_uri() for jar in sorted(folder.glob("*.jar"))]
+    for jar in jars:
+        loader.addURL(jvm.java.net.URL(jar))
+    conf.set("spark.jars", ",".join(filter(None, [conf.get("spark.jars"), *jars])))
+
+
+def _fetched(conf: SparkConf) -> Path:
+    release = version("delta-spark")
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "avepipe")
+    folder = cache / f"delta-{release}"
+    if folder.is_dir():
+        return folder
+    package = f"io.delta:delta-spark_4.1_2.13:{release}"
+    print(f"Fetching {package} into {folder}", file=sys.stderr)
+    cache.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=cache) as scratch:
+        draft = Path(scratch, "jars")
+        draft.mkdir()
+        for jar in _resolve(package, conf, Path(scratch)):
+            shutil.copy(jar, draft)
+        if not folder.exists():  # another process may have been quicker
+            draft.rename(folder)
+    return folder
+
+
+def _resolve(package: str, conf: SparkConf, scratch: Path) -> list[Path]:
+    """Run Spark's own resolver, which knows the caller's mirrors, and keep its log to ourselves."""
+    script = scratch / "nothing.py"
+    script.touch()
+    settings = [f"--conf={key}={conf.get(key)}" for key in RESOLVER_SETTINGS if conf.get(key)]
+    settings.append(f"--conf=spark.jars.ivy={scratch / 'ivy'}")
+    submit = Path(os.environ.get("SPARK_HOME") or pyspark.__path__[0], "bin", "spark-submit")
+    result = subprocess.run(
+        [submit, "--master=local", f"--packages={package}", *settings, script],
+        capture_output=True,
+        text=True,
+    )
+    if result.returncode:
+        causes = [line for line in result.stderr.splitlines() if "Exception" in line]
+        raise InputError(
+            f"Could not download {package} from Maven ({causes[0] if causes else result.stderr}). "
+            "Set spark.delta_jars in the config to a folder of Delta's jars, or "
+            "spark.jars.repositories under spark.conf to a mirror."
+        )
+    jars = scratch.glob("ivy/jars/*.jar")
+    # Spark has its own copies of the other dependencies.
+    return [jar for jar in jars if jar.name.startswith(("io.delta_", "io.unitycatalog_"))]

@@ -1,0 +1,152 @@
+"""Paths and URIs on whichever file system Spark has for them."""
+
+import re
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import IllegalArgumentException
+from pyspark.sql import DataFrame, SparkSession
+
+from avepipe.errors import InputError
+from avepipe.files import RECEIPT, check_replaceable, receipt_for
+
+
+@dataclass(frozen=True)
+class Location:
+    """A Hadoop path with the few methods of `pathlib.Path` that avepipe needs."""
+
+    spark: SparkSession
+    fs: Any
+    path: Any
+
+    @classmethod
+    def of(cls, spark: SparkSession, uri: str | Path) -> "Location":
+        text = str(Path(uri).expanduser() if str(uri).startswith("~") else uri)
+        try:
+            path = _jvm(spark).org.apache.hadoop.fs.Path(text)
+            fs = path.getFileSystem(spark._jsparkSession.sessionState().newHadoopConf())
+        except (Py4JJavaError, IllegalArgumentException) as error:
+            raise InputError(
+                f"Spark cannot open {uri}: {java_message(error)}. "
+                "Check the path, and that its store's connector is among Spark's jars."
+            ) from None
+        return cls(spark, fs, fs.makeQualified(path))
+
+    def __str__(self) -> str:
+        return str(self.path.toString())
+
+    def __truediv__(self, name: str) -> "Location":
+        return Location(self.spark, self.fs, self.path.suffix(f"/{name}"))
+
+    @property
+    def name(self) -> str:
+        return str(self.path.getName())
+
+    @property
+    def parent(self) -> "Location":
+        return Location(self.spark, self.fs, self.path.getParent())
+
+    @property
+    def literal(self) -> str:
+        """For Spark's file readers, which take brackets and stars for patterns."""
+        return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", str(self))
+
+    def exists(self) -> bool:
+        return bool(self.fs.exists(self.path))
+
+    def is_file(self) -> bool:
+        return bool(self.fs.isFile(self.path))
+
+    def modified(self) -> dict[str, float]:
+        """The names in a folder, with when each was last written, by the store's clock."""
+        entries = self.fs.listStatus(self.path) if self.exists() else []
+        return {entry.getPath().getName(): entry.getModificationTime() / 1000 for entry in entries}
+
+    def names(self) -> list[str]:
+        return sorted(self.modified())
+
+    def read_text(self) -> str:
+        stream = self.fs.open(self.path)
+        try:
+            return bytes(stream.readAllBytes()).decode()
+        finally:
+            stream.close()
+
+    def write_text(self, text: str) -> None:
+        stream = self.fs.create(self.path)
+        try:
+            stream.write(text.encode())
+        finally:
+            stream.close()
+
+    def publish_text(self, text: str) -> None:
+        """Create a file that is never seen half written."""
+        draft = self.parent / f".{self.name}.draft"
+        draft.write_text(text)
+        draft.rename(self)
+
+    def rename(self, target: "Location") -> None:
+        if not self.fs.rename(self.path, target.path):
+            raise OSError(f"Could not rename {self} to {target}")
+
+    def delete(self) -> None:
+        self.fs.delete(self.path, True)
+
+    def on_local_disk(self) -> Path:
+        """The folder itself, or a copy that lasts as long as the session."""
+        if self.path.toUri().getScheme() == "file":
+            return Path(self.path.toUri().getPath())
+        copy = session_folder(self.spark) / "copy"
+        self.fs.copyToLocalFile(
+            False, self.path, Location.of(self.spark, f"file:{copy}").path, True
+        )
+        return copy
+
+
+def staged(frame: DataFrame, location: Location) -> DataFrame:
+    """Compute `frame` once, into Parquet, and return it as read back."""
+    frame.write.mode("overwrite").parquet(str(location))
+    return location.spark.read.schema(frame.schema).parquet(location.literal)
+
+
+def session_folder(spark: SparkSession) -> Path:
+    """A new folder on the driver, which Spark removes when it stops."""
+    return Path(tempfile.mkdtemp(dir=spark.sparkContext._temp_dir))
+
+
+def java_message(error: Exception) -> str:
+    text = error.java_exception.getMessage() if isinstance(error, Py4JJavaError) else str(error)
+    return str(text).splitlines()[0].rstrip(".")
+
+
+@contextmanager
+def replacing_location(out: Location) -> Iterator[tuple[Location, Location]]:
+    """Yield a folder that takes the place of `out` if the block succeeds, and one for scratch."""
+    check_replaceable(out, out.names(), (out / RECEIPT).read_text)
+    scratch = out.parent / f".{out.name}-{uuid.uuid4().hex[:8]}"
+    draft = scratch / "new"
+    try:
+        (scratch / "probe").write_text("")
+    except Py4JJavaError as error:
+        raise InputError(
+            f"Cannot write {out}: {java_message(error)}. Choose another --out."
+        ) from None
+    try:
+        yield draft, scratch
+        (draft / RECEIPT).write_text(receipt_for(draft.names()))
+        check_replaceable(out, out.names(), (out / RECEIPT).read_text)
+        if out.exists():
+            out.rename(scratch / "old")
+        draft.rename(out)
+    finally:
+        scratch.delete()
+
+
+def _jvm(spark: SparkSession) -> Any:
+    return spark._jvm

@@ -1,0 +1,113 @@
+"""Tonight's rows against the stored products: what changes, and who must read it."""
+
+from collections.abc import Sequence
+from functools import reduce
+from operator import or_
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from avepipe.spark.columns import fingerprint, first_that_applies
+from avepipe.spark.inference import TEXT
+from avepipe.spark.readings import Slot
+
+
+def feed_time(catalog: DataFrame) -> Column:
+    """A feed is as new as its newest sound row. Null if it has no dates."""
+    micros: int | None = None
+    if "updated_at" in catalog.columns:
+        sound = catalog.where(F.isnull("fault"))
+        micros = sound.agg(F.unix_micros(F.max("updated_at"))).collect()[0][0]
+    return F.timestamp_micros(F.lit(micros).cast("long"))
+
+
+def plan_night(
+    triaged: DataFrame,
+    products: DataFrame,
+    removed: DataFrame,
+    slots: Sequence[Slot],
+    as_of: Column,
+) -> DataFrame:
+    """Each input row with its `outcome`, and where `changed`, the product's next stored row."""
+    is_accepted = F.col("new.outcome") == "accepted"
+
+    def same_product(other: str) -> Column:
+        return is_accepted & (F.col("new.product_id") == F.col(f"{other}.product_id"))
+
+    joined = (
+        triaged.alias("new")
+        .join(products.alias("old"), same_product("old"), "left")
+        .join(removed.alias("gone"), same_product("gone"), "left")
+    )
+    content = _next_content(triaged.columns)
+    is_new = F.isnull("old.product_id")
+    is_outdated = F.coalesce(
+        content["updated_at"] < F.col("old.updated_at"),
+        is_new & (as_of < F.col("gone.as_of")),
+        F.lit(False),
+    )
+    is_taken = is_accepted & ~is_outdated
+    text_changed = is_taken & ~reduce(
+        Column.__and__, (content[name].eqNullSafe(F.col(f"old.{name}")) for name in TEXT)
+    )
+    readings = {}
+    for slot in slots:
+        readings |= _next_reading(slot, content["category"], is_taken, text_changed)
+
+    is_read = reduce(or_, (readings[slot.reads] for slot in slots))
+    differs = fingerprint(*(column.alias(name) for name, column in content.items())) != fingerprint(
+        *(F.col(f"old.{name}") for name in content)
+    )
+    outcome = first_that_applies(
+        {
+            "outdated": is_accepted & is_outdated,
+            "uncovered": is_accepted & readings[slots[0].version].isNull(),
+            "extracted": is_read,
+            "unchanged": is_accepted,
+        }
+    )
+    return joined.select(
+        "new.product_id",
+        *(column.alias(name) for name, column in (content | readings).items()),
+        (is_taken & (differs | is_read)).alias("changed"),
+        F.coalesce(outcome, "new.outcome").alias("outcome"),
+        "new.reason",
+        "new.raw",
+    )
+
+
+def missing_products(products: DataFrame, plan: DataFrame, as_of: Column) -> DataFrame:
+    """Stored products that no row names. One that is newer than the whole feed is `spared`."""
+    return products.join(plan, "product_id", "left_anti").select(
+        "product_id",
+        as_of.alias("as_of"),
+        F.coalesce(F.col("updated_at") > as_of, F.lit(False)).alias("spared"),
+    )
+
+
+def _next_content(given: Sequence[str]) -> dict[str, Column]:
+    """A column that the feed lacks keeps its stored content."""
+    content = {
+        name: F.col(f"{'new' if name in given else 'old'}.{name}")
+        for name in (*TEXT, "attributes", "updated_at")
+    }
+    if "category_is_default" in given:
+        content["category"] = F.coalesce("old.category", "new.category")
+    # An empty date must not open the product to every older feed.
+    content["updated_at"] = F.coalesce(content["updated_at"], "old.updated_at")
+    return content
+
+
+def _next_reading(
+    slot: Slot, category: Column, is_taken: Column, text_changed: Column
+) -> dict[str, Column]:
+    stored = F.col(f"old.{slot.version}")
+    reads = is_taken & slot.covers(category) & (text_changed | stored.isNull())
+    replaces = reads | (text_changed & F.isnotnull("old.product_id"))
+    version = F.lit(slot.model and slot.model.version).cast("string")
+    return {
+        slot.reads: reads,
+        slot.replaces: replaces,
+        slot.version: F.when(reads, version).when(~replaces, stored),
+        slot.patch: F.when(~replaces, F.col(f"old.{slot.patch}")),
+    }

@@ -1,0 +1,89 @@
+"""The Spark session: the caller's if there is one, otherwise a local one sized to the machine."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import psutil
+from pyspark import SparkConf, SparkContext
+from pyspark.sql import SparkSession
+
+from avepipe.config import Spark
+from avepipe.errors import InputError
+from avepipe.spark.delta_jars import DELTA_CATALOG, DELTA_EXTENSION, provide_delta
+
+DEFAULTS = {
+    "spark.app.name": "avepipe",
+    "spark.sql.catalog.spark_catalog": DELTA_CATALOG,
+    "spark.sql.session.timeZone": "UTC",
+    "spark.ui.showConsoleProgress": "false",
+}
+LOCAL_DEFAULTS = {
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.driver.host": "127.0.0.1",
+    "spark.ui.enabled": "false",
+    # Spark's 200 shuffle tasks and Delta's 50 for each read of a log are meant for clusters.
+    "spark.sql.shuffle.partitions": str(2 * (os.cpu_count() or 1)),
+    "spark.databricks.delta.snapshotPartitions": "1",
+}
+
+
+def spark_session(settings: Spark | None = None) -> SparkSession:
+    """A session that can read and write Delta. `spark-submit` settings win over `settings`."""
+    if active := SparkSession.getActiveSession():
+        return active
+    settings = settings or Spark()
+    chosen = {key: str(value) for key, value in settings.conf.items()}
+    if "PYSPARK_GATEWAY_PORT" not in os.environ:  # spark-submit has started a JVM, and sets this
+        _check_java()
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    SparkContext._ensure_initialized(conf=SparkConf().setAll([*(_own_jvm() | chosen).items()]))
+    jvm: Any = SparkContext._jvm
+
+    conf = SparkConf()
+    is_local = conf.get("spark.master", "local").startswith("local")
+    defaults = DEFAULTS | (LOCAL_DEFAULTS if is_local else {}) | _default_logging(jvm)
+    for key, value in (defaults | chosen).items():
+        conf.setIfMissing(key, value)
+    extensions = [name for name in conf.get("spark.sql.extensions", "").split(",") if name]
+    conf.set("spark.sql.extensions", ",".join(dict.fromkeys([*extensions, DELTA_EXTENSION])))
+    provide_delta(jvm, conf, settings.delta_jars)
+    return SparkSession.builder.config(conf=conf).getOrCreate()
+
+
+def _own_jvm() -> dict[str, str]:
+    """What can be set only before the JVM starts."""
+    gigabytes = min(max(psutil.virtual_memory().total // 4 // 2**30, 1), 16)
+    logging = Path(__file__).with_name("quiet.properties").as_uri()
+    return {
+        "spark.master": "local[*]",
+        "spark.driver.memory": f"{gigabytes}g",
+        "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={logging}",
+    }
+
+
+def _default_logging(jvm: Any) -> dict[str, str]:
+    """Errors only, unless the caller has a logging set-up of their own."""
+    properties = ("log4j.configurationFile", "log4j2.configurationFile")
+    named = any(jvm.System.getProperty(name) for name in properties)
+    on_class_path = jvm.ClassLoader.getSystemResource("log4j2.properties")
+    return {} if named or on_class_path else {"spark.log.level": "ERROR"}
+
+
+def _check_java() -> None:
+    home = os.environ.get("JAVA_HOME")
+    java = shutil.which(Path(home, "bin", "java") if home else "java")
+    banner = (
+        subprocess.run([java, "-version"], capture_output=True, text=True).stderr if java else ""
+    )
+    version = re.search(r'version "([\d.]+)', banner)
+    if not version or int(version[1].split(".")[0]) < 17:
+        raise InputError(
+            f"Spark needs Java 17 or newer, and {'JAVA_HOME' if home else 'PATH'} has "
+            f"{version[1] if version else 'none'}. Install it (apt install default-jre-headless, "
+            "or brew install openjdk@17), or point JAVA_HOME at it."
+        )

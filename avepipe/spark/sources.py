@@ -1,0 +1,110 @@
+"""Catalog files of each format, as a DataFrame with the file's own column names."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame, DataFrameReader
+from pyspark.sql import functions as F
+
+from avepipe.errors import InputError
+from avepipe.spark.locations import Location, java_message
+
+# Beside the file's own columns: the row as it was given, and why it could not be parsed.
+RAW, FAULT = "_avepipe_raw", "_avepipe_fault"
+FORMATS = {".parquet": "parquet", ".pq": "parquet", "": "parquet"}
+FORMATS |= dict.fromkeys([".jsonl", ".ndjson", ".json"], "text")
+MAX_JSON_KEYS = 1_000
+UNREADABLE = ("FAILED_READ_FILE", "CANNOT_MERGE_SCHEMAS", "CANNOT_READ_FILE_FOOTER", "PARQUET_")
+
+
+def read_source(location: Location) -> DataFrame:
+    if not location.exists():
+        raise InputError(f"No catalog at {location}. Check the path.")
+    reader = location.spark.read
+    if not location.is_file() and (location / "_delta_log").exists():
+        return _with_raw(reader.format("delta").load(str(location)))
+    files = reader.text(location.literal, recursiveFileLookup=True).inputFiles()
+    kind = _format(location, files)
+    depth = str(location).count("/")
+    is_partitioned = any("=" in part for file in files for part in file.split("/")[depth:-1])
+    # Unless told, Spark passes over plain subfolders, and over columns that the first file lacks.
+    reader = location.spark.read.format(kind)
+    reader = reader.options(recursiveFileLookup=not is_partitioned, mergeSchema=True)
+    with unreadable_as_input_error(location):
+        frame = _load_with_text_partitions(reader, location)
+        if skipped := set(files) - set(frame.inputFiles()):
+            raise InputError(f"{min(skipped)} lies outside the partitions of {location}. Move it.")
+        return _parse_json(frame, location) if kind == "text" else _with_raw(frame)
+
+
+@contextmanager
+def unreadable_as_input_error(catalog: object) -> Iterator[None]:
+    """Around Spark actions that read a catalog: a damaged file is bad input, not a crash."""
+    try:
+        yield
+    except (PySparkException, Py4JJavaError) as error:
+        lines = [line for line in str(error).splitlines() if any(c in line for c in UNREADABLE)]
+        if not lines and "CONFLICTING_" not in str(error):
+            raise
+        cause = lines[0][lines[0].find("[") :] if lines else java_message(error)
+        raise InputError(
+            f"Cannot read the catalog {catalog}: {cause.split(' SQLSTATE')[0].rstrip('. ')}. "
+            "Export it again, whole and with the same columns in every file."
+        ) from None
+
+
+def _format(location: Location, files: list[str]) -> str:
+    if not files:
+        raise InputError(f"{location} holds no data: files that start with _ or . do not count.")
+    kinds = {}
+    for file in files:
+        suffix = PurePosixPath(file.lower().removesuffix(".gz")).suffix
+        if suffix not in FORMATS:
+            raise InputError(
+                f"{unquote(file)} is not a catalog file. Give Parquet, Delta or JSON Lines (.jsonl)."
+            )
+        kinds[FORMATS[suffix]] = unquote(file)
+    if len(kinds) > 1:
+        raise InputError(f"{' and '.join(kinds.values())} differ in format. Keep one to a folder.")
+    return kinds.popitem()[0]
+
+
+def _load_with_text_partitions(reader: DataFrameReader, location: Location) -> DataFrame:
+    """Spark would read the folder `category=007` as the number 7."""
+    conf, key = location.spark.conf, "spark.sql.sources.partitionColumnTypeInference.enabled"
+    callers = conf.get(key)
+    conf.set(key, "false")
+    try:
+        return reader.load(location.literal)
+    finally:
+        conf.set(key, str(callers))
+
+
+def _with_raw(frame: DataFrame) -> DataFrame:
+    return frame.withColumns({RAW: F.to_json(F.struct("*")), FAULT: F.lit(None).cast("string")})
+
+
+def _parse_json(lines: DataFrame, location: Location) -> DataFrame:
+    """Every field as text, so that one odd row cannot change the type of a column."""
+    line, partitions = F.col("value"), lines.columns[1:]
+    # Spark's parser stops after the first object, which would drop the rest of a line silently.
+    fields = F.when(line.rlike(r"^\s*\{[\s\S]*\}\s*$"), F.from_json(line, "map<string,string>"))
+    parsed = lines.where(line.rlike(r"\S")).select(line, fields.alias("fields"), *partitions)
+    found = parsed.select(F.explode(F.map_keys("fields"))).distinct().limit(MAX_JSON_KEYS + 1)
+    keys = sorted(key for (key,) in found.collect())
+    if not keys or len(keys) > MAX_JSON_KEYS:
+        raise InputError(
+            f"{location} is not a catalog in JSON Lines. Save it as UTF-8 with one object a line, "
+            f"and {MAX_JSON_KEYS:,} distinct keys at most."
+        )
+    fault = F.when(~F.is_valid_utf8(line), "not UTF-8").when(F.isnull("fields"), "malformed JSON")
+    return parsed.select(
+        *(F.try_element_at("fields", F.lit(key)).alias(key) for key in keys),
+        *(name for name in partitions if name not in keys),
+        line.alias(RAW),
+        fault.alias(FAULT),
+    )

@@ -1,0 +1,77 @@
+"""The warehouse's tables, in the order in which a run publishes them."""
+
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple
+from uuid import uuid4
+
+from pydantic import Field
+
+from avepipe.spark.tally import Tally
+
+
+class Table(NamedTuple):
+    name: str
+    key: str  # a change replaces all the rows that share it
+    schema: str
+
+
+_VALUES = """
+    product_id string, category string, attribute string, value string, normalized string,
+    field string, start int, end int, score double, model_version string, run_id string
+"""
+ATTRIBUTE_VALUES = Table("attribute_values", "product_id", _VALUES)
+NER_ENTITIES = Table("ner_entities", "product_id", _VALUES)
+REJECTS = Table(
+    "rejects",
+    "row_hash",
+    "product_id string, reason string, row string, copies long, row_hash string, run_id string",
+)
+REMOVED = Table("removed", "product_id", "product_id string, as_of timestamp, run_id string")
+PRODUCTS = Table(
+    "products",
+    "product_id",
+    """
+    product_id string, category string, title string, description string,
+    attributes map<string,array<string>>, updated_at timestamp,
+    model_version string, model_patch string, ner_version string, ner_patch string, run_id string
+    """,
+)
+DATA_TABLES = (ATTRIBUTE_VALUES, NER_ENTITIES, REJECTS, REMOVED, PRODUCTS)
+RUNS = Table(
+    "runs",
+    "run_id",
+    """
+    run_id string, command string, status string, started_at timestamp, finished_at timestamp,
+    catalog string, model_version string, ner_version string,
+    rows long, extracted long, unchanged long, duplicate long, outdated long, uncovered long,
+    rejected long, reject_reasons map<string,long>, uncovered_categories map<string,long>,
+    values_written map<string,long>, removed long, spared long, from_older_model long,
+    versions_before map<string,long>, task string, chunks int, chunks_done int
+    """,
+)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Run(Tally):
+    """A row of `runs`."""
+
+    run_id: str = Field(default_factory=lambda: f"{now():%Y%m%dT%H%M%SZ}-{uuid4().hex[:6]}")
+    command: str
+    status: Literal["done", "failed", "unfinished", "undone"] = "done"
+    started_at: datetime = Field(default_factory=now)
+    finished_at: datetime | None = None
+    catalog: str | None = None
+    model_version: str
+    ner_version: str | None = None
+    values_written: dict[str, int] = {}
+    removed: int = 0
+    spared: int = 0  # missing from a snapshot, but newer than all of it
+    from_older_model: int = 0
+    versions_before: dict[str, int] = {}  # a table that did not exist yet is left out
+    # What a backfill needs in order to resume.
+    task: str | None = None
+    chunks: int = 1
+    chunks_done: int = 1

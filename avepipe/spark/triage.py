@@ -1,0 +1,64 @@
+"""One accepted row for each product. Every other row is a duplicate, or rejected with a reason."""
+
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as F
+
+from avepipe.spark.columns import fingerprint
+
+CONTENT = ("category", "title", "description", "attributes")
+CONFLICT = "rows with this product_id disagree"
+
+
+def triage(catalog: DataFrame) -> DataFrame:
+    """Add `outcome` (accepted, duplicate or rejected) and `reason` to what `read_catalog` gave."""
+    updated_at = F.col("updated_at") if "updated_at" in catalog.columns else F.lit(None)
+    content = fingerprint(*(name for name in CONTENT if name in catalog.columns))
+    # Rows with no id are spread by their content, or they would all meet in one task.
+    rows = catalog.withColumns({"group": F.coalesce("product_id", content), "content": content})
+    product = Window.partitionBy("group")
+
+    is_titled = F.isnotnull("title") & F.isnotnull("product_id")
+    newest = F.max(F.when(is_titled, updated_at.cast("timestamp"))).over(product)
+    # An undated row may be the newest.
+    rows = rows.withColumn("competes", is_titled & (updated_at.isNull() | (updated_at == newest)))
+
+    competes, rival = F.col("competes"), F.when(F.col("competes"), F.col("content"))
+    order = [competes.desc(), F.isnotnull("fault"), updated_at.cast("timestamp").desc_nulls_last()]
+    rows = rows.withColumns(
+        {
+            "has_title": F.max(competes).over(product),
+            "disagree": F.min(rival).over(product) != F.max(rival).over(product),
+            "place": F.row_number().over(product.orderBy(*order)),
+        }
+    )
+    is_variant = (F.col("fault") == "no title") & F.col("has_title")
+    reason = (
+        F.when(is_variant, None)
+        .when(F.isnotnull("fault"), F.col("fault"))
+        .when(F.col("disagree"), CONFLICT)
+    )
+    outcome = (
+        F.when(reason.isNotNull(), "rejected")
+        .when(competes & (F.col("place") == 1), "accepted")
+        .otherwise("duplicate")
+    )
+    kept = [name for name in catalog.columns if name not in ("raw", "fault")]
+    return rows.select(
+        *kept,
+        outcome.alias("outcome"),
+        reason.alias("reason"),
+        F.when(reason.isNotNull(), F.col("raw")).alias("raw"),
+    )
+
+
+def accepted(triaged: DataFrame) -> DataFrame:
+    return triaged.where(F.col("outcome") == "accepted").drop("outcome", "reason", "raw")
+
+
+def rejects(triaged: DataFrame) -> DataFrame:
+    """Each distinct rejected row, with how many copies of it there were."""
+    return (
+        triaged.where(F.col("outcome") == "rejected")
+        .groupBy("product_id", "reason", F.col("raw").alias("row"))
+        .agg(F.count("*").alias("copies"))
+    )

@@ -1,0 +1,58 @@
+"""The project's one tokenizer. Offsets count code points in the text as given."""
+
+import html
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import regex
+
+Span = tuple[int, int]  # first and last token, both included
+
+_TOKEN = regex.compile(
+    r"""
+    [[\p{L}\p{M}]--[\p{Han}\p{Hiragana}]]+    # these two scripts put no spaces between words
+    | \p{N}+
+    | &\#?\w{2,8};                            # an HTML entity stands for one character
+    | (?![\s\p{Cc}\p{Cf}])\X
+    """,
+    regex.VERBOSE | regex.VERSION1,
+)
+_MARKUP = regex.compile(
+    r"""
+    <!--.*?(?:-->|\Z)
+    | <(script|style)\b.*?(?:</\1\s*>|\Z)
+    | <[/!?]?[a-z](?:"[^"<]*"|[^<>])*+>
+    """,
+    regex.VERBOSE | regex.IGNORECASE | regex.DOTALL,
+)
+
+
+class Token(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+def tokenize(text: str) -> list[Token]:
+    """Split at spaces and wherever letters, digits and symbols meet: `100%Cotton` is three."""
+    tokens = [Token(match[0], *match.span()) for match in _TOKEN.finditer(text)]
+    if "&" not in text:
+        return tokens
+    decoded = (token._replace(text=html.unescape(token.text).strip()) for token in tokens)
+    return [token for token in decoded if token.text]
+
+
+def blank_markup(text: str) -> str:
+    """Overwrite HTML tags, comments, scripts and styles with spaces, so that offsets hold."""
+    return _MARKUP.sub(lambda match: " " * len(match[0]), text)
+
+
+def find_spans(tokens: Sequence[Token], value: str) -> list[Span]:
+    """Every place where `value` stands as whole tokens, in any letter case."""
+    wanted = [token.text.casefold() for token in tokenize(value)]
+    words = [token.text.casefold() for token in tokens]
+    return [
+        (first, first + len(wanted) - 1)
+        for first in range(len(words))
+        if wanted and words[first : first + len(wanted)] == wanted
+    ]
