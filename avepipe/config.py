@@ -37,8 +37,8 @@ class Training(Section):
     head_learning_rate: PositiveFloat | None = None
     top_k: PositiveInt | None = None
     max_span_words: PositiveInt | None = None
-    window_tokens: int | None = Field(None, ge=32)
-    held_out_share: float = Field(0.1, gt=0, le=0.5)
+    window_tokens: int | None = Field(default=None, ge=32)
+    held_out_share: float = Field(default=0.1, gt=0, le=0.5)
     seed: NonNegativeInt = 0
     # Category, then attribute, then an optional description. A category named here learns only
     # the attributes under it.
@@ -47,7 +47,7 @@ class Training(Section):
 
 class Inference(Section):
     # auto: the GPU that Spark gave the task, or else the CPU
-    device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     # auto: int8 on a CPU, float16 on a GPU
     precision: Literal["auto", "float32"] = "auto"
 
@@ -60,7 +60,7 @@ class Spark(Section):
 class Config(Section):
     catalog: str | None = None
     columns: dict[CatalogColumn, str] = {}
-    default_category: str | None = Field(None, pattern=r"\S")
+    default_category: str | None = Field(default=None, pattern=r"\S")
     labels: str | None = None
     partial: bool = False
     model: str | None = None

@@ -36,7 +36,8 @@ def read_manifest(folder: Path) -> Manifest:
     """The manifest of a folder whose every file has been checked against it."""
     if not (folder / MANIFEST_FILE).is_file():
         raise InputError(
-            f"No model at {folder}: it has no {MANIFEST_FILE}. Give the --out folder of a training command."
+            f"No model at {folder}: it has no {MANIFEST_FILE}. "
+            "Give the --out folder of a training command."
         )
     try:
         fields = json.loads((folder / MANIFEST_FILE).read_bytes())

@@ -66,9 +66,10 @@ def export_int8(network: Network, samples: Sequence[Passage], path: Path) -> Non
     quantized.reader.encoder.set_attn_implementation("eager")  # exports with no guards for masks
     for name, (low, high) in _input_ranges(network, samples).items():
         linear = quantized.reader.encoder.get_submodule(name)
+        assert isinstance(linear, nn.Linear)
         quantized.reader.encoder.set_submodule(name, Int8Linear(linear, low, high))
     # Distinct sizes above one, so that tracing takes no dimension for a constant.
-    sizes = Batch(ids=(3, 11), marks=(3, 11), words=(3, 7), category=(3,), attributes=(3, 2))
+    sizes = [(3, 11), (3, 11), (3, 7), (3,), (3, 2)]
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
@@ -79,6 +80,7 @@ def export_int8(network: Network, samples: Sequence[Passage], path: Path) -> Non
             opset_version=21,
             verbose=False,
         )
+    assert program
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # stack traces, with the paths of the training machine
     program.save(path, external_data=False)

@@ -1,7 +1,7 @@
 """The optimization loop."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import torch
 from rich.console import Console
@@ -16,17 +16,17 @@ from avepipe.askverify.passages import make_batch, padded
 BATCHES_SORTED_TOGETHER = 8
 
 
-def fit(network: Network, examples: Sequence[Example], seed: int) -> None:
-    """Train in place, on a GPU if there is one, and leave the network on the CPU."""
+def fit(network: Network, draw: Callable[[random.Random], Sequence[Example]], seed: int) -> None:
+    """Train in place, on examples drawn anew for each epoch, and on a GPU if there is one."""
     recipe, rng = network.recipe, random.Random(seed)
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     optimizer = _optimizer(network.to(device).train())
-    steps = recipe.epochs * -(-len(examples) // recipe.batch_size)
+    steps = recipe.epochs * -(-len(draw(rng)) // recipe.batch_size)
     schedule = get_linear_schedule_with_warmup(optimizer, steps // 10, steps)
     console = Console(stderr=True, highlight=False)
     for epoch in range(1, recipe.epochs + 1):
         label = f"Epoch {epoch}/{recipe.epochs} on {device.type}"
-        batches = list(_batches(examples, recipe.batch_size, rng))
+        batches = list(_batches(draw(rng), recipe.batch_size, rng))
         total = 0.0
         hidden = not console.is_terminal
         for batch in track(batches, label, console=console, transient=True, disable=hidden):
@@ -75,5 +75,5 @@ def _loss(network: Network, batch: Sequence[Example], device: torch.device) -> t
 def _has_bfloat16(device: torch.device) -> bool:
     """In hardware: emulated, it is slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -35,7 +35,17 @@ def losses(proposal: Proposal, answers: Tensor) -> Losses:
     )
 
 
+def inside_loss(inside: Tensor, answers: Tensor) -> Tensor:
+    """Not in the paper: it teaches from every word, where equations 5 and 6 teach from two."""
+    positions = torch.arange(1, inside.shape[-1], device=answers.device)[:, None]
+    is_inside = (answers[..., None, :, 0] <= positions) & (positions <= answers[..., None, :, 1])
+    return nn.functional.binary_cross_entropy_with_logits(
+        inside[..., 1:], is_inside.any(-1).float(), reduction="none"
+    ).sum(-1)
+
+
 def total_loss(proposal: Proposal, answers: Tensor, weights: Tensor) -> Tensor:
     """Equation 13, as a weighted mean over the attributes asked."""
     start, end, span = losses(proposal, answers)
-    return ((start + end + span) * weights).sum() / weights.sum().clamp(min=1)
+    inside = 0 if proposal.inside is None else inside_loss(proposal.inside, answers)
+    return ((start + end + span + inside) * weights).sum() / weights.sum().clamp(min=1)

@@ -13,6 +13,8 @@ from avepipe.askverify.readers import VERIFY_SIZE, OnePassReader, PairReader
 from avepipe.askverify.recipe import Recipe
 
 LENGTH_SIZE = 150
+INSIDE_PRIOR = -3.0  # about one word in twenty lies in a given attribute's value
+INSIDE_LIMIT = 8.0  # so that no single word outvotes the rest of its span
 IMPOSSIBLE = -1e4  # a logit of probability zero that float16 can hold
 
 
@@ -24,6 +26,7 @@ class Proposal(NamedTuple):
     first: Tensor  # each of the K candidates' first word
     last: Tensor
     verdict: Tensor  # Verify's logit; IMPOSSIBLE where a short passage ran out of spans
+    inside: Tensor | None = None  # each word's logit of lying in a value (one-pass reader)
 
 
 def top_spans(
@@ -45,6 +48,16 @@ def top_spans(
     index = torch.where(valid, index, 0)
     first = index // max_words
     return first, first + index % max_words, valid
+
+
+def word_evidence(
+    start: Tensor, end: Tensor, inside: Tensor, first: Tensor, last: Tensor
+) -> Tensor:
+    """Ask's log-odds for each span against "no value", with its words' mean inside logit."""
+    odds = start.gather(2, first) - start[..., :1] + end.gather(2, last) - end[..., :1]
+    sums = inside.clamp(-INSIDE_LIMIT, INSIDE_LIMIT).cumsum(-1)
+    total = sums.gather(2, last) - sums.gather(2, (first - 1).clamp(min=0))
+    return (odds + total / (last - first + 1)) / 2
 
 
 def pick(states: Tensor, positions: Tensor) -> Tensor:
@@ -101,21 +114,24 @@ class Network(nn.Module):
         states, queries = self.reader(ids, marks, category, attributes, mask)
         states = pick(states, words.clamp(min=0))
         size = states.shape[-1]
-        for_start, for_end, for_verdict = queries.split([size, size, VERIFY_SIZE], dim=-1)
+        sizes = [size, size, VERIFY_SIZE, queries.shape[-1] - 2 * size - VERIFY_SIZE]
+        for_start, for_end, for_verdict, for_inside = queries.split(sizes, dim=-1)
 
-        def ask(query: Tensor) -> Tensor:  # equations 3 and 4
+        def word_scores(query: Tensor) -> Tensor:
             scores = (query @ states.transpose(1, 2)).float()
-            return scores.masked_fill((words == PADDING)[:, None], IMPOSSIBLE).log_softmax(-1)
+            return scores.masked_fill((words == PADDING)[:, None], IMPOSSIBLE)
 
-        start, end = ask(for_start), ask(for_end)
+        # Equations 3 and 4.
+        start, end = word_scores(for_start).log_softmax(-1), word_scores(for_end).log_softmax(-1)
         first, last, valid = top_spans(
             start.exp(), end.exp(), words > 0, self.recipe.top_k, self.recipe.max_span_words
         )
         verdict = (self.features(states, first, last) @ for_verdict[..., None]).squeeze(-1).float()
-        if self.recipe.reader == "one-pass":  # add Ask's odds for the span against "no value"
-            verdict = verdict + start.gather(2, first) + end.gather(2, last)
-            verdict = verdict - start[..., :1] - end[..., :1]
-        return Proposal(start, end, first, last, verdict.masked_fill(~valid, IMPOSSIBLE))
+        inside = None
+        if self.recipe.reader == "one-pass":
+            inside = word_scores(for_inside) + INSIDE_PRIOR
+            verdict = verdict + word_evidence(start, end, inside, first, last)
+        return Proposal(start, end, first, last, verdict.masked_fill(~valid, IMPOSSIBLE), inside)
 
 
 class Candidates(nn.Module):

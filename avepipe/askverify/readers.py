@@ -1,7 +1,8 @@
 """The two ways to read a passage. Each gives word states, and a query for each attribute asked.
 
-A query is three vectors end to end: dotted with word states, the first two give Ask's start and
-end scores; dotted with a span's features, the third gives Verify's.
+A query is several vectors end to end. Dotted with word states, the first two give Ask's start and
+end scores. Dotted with a span's features, the third gives Verify's. The one-pass reader has a
+fourth, which scores each word as inside a value or not.
 """
 
 import torch
@@ -33,18 +34,17 @@ class PairReader(nn.Module):
 class OnePassReader(nn.Module):
     """The text is encoded once, and each attribute has a query made from its name."""
 
-    names: Tensor
-
     def __init__(self, encoder: PreTrainedModel, categories: int, attributes: int) -> None:
         super().__init__()
         self.encoder = encoder
         size = encoder.config.hidden_size
         # A few thousand titles touch too little of the vocabulary to improve it.
-        embedding_size = encoder.get_input_embeddings().requires_grad_(False).embedding_dim
+        vocabulary = next(encoder.get_input_embeddings().parameters()).requires_grad_(False)
+        embedding_size = vocabulary.shape[1]
         self.shapes = nn.Parameter(torch.zeros(SHAPES, embedding_size))
         self.categories = nn.Parameter(torch.zeros(categories, embedding_size))
         self.names = nn.Parameter(torch.zeros(attributes, size))  # training starts it from names
-        self.to_query = nn.Linear(size, 2 * size + VERIFY_SIZE)
+        self.to_query = nn.Linear(size, 3 * size + VERIFY_SIZE)
 
     def forward(
         self, ids: Tensor, marks: Tensor, category: Tensor, attributes: Tensor, mask: Tensor | None

@@ -17,6 +17,7 @@ class Recipe(BaseModel):
     top_k: int
     max_span_words: int
     window_tokens: int
+    swap_share: float
     threshold: float = 0.5
     descriptions: dict[str, str] = {}
 
@@ -30,13 +31,14 @@ PRESETS = {
     "fast": Recipe(
         reader="one-pass",
         encoder="sentence-transformers/all-MiniLM-L6-v2",
-        epochs=20,
+        epochs=24,
         batch_size=16,
         learning_rate=3e-4,
         head_learning_rate=1e-3,
         top_k=5,
         max_span_words=16,
         window_tokens=128,
+        swap_share=0.3,
     ),
     "paper": Recipe(
         reader="pair",
@@ -48,6 +50,7 @@ PRESETS = {
         top_k=5,
         max_span_words=5,
         window_tokens=448,  # of the paper's 512; the rest is for the attribute
+        swap_share=0.0,
     ),
 }
 

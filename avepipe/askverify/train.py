@@ -10,7 +10,7 @@ from safetensors.torch import save
 from tokenizers import Tokenizer
 
 from avepipe.askverify import engines
-from avepipe.askverify.examples import make_examples
+from avepipe.askverify.examples import Example, make_examples
 from avepipe.askverify.export import export_int8
 from avepipe.askverify.extractor import KIND, SpanExtractor
 from avepipe.askverify.fit import fit
@@ -18,6 +18,7 @@ from avepipe.askverify.network import Network
 from avepipe.askverify.passages import MAX_QUESTION_PIECES, PassageMaker
 from avepipe.askverify.readers import OnePassReader
 from avepipe.askverify.recipe import Recipe, recipe_for
+from avepipe.askverify.swaps import swap_values
 from avepipe.config import Training
 from avepipe.encoders import load_encoder
 from avepipe.errors import InputError
@@ -49,10 +50,13 @@ def train_model(
         questions = [recipe.question(name) for name in maker.names]
         network.reader.names.data = _encode_names(questions, tokenizer, encoder)
 
-    examples = make_examples(learnt, maker, partial=partial)
-    fit(network, examples, training.seed)
+    def draw(rng: random.Random) -> list[Example]:
+        return make_examples(swap_values(learnt, recipe.swap_share, rng), maker, partial=partial)
 
-    samples = random.Random(0).choices(examples, k=CALIBRATION_PASSAGES)
+    fit(network, draw, training.seed)
+
+    rng = random.Random(training.seed)
+    samples = rng.choices(draw(rng), k=CALIBRATION_PASSAGES)
     export_int8(network, [example.passage for example in samples], folder / engines.ONNX_FILE)
     # Not `save_file`, whose output only its owner may read.
     (folder / engines.WEIGHTS_FILE).write_bytes(save(network.state_dict()))

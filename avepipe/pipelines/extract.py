@@ -15,7 +15,7 @@ REJECTS_FOLDER = "_rejects"  # readers of the values pass over names that start 
 
 
 def extract(spark: SparkSession, config: Config) -> tuple[Tally, int]:
-    """Write the catalog's values to `config.out`. Returns where the rows went, and how many values."""
+    """Write the catalog's values to `config.out`. Returns the rows' tally and the values' count."""
     model = open_model(spark, config.required("model"), config.inference)
     catalog = read_catalog(
         spark, config.required("catalog"), config.columns, config.default_category

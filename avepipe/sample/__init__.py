@@ -3,7 +3,8 @@
 import json
 import random
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -46,13 +47,14 @@ def labelled_listings(count: int, seed: int, *, unseen_brands: bool = False) -> 
             del kind["values"]["Brand"][-UNSEEN_BRANDS:]
     rng, categories = random.Random(seed), list(parts["categories"].items())
     return [
-        {"product_id": f"{number:05}", **_listing(*categories[number % len(categories)], rng)}
-        for number in range(count)
+        {"product_id": f"{number:05}", **_listing(category, kind, rng)}
+        for number, (category, kind) in zip(range(count), cycle(categories))
     ]
 
 
 def _listing(category: str, kind: dict[str, Any], rng: random.Random) -> Row:
-    recase = rng.choices([str, str.upper, str.lower], weights=[8, 1, 1])[0]
+    cases: list[Callable[[str], str]] = [str, str.upper, str.lower]
+    (recase,) = rng.choices(cases, weights=[8, 1, 1])
     chosen: dict[str, str] = {}
 
     def fill(match: re.Match[str]) -> str:

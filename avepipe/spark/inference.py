@@ -13,6 +13,7 @@ import pandas as pd
 from pyspark import SparkFiles, TaskContext
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
+from pyspark.sql.pandas.functions import pandas_udf
 
 from avepipe.config import Inference
 from avepipe.errors import InputError
@@ -125,7 +126,7 @@ def _find_values(spark: SparkSession, model: Model) -> Any:
             yield pd.DataFrame(found, columns=list(Value._fields))
 
     # Marked so that the optimizer never copies the call into a filter, and runs the model twice.
-    return F.pandas_udf(find_values, FOUND).asNondeterministic()  # type: ignore[call-overload]
+    return pandas_udf(find_values, FOUND).asNondeterministic()  # type: ignore[call-overload]
 
 
 def _ship(spark: SparkSession, model: Model) -> str:

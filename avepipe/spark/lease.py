@@ -53,8 +53,8 @@ def _check(own: Location) -> None:
     for holder, renewed in written.items():
         if now - renewed < EXPIRY_SECONDS and not _died_here(holder):
             raise InputError(
-                f"{folder.parent} is being written by {holder}. Wait for that run to end. If it was "
-                f"killed, its lease expires in {max(EXPIRY_SECONDS - now + renewed, 0):.0f} seconds."
+                f"{folder.parent} is being written by {holder}. Wait for it to end. If it was "
+                f"killed, its lease expires in {EXPIRY_SECONDS - now + renewed:.0f} seconds."
             )
         (folder / holder).delete()
         with suppress(PermissionError):

@@ -50,7 +50,7 @@ def plan_night(
     text_changed = is_taken & ~reduce(
         Column.__and__, (content[name].eqNullSafe(F.col(f"old.{name}")) for name in TEXT)
     )
-    readings = {}
+    readings: dict[str, Column] = {}
     for slot in slots:
         readings |= _next_reading(slot, content["category"], is_taken, text_changed)
 

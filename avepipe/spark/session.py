@@ -20,7 +20,6 @@ DEFAULTS = {
     "spark.app.name": "avepipe",
     "spark.sql.catalog.spark_catalog": DELTA_CATALOG,
     "spark.sql.session.timeZone": "UTC",
-    "spark.ui.showConsoleProgress": "false",
 }
 LOCAL_DEFAULTS = {
     "spark.driver.bindAddress": "127.0.0.1",
@@ -63,6 +62,7 @@ def _own_jvm() -> dict[str, str]:
         "spark.master": "local[*]",
         "spark.driver.memory": f"{gigabytes}g",
         "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={logging}",
+        "spark.ui.showConsoleProgress": str(sys.stderr.isatty()),
     }
 
 

@@ -29,15 +29,12 @@ def read_source(location: Location) -> DataFrame:
         return _with_raw(reader.format("delta").load(str(location)))
     files = reader.text(location.literal, recursiveFileLookup=True).inputFiles()
     kind = _format(location, files)
-    depth = str(location).count("/")
-    is_partitioned = any("=" in part for file in files for part in file.split("/")[depth:-1])
+    is_partitioned = _is_partitioned(location, files)
     # Unless told, Spark passes over plain subfolders, and over columns that the first file lacks.
     reader = location.spark.read.format(kind)
     reader = reader.options(recursiveFileLookup=not is_partitioned, mergeSchema=True)
     with unreadable_as_input_error(location):
         frame = _load_with_text_partitions(reader, location)
-        if skipped := set(files) - set(frame.inputFiles()):
-            raise InputError(f"{min(skipped)} lies outside the partitions of {location}. Move it.")
         return _parse_json(frame, location) if kind == "text" else _with_raw(frame)
 
 
@@ -65,12 +62,24 @@ def _format(location: Location, files: list[str]) -> str:
         suffix = PurePosixPath(file.lower().removesuffix(".gz")).suffix
         if suffix not in FORMATS:
             raise InputError(
-                f"{unquote(file)} is not a catalog file. Give Parquet, Delta or JSON Lines (.jsonl)."
+                f"{unquote(file)} is not a catalog file. Give Parquet, Delta or JSON Lines."
             )
         kinds[FORMATS[suffix]] = unquote(file)
     if len(kinds) > 1:
         raise InputError(f"{' and '.join(kinds.values())} differ in format. Keep one to a folder.")
     return kinds.popitem()[0]
+
+
+def _is_partitioned(location: Location, files: list[str]) -> bool:
+    """Spark passes over a file that lies beside partitions, so that is refused."""
+    depth = len(PurePosixPath(str(location)).parts)
+    folders = {file: PurePosixPath(file).parent.parts[depth:] for file in files}
+    strays = [file for file, parts in folders.items() if not any("=" in part for part in parts)]
+    if strays and len(strays) < len(files):
+        raise InputError(
+            f"{unquote(strays[0])} lies outside the partitions of its folder. Move it."
+        )
+    return not strays
 
 
 def _load_with_text_partitions(reader: DataFrameReader, location: Location) -> DataFrame:
@@ -91,8 +100,9 @@ def _with_raw(frame: DataFrame) -> DataFrame:
 def _parse_json(lines: DataFrame, location: Location) -> DataFrame:
     """Every field as text, so that one odd row cannot change the type of a column."""
     line, partitions = F.col("value"), lines.columns[1:]
-    # Spark's parser stops after the first object, which would drop the rest of a line silently.
-    fields = F.when(line.rlike(r"^\s*\{[\s\S]*\}\s*$"), F.from_json(line, "map<string,string>"))
+    # Read as a list, since Spark would stop after one object and drop the rest of the line.
+    objects = F.from_json(F.concat(F.lit("["), line, F.lit("]")), "array<map<string,string>>")
+    fields = F.transform(F.array(objects), lambda found: F.when(F.size(found) == 1, found[0]))[0]
     parsed = lines.where(line.rlike(r"\S")).select(line, fields.alias("fields"), *partitions)
     found = parsed.select(F.explode(F.map_keys("fields"))).distinct().limit(MAX_JSON_KEYS + 1)
     keys = sorted(key for (key,) in found.collect())

@@ -1,0 +1,36 @@
+"""How many values survive when the same titles come in another order, with other neighbours.
+
+python benchmarks/stability.py CATALOG.parquet MODEL
+"""
+
+import argparse
+import random
+
+import pyarrow.parquet as pq
+
+import avepipe
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("catalog")
+    parser.add_argument("model")
+    parser.add_argument("--titles", type=int, default=10_000)
+    args = parser.parse_args()
+
+    rows = pq.read_table(args.catalog).slice(0, args.titles).to_pylist()
+    products = [avepipe.Product(row["category"], row["title"]) for row in rows]
+    model = avepipe.load_model(args.model)
+
+    def values(products: list[avepipe.Product]) -> dict[tuple[object, ...], float]:
+        found = zip(products, model.extract(products), strict=True)
+        return {(product, *value[:-1]): value.score for product, some in found for value in some}
+
+    before, after = values(products), values(random.Random(0).sample(products, len(products)))
+    kept = before.keys() & after.keys()
+    print(f"{len(kept):,} of {len(before):,} values survive, and {len(after) - len(kept)} are new")
+    print(f"largest change of a score: {max(abs(before[key] - after[key]) for key in kept):.1g}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,14 @@
+# avepipe train --config conf/train.yaml
+labels: labels.jsonl
+out: models/spans
+partial: false  # true if an attribute that a row leaves out is unknown, not absent
+
+training:
+  preset: fast
+  seed: 0
+  # encoder: google-bert/bert-base-cased
+  # A category named here learns only these attributes. A description helps an unclear name.
+  # attributes:
+  #   Shoes:
+  #     Brand:
+  #     Upper: the material of the shoe's upper

@@ -1,0 +1,93 @@
+import shutil
+
+import pytest
+import torch
+from helpers import TINY
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
+
+import avepipe
+from avepipe.config import Spark
+from avepipe.manifest import MANIFEST_FILE, read_manifest, write_manifest
+from avepipe.sample import labelled_listings, write_jsonl
+from avepipe.tokens import tokenize
+
+
+@pytest.fixture(scope="session")
+def spark():
+    from avepipe.spark import spark_session
+
+    conf = {
+        "spark.master": "local[2]",
+        "spark.sql.shuffle.partitions": "2",
+        # On a few rows, compiling and replanning take longer than the queries.
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m",
+        "spark.sql.codegen.wholeStage": "false",
+        "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+        "spark.sql.adaptive.enabled": "false",
+    }
+    session = spark_session(Spark(conf=conf))
+    yield session
+    session.stop()
+
+
+@pytest.fixture(scope="session")
+def labels_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("labels") / "labels.jsonl"
+    rows = labelled_listings(750, seed=1)
+    for number, row in enumerate(rows):  # some long enough for windows
+        if row["description"]:
+            row["description"] = "Ships in the original box. " * (number % 13) + row["description"]
+    write_jsonl(path, [row for row in rows if row["category"] in ("Shoes", "Coffee")])
+    return path
+
+
+@pytest.fixture(scope="session")
+def labels(labels_file):
+    return avepipe.read_labels(labels_file)
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory, labels):
+    """A real BERT with random weights, whose vocabulary is the sample's words and letters."""
+    text = " ".join(f"{r.product.title} {r.product.description} {r.attributes}" for r in labels)
+    words = sorted({token.text for token in tokenize(text.lower())})
+    letters = sorted(set("".join(words)))
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *words, *letters, *(f"##{c}" for c in letters)]
+    vocabulary = {piece: number for number, piece in enumerate(dict.fromkeys(pieces))}
+    tokenizer = Tokenizer(models.WordPiece(vocabulary, unk_token="[UNK]"))
+    tokenizer.normalizer = normalizers.BertNormalizer(strip_accents=False)
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    tokenizer.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 64, "intermediate_size": 128, "num_attention_heads": 4}
+    config = BertConfig(vocab_size=len(vocabulary), num_hidden_layers=1, **sizes)
+    config.hidden_dropout_prob = config.attention_probs_dropout_prob = 0.0
+    folder = tmp_path_factory.mktemp("encoder")
+    BertModel(config).save_pretrained(folder)
+    PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def model(tmp_path_factory, labels, encoder):
+    folder = tmp_path_factory.mktemp("models") / "fast"
+    avepipe.train(labels, folder, avepipe.Training(encoder=encoder, epochs=25, **TINY))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def other_model(tmp_path_factory, model):
+    """The same weights with another version: it knows Boots in place of Coffee, and no Color."""
+    folder = shutil.copytree(model, tmp_path_factory.mktemp("models") / "other")
+    manifest = read_manifest(folder)
+    (folder / MANIFEST_FILE).unlink()
+    # The new names sort as the old ones do, so that they keep their rows of the weights.
+    attributes = {
+        category.replace("Coffee", "Boots"): [name.replace("Color", "Colour") for name in names]
+        for category, names in manifest.attributes.items()
+    }
+    write_manifest(
+        folder, manifest.kind, attributes=attributes, settings=manifest.settings, held_out={}
+    )
+    return folder

@@ -1,0 +1,57 @@
+from itertools import count
+
+import pytest
+from deltalake import DeltaTable
+
+import avepipe
+from avepipe.cli import main
+from avepipe.sample import write_jsonl
+
+TINY = {"learning_rate": 3e-3, "head_learning_rate": 3e-3, "window_tokens": 48}
+LOAFER = "Kestrov Men's Milford Slip-On Loafer,Burgundy,10 D US"
+BOOT = "Velloro Women's Sienna Chelsea Boot,Black,EU 38"
+CLOGS = "Pavio Unisex Harbor Clogs,Olive,UK 6"
+BEANS = "Mokaro Sumatra Dark Roast Whole Bean Coffee, 12 oz"
+_numbers = count()
+
+
+def row(product_id, title, category="Shoes", **more):
+    return {"product_id": product_id, "category": category, "title": title, **more}
+
+
+def feed(folder, rows):
+    path = folder / f"feed-{next(_numbers)}.jsonl"
+    write_jsonl(path, rows)
+    return str(path)
+
+
+def table(warehouse, name, *dropped):
+    """A table's rows in a fixed order, as `deltalake` reads them: no Spark is involved."""
+    rows = (
+        DeltaTable(warehouse / name)
+        .to_pyarrow_table(engine="datafusion")
+        .drop_columns(dropped)
+        .to_pylist()
+    )
+    return sorted(rows, key=str)
+
+
+def found(rows):
+    return {(r["product_id"], r["attribute"], r["value"], r["field"], r["start"]) for r in rows}
+
+
+def expected(model, rows):
+    """What the model finds in these rows without Spark."""
+    products = [avepipe.Product(r["category"], r["title"], r.get("description")) for r in rows]
+    return found(
+        {"product_id": row["product_id"], **value._asdict()}
+        for row, values in zip(rows, avepipe.load_model(model).extract(products), strict=True)
+        for value in values
+    )
+
+
+def cli(capsys, *args):
+    """The exit status and all that the command printed."""
+    with pytest.raises(SystemExit) as stop:
+        main([str(arg) for arg in args])
+    return stop.value.code, "".join(capsys.readouterr())

@@ -1,0 +1,123 @@
+import json
+from datetime import UTC, datetime
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from deltalake import write_deltalake
+from helpers import feed, row
+
+from avepipe import InputError
+from avepipe.spark import read_catalog, triage
+from avepipe.spark.triage import CONFLICT
+
+ROWS = [row("007", 'Wok 12" 🔥', "01"), row("8", "NA", "02")]
+
+
+def listed(catalog):
+    return [r.asDict() for r in catalog.select(*ROWS[0]).orderBy("product_id").collect()]
+
+
+def test_each_format_gives_the_same_rows(spark, tmp_path):
+    folder = tmp_path / "feed [2026] é%20"
+    pq.write_to_dataset(pa.Table.from_pylist(ROWS), folder / "parts", partition_cols=["category"])
+    write_deltalake(tmp_path / "delta", pa.Table.from_pylist(ROWS))
+    (folder / "nested" / "deeper").mkdir(parents=True)
+    feed(folder / "nested", ROWS[:1])
+    feed(folder / "nested" / "deeper", ROWS[1:])
+    windows = "\ufeff" + "\r\n\r\n".join(json.dumps(r, ensure_ascii=False) for r in ROWS)
+    (folder / "windows.JSONL").write_bytes(windows.replace('"title"', '" Title"', 1).encode())
+    for path in [*folder.iterdir(), tmp_path / "delta"]:
+        assert listed(read_catalog(spark, path)) == ROWS, path
+
+
+def test_columns_are_mapped_and_the_category_defaults(spark, tmp_path):
+    path = feed(tmp_path, [{"s.k`u": 7, "Name": "Wok"}])
+    catalog = read_catalog(spark, path, {"product_id": "S.K`U", "title": "name"}, "Pans")
+    assert listed(catalog) == [row("7", "Wok", "Pans")]
+    with pytest.raises(InputError, match=r"Name, s\.k`u.*--column product_id=NAME"):
+        read_catalog(spark, path)
+
+
+def test_seller_attributes_come_as_a_struct_a_map_or_json(spark, tmp_path):
+    as_map = pa.array([[("Size", "9"), ("Brand", "NA")]], pa.map_(pa.string(), pa.string()))
+    as_struct = [{"Size": 9, "Brand": ["NA"], "Color": None}]
+    as_text = ['{"Size ": "9", "Brand": [], "Brand": [" NA"], "Color": ""}']
+    for number, cells in enumerate([as_map, as_struct, as_text]):
+        path = tmp_path / f"{number}.parquet"
+        pq.write_table(pa.Table.from_pylist(ROWS[:1]).append_column("attributes", [cells]), path)
+        assert read_catalog(spark, path).first().attributes == {"Brand": ["NA"], "Size": ["9"]}
+
+
+def test_times_keep_their_instant(spark, tmp_path):
+    when = datetime(2026, 10, 25, 0, 30, 0, 5, tzinfo=UTC)
+    pq.write_table(pa.Table.from_pylist([row("1", "a", updated_at=when)]), tmp_path / "c.parquet")
+    text = feed(tmp_path, [row("1", "a", updated_at="2026-10-25T02:30:00.000005+02:00")])
+    for path in (tmp_path / "c.parquet", text):
+        assert read_catalog(spark, path).first().updated_at.astimezone(UTC) == when
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({}, "No catalog at"),
+        ({"_SUCCESS": b"x"}, "holds no data"),
+        ({"a.parquet": b"PAR1 cut short"}, "Cannot read the catalog.*a.parquet"),
+        ({"a.pdf": b"x"}, "a.pdf is not a catalog file"),
+        ({"a.jsonl": b"x", "b.parquet": b"x"}, "differ in format"),
+        ({"a.jsonl": json.dumps(ROWS[0]).encode("utf-16")}, "Save it as UTF-8"),
+        ({"a.json": json.dumps(ROWS).encode()}, "one object a line"),
+        ({"day=1/a.jsonl": b"{}", "b.jsonl": b"{}"}, "b.jsonl lies outside the partitions"),
+    ],
+)
+def test_unreadable_catalogs_name_the_cause(spark, tmp_path, files, message):
+    for name, content in files.items():
+        (tmp_path / "c" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "c" / name).write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        read_catalog(spark, tmp_path / "c")
+
+
+def test_ids_that_became_floats_are_refused(spark, tmp_path):
+    pq.write_table(pa.Table.from_pylist([row(1e10, "Wok")]), tmp_path / "c.parquet")
+    with pytest.raises(InputError, match="product_id column is of type double"):
+        read_catalog(spark, tmp_path / "c.parquet")
+
+
+def test_every_row_is_accounted_for(spark, tmp_path):
+    early, late = "2026-01-01", "2026-01-02 08:00"
+    cases = [
+        (row("fine", "a"), "accepted"),
+        (row(None, "a"), "no product_id"),
+        (row(" ", "b"), "no product_id"),
+        (row("blank", "\u00a0\t"), "no title"),
+        (row("homeless", "a", None), "no category"),
+        (row("long", "x" * 2001), "title over 2,000 characters"),
+        (row("emoji", "🔥" * 2000), "accepted"),
+        (row("tome", "a", description="x" * 100_001), "description over 100,000 characters"),
+        (row("when", "a", updated_at="01/02/2026"), "updated_at is not an ISO 8601 time"),
+        (row("what", "a", attributes="Brand: x"), "attributes is not a map of names to values"),
+        (row("copy", "a", attributes={"A": "1", "B": "2"}), "accepted"),
+        (row("copy", "a", attributes={"B": ["2"], "A": "1"}), "duplicate"),
+        (row("variants", "a"), "accepted"),
+        (row("variants", None, None), "duplicate"),
+        (row("twins", "a"), CONFLICT),
+        (row("twins", "b"), CONFLICT),
+        (row("edited", "old", updated_at=early), "duplicate"),
+        (row("edited", "new", updated_at=late), "accepted"),
+        (row("half dated", "a", updated_at=late), CONFLICT),
+        (row("half dated", "b"), CONFLICT),
+    ]
+    path = feed(tmp_path, [given for given, _ in cases])
+    with open(path, "ab") as file:  # noqa: PTH123
+        file.write(b'{"product_id": "cut", "title": "Wo\n')
+        file.write(b'{"product_id": "glued", "title": "a"}{"product_id": "lost", "title": "b"}\n')
+        file.write(b'{"product_id": "latin", "category": "c", "title": "Caf\xe9"}\n')
+    rows = triage(read_catalog(spark, path)).collect()
+    wanted = [((given["product_id"] or "").strip(), verdict) for given, verdict in cases]
+    wanted += [("cut", "malformed JSON"), ("glued", "malformed JSON"), ("latin", "not UTF-8")]
+    assert sorted((r.product_id or "", r.reason or r.outcome) for r in rows) == sorted(wanted)
+    assert [r.title for r in rows if r.product_id == "edited" and r.outcome == "accepted"] == [
+        "new"
+    ]
+    assert [json.loads(r.raw) for r in rows if r.product_id == "long"] == [row("long", "x" * 2001)]

@@ -1,0 +1,78 @@
+import json
+
+import pytest
+from helpers import BEANS, BOOT, CLOGS, LOAFER, cli, expected, feed, found, row, table
+
+from avepipe import Config, InputError
+from avepipe.pipelines.enrich import enrich
+from avepipe.spark.tables import Run
+
+
+@pytest.fixture
+def night(spark, tmp_path, model):
+    def run(rows, model=model, **settings):
+        paths = {"catalog": feed(tmp_path, rows), "warehouse": str(tmp_path / "w")}
+        return enrich(spark, Config(model=str(model), **paths, **settings))
+
+    return run
+
+
+def test_running_twice_changes_no_value(capsys, spark, tmp_path, model):
+    good = [row("007", LOAFER, attributes={"Brand": "Kestrov"}), row("2", BEANS, "coffee")]
+    catalog = feed(tmp_path, [*good, good[0], row("3", "Hose", "Garden"), row("4", "")])
+    warehouse = tmp_path / "w"
+    command = ["enrich", "--catalog", catalog, "--model", model, "--warehouse", warehouse]
+
+    status, printed = cli(capsys, *command)
+    values, products = table(warehouse, "attribute_values"), table(warehouse, "products")
+    assert status == 0
+    assert found(values) == expected(model, good)
+    assert "Garden (1)" in printed
+    assert [(p["product_id"], bool(p["model_version"])) for p in products] == [
+        ("007", True), ("2", True), ("3", False)
+    ]  # fmt: skip
+    assert products[0]["attributes"] == [("Brand", ["Kestrov"])]
+
+    assert cli(capsys, *command)[0] == 0
+    assert (table(warehouse, "attribute_values"), table(warehouse, "products")) == (
+        values,
+        products,
+    )
+    (reject,) = table(warehouse, "rejects")
+    assert (reject["reason"], json.loads(reject["row"])) == ("no title", row("4", ""))
+    runs = table(warehouse, "runs")
+    outcomes = ("rows", "extracted", "unchanged", "duplicate", "uncovered", "rejected")
+    assert [[run[name] for name in outcomes] for run in runs] == [
+        [5, 2, 0, 1, 1, 1], [5, 0, 2, 1, 1, 1]
+    ]  # fmt: skip
+    assert set(runs[0]) == set(Run.model_fields)
+    assert not (warehouse / "_staging").exists()
+
+
+def test_only_changed_text_is_read_and_its_old_values_all_go(night, tmp_path, model):
+    first = night([row(name, LOAFER) for name in ("edit", "move", "seller", "twins", "absent")])
+    tonight = [
+        row("edit", BOOT),
+        row("move", LOAFER, "Garden"),
+        row("seller", LOAFER, attributes={"Color": "Red"}),
+        row("new", CLOGS),
+    ]
+    run = night([*tonight, row("twins", BOOT), row("twins", CLOGS)])
+    assert (run.extracted, run.unchanged, run.uncovered, run.rejected) == (2, 1, 1, 2)
+    values = table(tmp_path / "w", "attribute_values")
+    assert found(values) == expected(model, [*tonight, row("twins", LOAFER), row("absent", LOAFER)])
+    untouched = {value["product_id"] for value in values if value["run_id"] == first.run_id}
+    assert untouched == {"seller", "twins", "absent"}
+
+
+def test_a_run_whose_rows_are_all_rejected_fails_and_keeps_them(night, tmp_path):
+    with pytest.raises(InputError, match=r"All 2 rows were rejected: no title \(2\)"):
+        night([row("1", None), row("1", None)])
+    assert [reject["copies"] for reject in table(tmp_path / "w", "rejects")] == [2]
+    assert [run["status"] for run in table(tmp_path / "w", "runs")] == ["failed"]
+
+
+def test_a_folder_of_something_else_is_left_alone(night, tmp_path):
+    (tmp_path / "w" / "products").mkdir(parents=True)
+    with pytest.raises(InputError, match="holds products and is not a warehouse"):
+        night([row("1", LOAFER)])

@@ -1,0 +1,64 @@
+import pyarrow.parquet as pq
+import pytest
+from helpers import BEANS, BOOT, LOAFER, cli, expected, feed, found, row
+from pyspark.sql import functions as F
+
+from avepipe.spark import extract_values
+from avepipe.spark.inference import task_count
+
+GOOD = [
+    row("007", f"🔥 {LOAFER}"),
+    row("008", f"🔥 {LOAFER}"),
+    row("2", BOOT, description="<p>Made of <b>Suede</b> with a cushioned footbed.</p>"),
+    row("3", BEANS, " coffee"),
+]
+
+
+def test_extract_writes_what_the_model_finds(capsys, spark, tmp_path, model):
+    catalog = feed(tmp_path, [*GOOD, row("4", None), row("5", "Hose", "Garden")])
+    out = tmp_path / "out [1]"
+    command = ["extract", "--catalog", catalog, "--model", model, "--out", out]
+    for _ in range(2):
+        status, printed = cli(capsys, *command)
+        assert status == 0
+        assert found(pq.read_table(out).to_pylist()) == expected(model, GOOD)
+    assert "4 extracted" in printed
+    assert "1 uncovered: categories unknown to the model: Garden (1)" in printed
+    assert pq.read_table(out / "_rejects")["reason"].to_pylist() == ["no title"]
+    assert pq.read_table(out).column_names == [
+        "product_id", "category", "attribute", "value", "normalized",
+        "field", "start", "end", "score", "model_version",
+    ]  # fmt: skip
+
+    (out / "notes.txt").touch()
+    assert cli(capsys, *command)[0] == 2
+    assert (out / "notes.txt").exists()
+
+
+@pytest.mark.parametrize(("command", "flag"), [("extract", "--out"), ("enrich", "--warehouse")])
+def test_bad_input_exits_2_before_anything_is_written(
+    capsys, spark, tmp_path, model, command, flag
+):
+    good, untitled = feed(tmp_path, GOOD), feed(tmp_path, [{"product_id": "1", "category": "c"}])
+    for catalog, folder, message in [
+        (untitled, model, "no column 'title'"),
+        (tmp_path / "nowhere", model, "No catalog at"),
+        (good, tmp_path / "nowhere", "No model at"),
+    ]:
+        status, printed = cli(
+            capsys, command, "--catalog", catalog, "--model", folder, flag, tmp_path / "o"
+        )
+        assert status == 2
+        assert message in printed
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_the_step_fits_transform_and_runs_the_model_once(spark, model):
+    products = spark.createDataFrame(GOOD[:2])
+    values = products.transform(extract_values, model).where(F.col("score") > 0)
+    assert found(value.asDict() for value in values.collect()) == expected(model, GOOD[:2])
+    assert values._jdf.queryExecution().executedPlan().toString().count("ArrowEvalPython") == 1
+
+
+def test_tasks_are_sized_by_rows(spark):
+    assert [task_count(spark, rows) for rows in (0, 50, 1_000, 100_001)] == [1, 1, 2, 22]

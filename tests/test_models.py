@@ -1,0 +1,136 @@
+import json
+import random
+import shutil
+import subprocess
+import sys
+
+import pytest
+import torch
+from helpers import BEANS, LOAFER, TINY
+
+import avepipe
+from avepipe import Inference, InputError, Product, Training
+from avepipe.askverify.engines import torch_engine
+from avepipe.askverify.extractor import SpanExtractor
+from avepipe.askverify.train import best_threshold
+from avepipe.manifest import read_manifest
+
+
+def spans(found):
+    return {(number, *value[:5]) for number, values in enumerate(found) for value in values}
+
+
+def agreement(one, other):
+    return len(spans(one) & spans(other)) / len(spans(one) | spans(other))
+
+
+def test_fast_learns_its_labels_and_reloads(model, labels):
+    extractor = avepipe.load_model(model)
+    assert avepipe.evaluate(extractor, labels).strict.micro.f1 > 90
+    (values,) = extractor.extract([Product("SHOES ", LOAFER)])
+    assert {(value.attribute, value.value) for value in values} == {
+        ("Brand", "Kestrov"),
+        ("Gender", "Men's"),
+        ("Model", "Milford"),
+        ("Type", "Slip-On Loafer"),
+        ("Color", "Burgundy"),
+        ("Size", "10 D US"),
+    }
+
+
+def test_paper_learns_its_labels_and_reloads(tmp_path, labels, encoder):
+    shoes = [row for row in labels if row.product.category == "Shoes"]
+    chosen = {"Shoes": {"Brand": "who makes it", "Color": None}}
+    training = Training(
+        preset="paper", encoder=encoder, epochs=40, batch_size=16, attributes=chosen, **TINY
+    )
+    avepipe.train(shoes, tmp_path / "paper", training)
+    extractor = avepipe.load_model(tmp_path / "paper")
+    assert extractor.attributes == {"Shoes": ["Brand", "Color"]}
+    scores = avepipe.evaluate(extractor, shoes).strict.attributes
+    assert min(scores["Brand"].f1, scores["Color"].f1) > 80
+
+
+def test_equal_seeds_give_equal_models(tmp_path, labels, encoder):
+    def version():
+        training = Training(encoder=encoder, epochs=1, seed=7)
+        return avepipe.train(labels[:40], tmp_path / "m", training).manifest.model_version
+
+    assert version() == version()
+
+
+def test_offsets_count_code_points_of_the_text_as_given(model):
+    product = Product(
+        "Shoes", f"🔥 İ {LOAFER}", "<p>Made of <b>Suede</b> with a cushioned footbed."
+    )
+    (values,) = avepipe.load_model(model).extract([product])
+    assert {value.field for value in values} == {"title", "description"}
+    assert all(getattr(product, v.field)[v.start : v.end] == v.value for v in values)
+
+
+def test_a_value_at_the_end_of_long_text_is_found(model):
+    filler = "Ships in the original box. " * 200
+    product = Product("Shoes", "Pavio Harbor Clogs", f"{filler}Worn twice. Colour is Olive.")
+    (values,) = avepipe.load_model(model).extract([product])
+    assert ("Color", "Olive") in {(v.attribute, v.value) for v in values if v.start > len(filler)}
+
+
+def test_odd_products_have_no_values_or_a_clear_error(model):
+    odd = [Product("Garden", LOAFER), Product("Shoes", ""), Product("Shoes", "\u200b", "<br>")]
+    assert avepipe.load_model(model).extract(odd) == [[], [], []]
+    with pytest.raises(InputError, match="title is over 2,000"):
+        Product("Shoes", "x" * 2001)
+
+
+def test_values_do_not_depend_on_neighbours(model, labels):
+    extractor = avepipe.load_model(model)
+    products = [row.product for row in random.Random(0).sample(labels, 100)]
+    alone = [extractor.extract([product])[0] for product in products]
+    assert spans(extractor.extract(products)) == spans(alone)
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_int8_and_float16_agree_with_float32(model, labels, device):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+    products = [row.product for row in labels]
+    exact = avepipe.load_model(model, Inference(precision="float32"))
+    engine = torch_engine(
+        model, exact.maker.recipe, exact.attributes, device=device, half=True, threads=None
+    )
+    half = SpanExtractor(exact.maker, engine, exact.threshold, exact.attributes)
+    for tuned in (half, avepipe.load_model(model, Inference(device=device))):
+        assert agreement(tuned.extract(products), exact.extract(products)) > 0.98
+
+
+def test_the_threshold_separates_right_from_wrong_on_held_out_rows():
+    labels = [avepipe.Labelled(Product("c", "t"), {"Brand": ["a"]})]
+    right, wrong = (
+        avepipe.Value(n, "a", "title", 0, 1, s) for n, s in [("Brand", 0.83), ("X", 0.72)]
+    )
+    threshold, scores = best_threshold(labels, [[right, wrong]], partial=False)
+    assert 0.72 < threshold < 0.83
+    assert scores.f1 == 100
+
+
+@pytest.mark.parametrize("name", ["int8.onnx", "weights.safetensors", "model.json"])
+def test_a_damaged_file_is_named(tmp_path, model, name):
+    copy = shutil.copytree(model, tmp_path / "copy")
+    (copy / name).write_bytes((copy / name).read_bytes()[:-9])
+    with pytest.raises(InputError, match=f"{name} is missing, damaged"):
+        avepipe.load_model(copy)
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    (tmp_path / "model.json").write_text(json.dumps({"format_version": 99}))
+    with pytest.raises(InputError, match="Upgrade avepipe"):
+        read_manifest(tmp_path)
+
+
+def test_cpu_inference_imports_neither_pyspark_nor_torch(model):
+    program = f"""
+import sys, avepipe, avepipe.cli
+assert avepipe.load_model({str(model)!r}).extract([avepipe.Product("Coffee", {BEANS!r})])[0]
+print(sorted({{"pyspark", "torch", "transformers"}} & set(sys.modules)))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
