@@ -1,4 +1,8 @@
+import os
+import subprocess
+import sys
 from itertools import count
+from pathlib import Path
 
 import pytest
 from deltalake import DeltaTable
@@ -55,3 +59,19 @@ def cli(capsys, *args):
     with pytest.raises(SystemExit) as stop:
         main([str(arg) for arg in args])
     return stop.value.code, "".join(capsys.readouterr())
+
+
+def submit(job, flags, options=(), **popen):
+    """Start a job under spark-submit, as from an activated environment."""
+    programs = Path(sys.executable).parent
+    # What a session in this process has set would leak into the job's.
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("PYSPARK_")}
+    script = Path(__file__).parent.parent / "jobs" / f"{job}.py"
+    return subprocess.Popen(
+        [programs / "spark-submit", *options, script, *map(str, flags)],
+        env=inherited | {"PATH": f"{programs}:{os.environ['PATH']}", "SPARK_LOCAL_IP": "127.0.0.1"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        **popen,
+    )
