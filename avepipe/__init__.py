@@ -3,7 +3,7 @@
 from avepipe.config import Config, Inference, Training, load_config
 from avepipe.errors import InputError
 from avepipe.labels import Labelled, read_labels
-from avepipe.models import evaluate, load_model, train
+from avepipe.models import evaluate, load_model, load_vectors, train
 from avepipe.products import Extractor, Product, Value
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "evaluate",
     "load_config",
     "load_model",
+    "load_vectors",
     "read_labels",
     "train",
 ]

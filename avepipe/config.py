@@ -45,6 +45,29 @@ class Training(Section):
     attributes: dict[str, dict[str, str | None]] = {}
 
 
+class Embedding(Section):
+    """word2vec, with the paper's settings. What is left unset suits each corpus's size."""
+
+    sizes: list[PositiveInt] = Field(default=[100], min_length=1)
+    window: PositiveInt = 2
+    negatives: PositiveInt = 10
+    down_sampling: float = Field(default=1e-3, ge=0, lt=1)
+    min_count: PositiveInt | None = None
+    epochs: PositiveInt | None = None
+    min_texts: PositiveInt = 1_000  # a smaller category uses the whole catalog's vectors
+    seed: NonNegativeInt = 0
+
+
+class Tagging(Section):
+    """How the CRFs are trained."""
+
+    optimizer: Literal["lbfgs", "sgd"] = "lbfgs"
+    c2: list[PositiveFloat] = Field(default=[0.01, 0.1, 1], min_length=1)
+    iterations: PositiveInt = 50
+    general_size: PositiveInt = 100
+    seed: NonNegativeInt = 0
+
+
 class Inference(Section):
     # auto: the GPU that Spark gave the task, or else the CPU
     device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
@@ -65,10 +88,15 @@ class Config(Section):
     partial: bool = False
     model: str | None = None
     ner: str | None = None
+    tokens: str | None = None
+    vectors: str | None = None
+    general: str | None = None
     warehouse: str | None = None
     snapshot: bool = False
     out: str | None = None
     training: Training = Training()
+    embedding: Embedding = Embedding()
+    tagging: Tagging = Tagging()
     inference: Inference = Inference()
     spark: Spark = Spark()
 

@@ -23,4 +23,6 @@ def load_encoder(name: str) -> tuple[Tokenizer, transformers.PreTrainedModel]:
         ) from None
     if encoder.config.is_encoder_decoder or not any(tokenizer.encode("a").special_tokens_mask[:1]):
         raise InputError(f"{name} is not a BERT-like encoder. Try google-bert/bert-base-uncased.")
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
     return tokenizer, encoder

@@ -29,6 +29,13 @@ class Unfound(NamedTuple):
     values: list[str]
     out_of: int
 
+    def fail_if_all(self) -> None:
+        if len(self.values) == self.out_of:
+            raise InputError(
+                "No labelled value stands in its product's title or description. "
+                "Label values as the text spells them."
+            )
+
 
 class _Row(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)

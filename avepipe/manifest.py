@@ -11,6 +11,7 @@ from avepipe.errors import InputError
 
 FORMAT_VERSION = 1
 MANIFEST_FILE = "model.json"
+SPANS, CRF, VECTORS = "ask-and-verify", "crf", "word2vec"  # the kinds of folder
 
 
 class Manifest(BaseModel):
@@ -36,8 +37,8 @@ def read_manifest(folder: Path) -> Manifest:
     """The manifest of a folder whose every file has been checked against it."""
     if not (folder / MANIFEST_FILE).is_file():
         raise InputError(
-            f"No model at {folder}: it has no {MANIFEST_FILE}. "
-            "Give the --out folder of a training command."
+            f"No model or vectors at {folder}: it has no {MANIFEST_FILE}. "
+            "Give the --out folder of the command that trained them."
         )
     try:
         fields = json.loads((folder / MANIFEST_FILE).read_bytes())
@@ -54,6 +55,16 @@ def read_manifest(folder: Path) -> Manifest:
     for name, checksum in manifest.checksums.items():
         if not (folder / name).is_file() or _checksum(folder / name) != checksum:
             raise _damaged(folder / name)
+    return manifest
+
+
+def read_model_manifest(folder: Path) -> Manifest:
+    manifest = read_manifest(folder)
+    if manifest.kind not in (SPANS, CRF):
+        raise InputError(
+            f"{folder} holds {manifest.kind}, which finds no values. "
+            "Give the --out folder of `train` or `train-ner`."
+        )
     return manifest
 
 

@@ -35,6 +35,7 @@ class Evaluation(BaseModel):
     values_per_product: float
     listed: Scores
     strict: Scores | None  # partial labels cannot say that an unlisted value is wrong
+    token_f1: dict[str, float] | None = None  # of a CRF, by category
 
     @property
     def f1(self) -> float:

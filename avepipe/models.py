@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from avepipe.config import Inference, Training
 from avepipe.errors import InputError, some_of
 from avepipe.files import replacing_folder
 from avepipe.labels import Labelled, Unfound, narrow, unfound_values
-from avepipe.manifest import Manifest, read_manifest
+from avepipe.manifest import CRF, Manifest, read_model_manifest
 from avepipe.metrics import Evaluation, evaluate_values
 from avepipe.products import Extractor, name_key
+
+if TYPE_CHECKING:
+    from gensim.models import KeyedVectors
 
 
 class Trained(NamedTuple):
@@ -30,11 +33,7 @@ def train(
     training = training or Training()
     labels = narrow(labels, training.attributes)
     unfound = unfound_values(labels)
-    if len(unfound.values) == unfound.out_of:
-        raise InputError(
-            "No labelled value stands in its product's title or description. "
-            "Label values as the text spells them."
-        )
+    unfound.fail_if_all()
     with replacing_folder(out) as folder:
         from avepipe.askverify.train import train_model
 
@@ -47,16 +46,38 @@ def load_model(
 ) -> Extractor:
     """Open a model folder, after checking its files. It uses every core unless told otherwise."""
     folder = Path(path).expanduser()
-    manifest = read_manifest(folder)
+    manifest = read_model_manifest(folder)
+    if manifest.kind == CRF:
+        from avepipe.ner import store
+
+        return store.load(folder, manifest)
     from avepipe.askverify import extractor
 
     return extractor.load(folder, manifest, inference or Inference(), threads)
 
 
+def load_vectors(
+    path: str | Path, category: str | None = None, size: int | None = None
+) -> "KeyedVectors":
+    """A category's vectors from `embed`, or the whole catalog's if it has none of its own."""
+    from avepipe.ner.word2vec import read_index, read_vectors
+
+    folder = Path(path).expanduser()
+    index = read_index(folder)
+    if size and size not in index.sizes:
+        raise InputError(f"{path} has no vectors of size {size}. It has {index.sizes}.")
+    return read_vectors(folder, index.corpus(category), size or index.sizes[0])
+
+
 def evaluate(model: Extractor, labels: Sequence[Labelled], *, partial: bool = False) -> Evaluation:
     if not any(covers(model, row.product.category) for row in labels):
         raise unknown_category(model, labels[0].product.category)
-    return evaluate_values(labels, model.extract([row.product for row in labels]), partial=partial)
+    scores = evaluate_values(
+        labels, model.extract([row.product for row in labels]), partial=partial
+    )
+    if not partial and hasattr(model, "token_f1"):
+        scores.token_f1 = model.token_f1(labels)
+    return scores
 
 
 def covers(model: Extractor, category: str) -> bool:

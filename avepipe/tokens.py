@@ -42,6 +42,15 @@ def tokenize(text: str) -> list[Token]:
     return [token for token in decoded if token.text]
 
 
+def spaced_words(tokens: Sequence[Token]) -> list[str]:
+    """Each token's text, after a space unless it is joined to the token before."""
+    ends = [-1] + [token.end for token in tokens]
+    return [
+        token.text if token.start == end else " " + token.text
+        for token, end in zip(tokens, ends, strict=False)
+    ]
+
+
 def blank_markup(text: str) -> str:
     """Overwrite HTML tags, comments, scripts and styles with spaces, so that offsets hold."""
     return _MARKUP.sub(lambda match: " " * len(match[0]), text)

@@ -91,3 +91,29 @@ def other_model(tmp_path_factory, model):
         folder, manifest.kind, attributes=attributes, settings=manifest.settings, held_out={}
     )
     return folder
+
+
+@pytest.fixture(scope="session")
+def vectors(tmp_path_factory, spark):
+    """Shoes and Coffee have vectors of their own; the other categories are too small."""
+    from avepipe.pipelines.embed import embed
+
+    folder = tmp_path_factory.mktemp("vectors")
+    rows = labelled_listings(2_000, seed=3)
+    write_jsonl(
+        folder / "c.jsonl", rows[:100] + [r for r in rows if r["category"] in ("Shoes", "Coffee")]
+    )
+    paths = {"catalog": str(folder / "c.jsonl"), "out": str(folder / "vectors")}
+    embed(spark, avepipe.Config(**paths, embedding={"sizes": [8, 16], "min_texts": 100}))
+    return folder / "vectors"
+
+
+@pytest.fixture(scope="session")
+def crf(tmp_path_factory, spark, labels_file, vectors, encoder):
+    from avepipe.pipelines.train_ner import train_ner
+
+    folder = tmp_path_factory.mktemp("models") / "crf"
+    paths = {"labels": str(labels_file), "vectors": str(vectors), "out": str(folder)}
+    tagging = {"c2": [0.1, 100], "general_size": 8, "iterations": 20}
+    train_ner(spark, avepipe.Config(**paths, general=encoder, tagging=tagging))
+    return folder

@@ -43,7 +43,7 @@ def test_bad_input_exits_2_before_anything_is_written(
     for catalog, folder, message in [
         (untitled, model, "no column 'title'"),
         (tmp_path / "nowhere", model, "No catalog at"),
-        (good, tmp_path / "nowhere", "No model at"),
+        (good, tmp_path / "nowhere", "No model or vectors at"),
     ]:
         status, printed = cli(
             capsys, command, "--catalog", catalog, "--model", folder, flag, tmp_path / "o"

@@ -27,7 +27,9 @@ def test_a_failed_download_of_the_jars_names_the_mend(tmp_path):
         f'<ibiblio name="empty" m2compatible="true" root="{tmp_path.as_uri()}"/>'
         "</resolvers></ivysettings>"
     )
-    (tmp_path / "c.yaml").write_text(f"spark: {{conf: {{spark.jars.ivySettings: {tmp_path}/ivy.xml}}}}")
+    (tmp_path / "c.yaml").write_text(
+        f"spark: {{conf: {{spark.jars.ivySettings: {tmp_path}/ivy.xml}}}}"
+    )
     result = subprocess.run(
         [Path(sys.executable).with_name("avepipe"), "demo", "--config", "c.yaml"],
         cwd=tmp_path,

@@ -15,8 +15,6 @@ from avepipe.config import Inference
 from avepipe.manifest import Manifest
 from avepipe.products import Product, Value, in_chunks, select_values
 
-KIND = "ask-and-verify"
-
 
 @dataclass(frozen=True)
 class SpanExtractor:

@@ -10,6 +10,7 @@ from tokenizers import Tokenizer
 
 from avepipe.askverify.recipe import Recipe
 from avepipe.products import Product, Text, name_key, read_texts
+from avepipe.tokens import spaced_words
 
 SHAPES = 11  # special tokens, then five letter cases with and without a space before
 MAX_WORD_PIECES = 16
@@ -74,8 +75,6 @@ class PassageMaker:
     def __init__(
         self, tokenizer: Tokenizer, recipe: Recipe, attributes: Mapping[str, Sequence[str]]
     ) -> None:
-        tokenizer.no_padding()
-        tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True
         self.tokenizer, self.recipe = tokenizer, recipe
         self.names = sorted(set(chain(*attributes.values())))
@@ -92,7 +91,7 @@ class PassageMaker:
 
     def passages(self, products: Sequence[Product]) -> list[Passage]:
         texts = [
-            (number, text, _spaced_words(text), known)
+            (number, text, spaced_words(text.tokens), known)
             for number, product in enumerate(products)
             if (known := self._categories.get(name_key(product.category)))
             for text in read_texts(product)
@@ -149,15 +148,6 @@ class PassageMaker:
             ids = encoding.ids[:MAX_WORD_PIECES] or self._frames[0][1][-1:]
             pieces[word] = ids, [_shape(word)] * len(ids)
         return pieces
-
-
-def _spaced_words(text: Text) -> list[str]:
-    """Tokens with the space that precedes them, which byte-level vocabularies tell apart."""
-    ends = [-1] + [token.end for token in text.tokens]
-    return [
-        token.text if token.start == end else " " + token.text
-        for token, end in zip(text.tokens, ends, strict=False)
-    ]
 
 
 def _shape(word: str) -> int:

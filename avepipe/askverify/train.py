@@ -12,7 +12,7 @@ from tokenizers import Tokenizer
 from avepipe.askverify import engines
 from avepipe.askverify.examples import Example, make_examples
 from avepipe.askverify.export import export_int8
-from avepipe.askverify.extractor import KIND, SpanExtractor
+from avepipe.askverify.extractor import SpanExtractor
 from avepipe.askverify.fit import fit
 from avepipe.askverify.network import Network
 from avepipe.askverify.passages import MAX_QUESTION_PIECES, PassageMaker
@@ -23,7 +23,7 @@ from avepipe.config import Training
 from avepipe.encoders import load_encoder
 from avepipe.errors import InputError
 from avepipe.labels import Labelled, attributes_by_category, hold_out
-from avepipe.manifest import Manifest, write_manifest
+from avepipe.manifest import SPANS, Manifest, write_manifest
 from avepipe.metrics import Evaluation, evaluate_values
 from avepipe.products import Value, name_key
 
@@ -69,7 +69,7 @@ def train_model(
     recipe.threshold, scores = best_threshold(held, found, partial=partial)
     return write_manifest(
         folder,
-        KIND,
+        SPANS,
         attributes=attributes,
         settings=recipe.model_dump(),
         held_out=scores.model_dump(),

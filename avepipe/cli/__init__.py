@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from avepipe.cli import catalogs, demo, models
+from avepipe.cli import catalogs, demo, models, ner
 from avepipe.errors import InputError
 
 app = typer.Typer(
@@ -21,6 +21,10 @@ for command in (
     models.predict,
     catalogs.extract,
     catalogs.enrich,
+    ner.tokenize,
+    ner.embed,
+    ner.neighbours,
+    ner.train_ner,
 ):
     app.command()(command)
 

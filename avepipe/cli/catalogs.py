@@ -41,7 +41,8 @@ def extract(
         inference={"device": device, "precision": precision},
     )
     spark = start_spark(config, "catalog", "model", "out")
-    from avepipe.pipelines.extract import REJECTS_FOLDER, extract
+    from avepipe.pipelines.extract import extract
+    from avepipe.pipelines.one_off import REJECTS_FOLDER
 
     counts, values = extract(spark, config)
     show.tally(counts, f"{config.out}/{REJECTS_FOLDER}")

@@ -6,10 +6,13 @@ from typing import Annotated
 
 from typer import Context, Option
 
+from avepipe.askverify.recipe import PRESETS
 from avepipe.cli import flags, show
 from avepipe.cli.catalogs import start_spark
 from avepipe.config import load_config
 from avepipe.files import replacing_folder
+
+MADE_LATER = ("model", "tokens", "vectors", "crf", "warehouse")
 
 
 def demo(
@@ -23,12 +26,12 @@ def demo(
     spark = start_spark(load_config(config_file))
     with replacing_folder(out) as draft:
         write_sample(draft)
-        for name in ("model", "warehouse"):  # on the receipt, so that the demo can run again
+        for name in MADE_LATER:  # on the receipt, so that the demo can run again
             (draft / name).mkdir()
     show.line(f"Wrote a made-up, model-labelled sample to {out}. Its scores claim nothing.")
 
     def run(command: str, **paths: str) -> None:
-        args = [command]
+        args = command.split()
         for flag, name in paths.items():
             args += [f"--{flag}", str(Path(out, name))]
         args += ["--config", config_file] if config_file else []
@@ -36,7 +39,12 @@ def demo(
         context.find_root().command.main(args, standalone_mode=False)
 
     run("train", labels="labels.jsonl", out="model")
-    run("enrich", catalog="catalog.jsonl", model="model", warehouse="warehouse")
+    run("tokenize", catalog="catalog.jsonl", out="tokens")
+    run("embed --size 50", tokens="tokens", out="vectors")
+    run("neighbours leather", vectors="vectors")
+    general = f"--general {PRESETS['fast'].encoder}"
+    run(f"train-ner {general}", labels="labels.jsonl", vectors="vectors", out="crf")
+    run("enrich", catalog="catalog.jsonl", model="model", ner="crf", warehouse="warehouse")
 
     from avepipe.pipelines.preview import preview
 

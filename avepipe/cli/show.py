@@ -43,18 +43,21 @@ def values(title: str, found: Sequence[Value]) -> None:
 
 
 def trained(result: Trained, out: str) -> None:
-    unfound, held = result.unfound, result.held_out
+    unfound = result.unfound
     examples = f", such as {some_of(map(repr, unfound.values[:3]))}" if unfound.values else ""
     line(
         f"{len(unfound.values):,} of {unfound.out_of:,} labelled values were not found "
         f"in their text{examples}."
     )
-    strict = f" and {held.strict.micro.f1:.1f} strict" if held.strict else ""
-    line(
-        f"On {held.products:,} held-out products: {held.listed.micro.f1:.1f} listed{strict} F1, "
-        f"at a threshold of {result.manifest.settings['threshold']}."
-    )
+    line(f"{held_out(result.held_out)}, at a threshold of {result.manifest.settings['threshold']}.")
     line(f"Wrote model {result.manifest.model_version} to {out}")
+
+
+def held_out(scores: Evaluation) -> str:
+    strict = f" and {scores.strict.micro.f1:.1f} strict" if scores.strict else ""
+    return (
+        f"On {scores.products:,} held-out products: {scores.listed.micro.f1:.1f} listed{strict} F1"
+    )
 
 
 def evaluation(scores: Evaluation) -> None:
@@ -81,12 +84,16 @@ def evaluation(scores: Evaluation) -> None:
             for name, score, other in rows
         ],
     )
+    if scores.token_f1:
+        by_category = [*scores.token_f1.items(), ("mean", fmean(scores.token_f1.values()))]
+        line("")
+        table(["category", "token F1"], [(name, f"{f1:.2f}") for name, f1 in by_category])
     line(
         f"{scores.products:,} products, with {scores.values_per_product:.2f} attributes found each"
     )
 
 
-def tally(counts: "Tally", rejects: str) -> None:
+def tally(counts: "Tally", rejects: str, done: str = "extracted") -> None:
     details = {
         "uncovered": f"categories unknown to the model: {_counted(counts.uncovered_categories)}",
         "rejected": f"{_counted(counts.reject_reasons)}; see {rejects}",
@@ -96,7 +103,7 @@ def tally(counts: "Tally", rejects: str) -> None:
     for outcome in ("extracted", "unchanged", "duplicate", "outdated", "uncovered", "rejected"):
         if (count := getattr(counts, outcome)) or outcome == "extracted":
             detail = f": {details[outcome]}" if count and outcome in details else ""
-            line(f"{count:>11,} {outcome}{detail}")
+            line(f"{count:>11,} {done if outcome == 'extracted' else outcome}{detail}")
 
 
 def run(record: "Run", warehouse: str) -> None:

@@ -4,5 +4,13 @@ from avepipe.spark.catalog import read_catalog
 from avepipe.spark.inference import extract_values
 from avepipe.spark.session import spark_session
 from avepipe.spark.triage import accepted, triage
+from avepipe.spark.words import tokenize_products
 
-__all__ = ["accepted", "extract_values", "read_catalog", "spark_session", "triage"]
+__all__ = [
+    "accepted",
+    "extract_values",
+    "read_catalog",
+    "spark_session",
+    "tokenize_products",
+    "triage",
+]

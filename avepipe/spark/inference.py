@@ -16,8 +16,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.functions import pandas_udf
 
 from avepipe.config import Inference
-from avepipe.errors import InputError
-from avepipe.manifest import MANIFEST_FILE, Manifest, read_manifest
+from avepipe.manifest import MANIFEST_FILE, Manifest, read_model_manifest
 from avepipe.models import load_model
 from avepipe.products import Extractor, Product, Value
 from avepipe.spark.columns import is_one_of
@@ -49,11 +48,8 @@ class Model:
 
 
 def open_model(spark: SparkSession, path: str | Path, inference: Inference | None = None) -> Model:
-    location = Location.of(spark, path)
-    if not location.exists():
-        raise InputError(f"No model at {path}. Give the --out folder of a training command.")
-    folder = location.on_local_disk()
-    return Model(folder, read_manifest(folder), inference or Inference())
+    folder = Location.of(spark, path).on_local_disk()
+    return Model(folder, read_model_manifest(folder), inference or Inference())
 
 
 def extract_values(

@@ -14,7 +14,7 @@ from pyspark.errors import IllegalArgumentException
 from pyspark.sql import DataFrame, SparkSession
 
 from avepipe.errors import InputError
-from avepipe.files import RECEIPT, check_replaceable, receipt_for
+from avepipe.files import RECEIPT, check_replaceable, receipt_for, replacing_folder
 
 
 @dataclass(frozen=True)
@@ -98,15 +98,20 @@ class Location:
     def delete(self) -> None:
         self.fs.delete(self.path, True)
 
+    @property
+    def local(self) -> Path | None:
+        uri = self.path.toUri()
+        return Path(uri.getPath()) if uri.getScheme() == "file" else None
+
     def on_local_disk(self) -> Path:
         """The folder itself, or a copy that lasts as long as the session."""
-        if self.path.toUri().getScheme() == "file":
-            return Path(self.path.toUri().getPath())
-        copy = session_folder(self.spark) / "copy"
-        self.fs.copyToLocalFile(
-            False, self.path, Location.of(self.spark, f"file:{copy}").path, True
-        )
-        return copy
+        if self.local:
+            return self.local
+        if not self.exists():
+            raise InputError(f"Nothing at {self}. Check the path.")
+        copy = Location.of(self.spark, f"file:{session_folder(self.spark)}") / self.name
+        self.fs.copyToLocalFile(False, self.path, copy.path, True)
+        return copy.on_local_disk()
 
 
 def staged(frame: DataFrame, location: Location) -> DataFrame:
@@ -126,11 +131,9 @@ def java_message(error: Exception) -> str:
 
 
 @contextmanager
-def replacing_location(out: Location) -> Iterator[tuple[Location, Location]]:
-    """Yield a folder that takes the place of `out` if the block succeeds, and one for scratch."""
-    check_replaceable(out, out.names(), (out / RECEIPT).read_text)
+def scratch_beside(out: Location) -> Iterator[Location]:
+    """A folder that executors can reach too, since `out` is one."""
     scratch = out.parent / f".{out.name}-{uuid.uuid4().hex[:8]}"
-    draft = scratch / "new"
     try:
         (scratch / "probe").write_text("")
     except Py4JJavaError as error:
@@ -138,14 +141,36 @@ def replacing_location(out: Location) -> Iterator[tuple[Location, Location]]:
             f"Cannot write {out}: {java_message(error)}. Choose another --out."
         ) from None
     try:
+        yield scratch
+    finally:
+        scratch.delete()
+
+
+@contextmanager
+def replacing_location(out: Location) -> Iterator[tuple[Location, Location]]:
+    """Yield a folder that takes the place of `out` if the block succeeds, and one for scratch."""
+    check_replaceable(out, out.names(), (out / RECEIPT).read_text)
+    with scratch_beside(out) as scratch:
+        draft = scratch / "new"
         yield draft, scratch
         (draft / RECEIPT).write_text(receipt_for(draft.names()))
         check_replaceable(out, out.names(), (out / RECEIPT).read_text)
         if out.exists():
             out.rename(scratch / "old")
         draft.rename(out)
-    finally:
-        scratch.delete()
+
+
+@contextmanager
+def saving_folder(out: Location) -> Iterator[Path]:
+    """Yield a folder on the driver that becomes `out` if the block succeeds."""
+    if out.local:
+        with replacing_folder(out.local) as folder:
+            yield folder
+        return
+    with replacing_location(out) as (draft, _):
+        folder = session_folder(out.spark)
+        yield folder
+        out.fs.copyFromLocalFile(Location.of(out.spark, f"file:{folder}").path, draft.path)
 
 
 def _jvm(spark: SparkSession) -> Any:

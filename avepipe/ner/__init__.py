@@ -1,0 +1,1 @@
+"""A CRF for each category, over word features and word vectors (Joshi et al., eBay)."""

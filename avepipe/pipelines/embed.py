@@ -1,0 +1,49 @@
+"""word2vec for each category."""
+
+from typing import NamedTuple
+
+from pyspark.sql import DataFrame, SparkSession
+
+from avepipe.config import Config
+from avepipe.errors import InputError
+from avepipe.ner.word2vec import WHOLE_CATALOG, VectorIndex, write_index
+from avepipe.pipelines.tokenize import write_tokens
+from avepipe.spark.embedding import categories, train_corpora
+from avepipe.spark.locations import Location, saving_folder, scratch_beside, staged
+from avepipe.spark.sources import read_source, unreadable_as_input_error
+from avepipe.spark.tally import Tally
+
+
+class Embedded(NamedTuple):
+    counts: Tally | None  # of the catalog's rows, if a catalog was read
+    own: list[str]  # categories, largest first
+    borrowing: list[str]
+
+
+def embed(spark: SparkSession, config: Config) -> Embedded:
+    out, settings = Location.of(spark, config.required("out")), config.embedding
+    with saving_folder(out) as folder, scratch_beside(out) as scratch:
+        if config.tokens:
+            counts, tokens = None, _read_tokens(Location.of(spark, config.tokens))
+        else:
+            counts, tokens = write_tokens(config, scratch / "tokens", scratch)
+        with unreadable_as_input_error(config.tokens):
+            every = categories(tokens)
+            large = [category for category in every if category.texts >= settings.min_texts]
+            files = staged(train_corpora(tokens, large, settings), scratch / "vectors")
+
+        trained = {corpus for (corpus,) in files.select("corpus").collect()}
+        if WHOLE_CATALOG not in trained:
+            raise InputError("No word is common enough to learn a vector for. Give more listings.")
+        for file in files.toLocalIterator():
+            (folder / file.name).write_bytes(file.content)
+        corpora = {c.name: n for n, c in enumerate(large, WHOLE_CATALOG + 1) if n in trained}
+        write_index(folder, VectorIndex(sizes=settings.sizes, corpora=corpora))
+    return Embedded(counts, list(corpora), [c.name for c in every if c.name not in corpora])
+
+
+def _read_tokens(location: Location) -> DataFrame:
+    tokens = read_source(location) if location.exists() else None
+    if tokens is None or not {"product_id", "category", "field", "tokens"} <= set(tokens.columns):
+        raise InputError(f"No tokens at {location}. Give the --out folder of `tokenize`.")
+    return tokens

@@ -1,0 +1,37 @@
+"""The tokenizer as a DataFrame step."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from avepipe.products import Product, read_texts
+
+TOKENS = """
+    product_id string, category string, field string,
+    tokens array<string>, starts array<int>, ends array<int>
+"""
+_ROWS_AT_ONCE = 1_000
+
+
+def tokenize_products(products: DataFrame) -> DataFrame:
+    """A row for each title, and each description, that holds a token."""
+    description = "description" if "description" in products.columns else F.lit(None).cast("string")
+    return products.select("product_id", "category", "title", description).mapInPandas(
+        _tokenize, TOKENS
+    )
+
+
+def _tokenize(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    for batch in batches:
+        for start in range(0, len(batch), _ROWS_AT_ONCE):
+            rows = [
+                (product_id, category, text.field, *zip(*text.tokens, strict=True))
+                for product_id, category, title, description in batch[
+                    start : start + _ROWS_AT_ONCE
+                ].to_numpy()
+                for text in read_texts(Product(category, title or "", description))
+            ]
+            if rows:
+                yield pd.DataFrame(rows)
