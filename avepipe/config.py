@@ -75,6 +75,12 @@ class Inference(Section):
     precision: Literal["auto", "float32"] = "auto"
 
 
+class Backfill(Section):
+    attributes: list[str] = []
+    categories: list[str] = []
+    chunk_size: PositiveInt = 100_000
+
+
 class Spark(Section):
     delta_jars: str | None = None
     conf: dict[str, str | bool] = {}
@@ -98,6 +104,7 @@ class Config(Section):
     embedding: Embedding = Embedding()
     tagging: Tagging = Tagging()
     inference: Inference = Inference()
+    backfill: Backfill = Backfill()
     spark: Spark = Spark()
 
     def required(self, name: str) -> str:

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 import torch
-from helpers import TINY
+from helpers import TINY, feed
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
@@ -117,3 +117,15 @@ def crf(tmp_path_factory, spark, labels_file, vectors, encoder):
     tagging = {"c2": [0.1, 100], "general_size": 8, "iterations": 20}
     train_ner(spark, avepipe.Config(**paths, general=encoder, tagging=tagging))
     return folder
+
+
+@pytest.fixture
+def night(spark, tmp_path, model):
+    """Enrich some rows into `tmp_path / "w"`."""
+    from avepipe.pipelines.enrich import enrich
+
+    def run(rows, model=model, warehouse=tmp_path / "w", **settings):
+        paths = {"catalog": feed(tmp_path, rows), "warehouse": str(warehouse), "model": str(model)}
+        return enrich(spark, avepipe.Config(**paths, **settings))
+
+    return run

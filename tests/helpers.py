@@ -75,3 +75,14 @@ def submit(job, flags, options=(), **popen):
         text=True,
         **popen,
     )
+
+
+def contents(warehouse):
+    """Every table of data, apart from which run wrote each row."""
+    names = ("attribute_values", "ner_entities", "products", "rejects", "removed")
+    return {name: table(warehouse, name, "run_id") for name in names}
+
+
+def by_product(rows):
+    ids = {row["product_id"] for row in rows}
+    return {name: [row for row in rows if row["product_id"] == name] for name in ids}

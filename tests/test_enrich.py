@@ -1,20 +1,12 @@
 import json
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
-from helpers import BEANS, BOOT, CLOGS, LOAFER, cli, expected, feed, found, row, table
+from helpers import BEANS, BOOT, CLOGS, LOAFER, cli, contents, expected, feed, found, row, table
 
-from avepipe import Config, InputError
-from avepipe.pipelines.enrich import enrich
+from avepipe import InputError
 from avepipe.spark.tables import Run
-
-
-@pytest.fixture
-def night(spark, tmp_path, model):
-    def run(rows, model=model, **settings):
-        paths = {"catalog": feed(tmp_path, rows), "warehouse": str(tmp_path / "w")}
-        return enrich(spark, Config(model=str(model), **paths, **settings))
-
-    return run
 
 
 def test_running_twice_changes_no_value(capsys, spark, tmp_path, model):
@@ -76,3 +68,48 @@ def test_a_folder_of_something_else_is_left_alone(night, tmp_path):
     (tmp_path / "w" / "products").mkdir(parents=True)
     with pytest.raises(InputError, match="holds products and is not a warehouse"):
         night([row("1", LOAFER)])
+
+
+def test_an_unchanged_night_loads_no_model_and_counts_older_values(night, other_model, monkeypatch):
+    rows = [row("1", LOAFER), row("2", BEANS, "Coffee")]
+    night(rows)
+    monkeypatch.delattr("avepipe.spark.readings.extract_values")
+    run = night(rows, other_model)
+    assert (run.unchanged, run.from_older_model, run.values_written) == (2, 2, {})
+
+
+def test_a_missing_column_keeps_its_content_and_an_empty_cell_clears_it(night, tmp_path):
+    full = {"description": "Made of Suede", "attributes": {"Brand": "Pavio"}}
+    night([row("1", CLOGS, **full), row("2", CLOGS, **full)])
+    assert night([{"product_id": "1", "title": CLOGS}], default_category="Coffee").unchanged == 1
+    assert night([row("2", CLOGS, description="", attributes={})]).extracted == 1
+    products = table(tmp_path / "w", "products")
+    assert [(p["category"], p["description"], p["attributes"]) for p in products] == [
+        ("Shoes", "Made of Suede", [("Brand", ["Pavio"])]),
+        ("Shoes", None, None),
+    ]
+
+
+def test_a_late_feed_never_undoes_a_newer_one(night, tmp_path, model):
+    def dated(name, title, day):
+        return row(name, title, updated_at=f"2026-03-0{day}")
+
+    monday = [dated("edit", LOAFER, 1), dated("gone", LOAFER, 1), dated("bad", LOAFER, 1)]
+    tuesday = [dated("edit", BOOT, 2), dated("new", CLOGS, 2)]
+    night(monday)
+    assert night([*tuesday, dated("bad", None, 2)], snapshot=True).removed == 1
+    after_tuesday = contents(tmp_path / "w")
+    assert found(after_tuesday["attribute_values"]) == expected(model, [*tuesday, monday[2]])
+
+    late = night(monday, snapshot=True)
+    assert (late.outdated, late.unchanged, late.spared, late.removed) == (2, 1, 1, 0)
+    assert contents(tmp_path / "w") == after_tuesday
+    assert night([*tuesday, monday[1]]).extracted == 1  # a feed that is not late may bring it back
+
+
+def test_an_empty_snapshot_is_refused(capsys, spark, tmp_path, model):
+    pq.write_table(pa.Table.from_pylist([row("1", "a")]).slice(0, 0), tmp_path / "c.parquet")
+    flags = ["--catalog", tmp_path / "c.parquet", "--model", model, "--warehouse", tmp_path / "w"]
+    status, printed = cli(capsys, "enrich", *flags, "--snapshot")
+    assert status == 2
+    assert "would remove every product" in printed

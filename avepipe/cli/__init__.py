@@ -21,6 +21,8 @@ for command in (
     models.predict,
     catalogs.extract,
     catalogs.enrich,
+    catalogs.backfill,
+    catalogs.undo,
     ner.tokenize,
     ner.embed,
     ner.neighbours,

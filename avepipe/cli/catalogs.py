@@ -80,3 +80,48 @@ def enrich(
     from avepipe.pipelines.enrich import enrich
 
     show.run(enrich(spark, config), config.required("warehouse"))
+
+
+def backfill(
+    model: flags.Model = None,
+    ner: flags.Ner = None,
+    warehouse: flags.Warehouse = None,
+    attribute: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Fill only this attribute. Repeatable.")
+    ] = None,
+    category: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Fill only this category. Repeatable.")
+    ] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only say how much work there is.")] = False,
+    device: flags.Device = None,
+    precision: flags.Precision = None,
+    config_file: flags.ConfigFile = None,
+) -> None:
+    """Redo what an older model did, or fill a new attribute, from the stored text."""
+    config = load_config(
+        config_file,
+        model=model,
+        ner=ner,
+        warehouse=warehouse,
+        backfill={"attributes": attribute or None, "categories": category or None},
+        inference={"device": device, "precision": precision},
+    )
+    spark = start_spark(config, "model", "warehouse")
+    from avepipe.pipelines import backfill
+
+    if dry_run:
+        show.dry_run(backfill.dry_run(spark, config))
+    else:
+        show.run(backfill.backfill(spark, config), config.required("warehouse"))
+
+
+def undo(warehouse: flags.Warehouse = None, config_file: flags.ConfigFile = None) -> None:
+    """Restore every table to before the last run. Repeat it to go further back."""
+    config = load_config(config_file, warehouse=warehouse)
+    spark = start_spark(config, "warehouse")
+    from avepipe.pipelines.undo import undo
+
+    run = undo(spark, config)
+    show.line(
+        f"Undid {run.command} run {run.run_id}" + (f" of {run.catalog}" if run.catalog else "")
+    )

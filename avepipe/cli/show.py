@@ -1,6 +1,7 @@
 """What commands print. Listing text is never read as markup."""
 
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import TYPE_CHECKING
 
 from rich.console import Console
@@ -112,11 +113,20 @@ def run(record: "Run", warehouse: str) -> None:
         line(f"Removed {record.removed:,} products that the snapshot lacks.")
     if record.spared:
         line(f"Kept {record.spared:,} products that the snapshot lacks: they are newer than it.")
+    if record.cleared:
+        line(f"Cleared the values of {record.cleared:,} products of uncovered categories.")
     for name, count in record.values_written.items():
         line(f"Wrote {count:,} values to {warehouse}/{name}")
     if record.from_older_model:
         line(f"{record.from_older_model:,} products have an older model's values: run backfill.")
     line(f"Run {record.run_id} is {record.status}.")
+
+
+def dry_run(planned: "Run") -> None:
+    tally(planned, "", done="to extract")
+    if planned.cleared:
+        line(f"Would clear the values of {planned.cleared:,} products of uncovered categories.")
+    line("Nothing was written.")
 
 
 def _counted(counts: Mapping[str, int]) -> str:

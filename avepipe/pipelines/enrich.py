@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import reduce
-from operator import or_
 
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -14,7 +12,7 @@ from avepipe.spark.catalog import read_catalog
 from avepipe.spark.columns import fingerprint
 from avepipe.spark.locations import Location
 from avepipe.spark.nightly import feed_time, missing_products, plan_night
-from avepipe.spark.readings import Slot, new_run, open_slots, stage_values
+from avepipe.spark.readings import Slot, count_older, new_run, open_slots, stage_values
 from avepipe.spark.sources import unreadable_as_input_error
 from avepipe.spark.tables import PRODUCTS, REJECTS, REMOVED, Run
 from avepipe.spark.tally import tally
@@ -29,7 +27,7 @@ def enrich(spark: SparkSession, config: Config) -> Run:
     catalog = read_catalog(spark, path, config.columns, config.default_category)
 
     with writing(root) as warehouse:
-        run = new_run("enrich", warehouse, slots)
+        run = new_run("enrich", slots, warehouse.versions())
         run.catalog = re.sub(r"//[^/]*:[^/]*@", "//", path)  # never store a password
         products = warehouse.read(PRODUCTS)
         with unreadable_as_input_error(path):
@@ -49,7 +47,7 @@ def enrich(spark: SparkSession, config: Config) -> Run:
             for slot in slots:
                 stage_values(warehouse, run, slot, plan)
             _stage_products(warehouse, run, plan)
-            run.from_older_model = _count_older(products, plan, slots)
+            run.from_older_model = count_older(products, plan.where("changed"), slots)
         warehouse.publish(run)
     run.fail_if_all_rejected()
     return run
@@ -85,12 +83,3 @@ def _stage_products(warehouse: Warehouse, run: Run, plan: DataFrame) -> None:
     if not changed.isEmpty():
         kept = changed.where(F.col("outcome") != "removed")
         warehouse.stage_change(run, PRODUCTS, kept, changed.select("product_id"))
-
-
-def _count_older(products: DataFrame, plan: DataFrame, slots: Sequence[Slot]) -> int:
-    """Products that will still have another model's values after this run."""
-    changed = plan.where("changed")
-    after = products.join(changed, "product_id", "left_anti").unionByName(
-        changed, allowMissingColumns=True
-    )
-    return after.where(reduce(or_, (slot.has_other_model() for slot in slots))).count()

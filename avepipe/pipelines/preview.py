@@ -6,9 +6,9 @@ from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 from avepipe.products import Value
+from avepipe.spark.delta_tables import read_table
 from avepipe.spark.locations import Location
 from avepipe.spark.tables import ATTRIBUTE_VALUES, PRODUCTS
-from avepipe.spark.warehouse import read_table
 
 
 def preview(spark: SparkSession, warehouse: str | Path) -> list[tuple[str, list[Value]]]:

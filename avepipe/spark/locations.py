@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from py4j.protocol import Py4JJavaError
-from pyspark.errors import IllegalArgumentException
+from pyspark.errors import IllegalArgumentException, PythonException
 from pyspark.sql import DataFrame, SparkSession
 
 from avepipe.errors import InputError
@@ -116,7 +116,12 @@ class Location:
 
 def staged(frame: DataFrame, location: Location) -> DataFrame:
     """Compute `frame` once, into Parquet, and return it as read back."""
-    frame.write.mode("overwrite").parquet(str(location))
+    try:
+        frame.write.mode("overwrite").parquet(str(location))
+    except PythonException as error:  # an executor's own message, such as that it has no GPU
+        if message := re.search(r"errors\.InputError: (.*)", str(error)):
+            raise InputError(message[1]) from None
+        raise
     return location.spark.read.schema(frame.schema).parquet(location.literal)
 
 

@@ -1,6 +1,9 @@
 """The two extractors of a warehouse: what each has read, and staging what it reads next."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -26,7 +29,7 @@ class Slot:
 
     @property
     def patch(self) -> str:
-        """Another model that has since redone some of its attributes."""
+        """The last model to redo just some attributes since, and which."""
         return f"{self.name}_patch"
 
     @property
@@ -38,6 +41,11 @@ class Slot:
     def replaces(self) -> str:
         """In a plan: the product's stored values go."""
         return f"{self.name}_replaces"
+
+    @property
+    def only(self) -> str:
+        """In a plan that has this column: the attributes to read and replace."""
+        return f"{self.name}_only"
 
     def covers(self, category: Column) -> Column:
         return self.model.covers(category) if self.model else F.lit(False)
@@ -56,29 +64,31 @@ def open_slots(spark: SparkSession, config: Config) -> tuple[Slot, Slot]:
     return Slot("model", ATTRIBUTE_VALUES, model), Slot("ner", NER_ENTITIES, ner)
 
 
-def new_run(command: str, warehouse: Warehouse, slots: tuple[Slot, Slot]) -> Run:
-    versions = {slot.version: slot.model.version for slot in slots if slot.model}
-    return Run.model_validate(
-        {"command": command, "versions_before": warehouse.versions(), **versions}
-    )
+def new_run(command: str, slots: Sequence[Slot], versions_before: dict[str, int]) -> Run:
+    models = {slot.version: slot.model.version for slot in slots if slot.model}
+    return Run.model_validate({"command": command, "versions_before": versions_before, **models})
 
 
-def stage_values(
-    warehouse: Warehouse, run: Run, slot: Slot, plan: DataFrame, only: list[str] | None = None
-) -> None:
-    """Run the slot's model as `plan` says, on every attribute or `only` on some."""
-    counts = plan.agg(F.count_if(slot.reads), F.count_if(slot.replaces)).first()
-    assert counts
-    to_read, to_replace = counts
+def stage_values(warehouse: Warehouse, run: Run, slot: Slot, plan: DataFrame) -> None:
+    """Run the slot's model as `plan` says, and stage the change to its table."""
+    to_read, to_replace = plan.agg(F.count_if(slot.reads), F.count_if(slot.replaces)).collect()[0]
     if not to_replace:
         return
-    replaced = plan.where(slot.replaces).select("product_id")
     if slot.model and to_read:
         values = extract_values(plan.where(slot.reads), slot.model, to_read)
     else:
         values = warehouse.read(slot.table).limit(0)
+    only = [F.col(slot.only).alias("only")] if slot.only in plan.columns else []
+    replaced = plan.where(slot.replaces).select("product_id", *only)
     if only:
-        values = values.where(F.lower("attribute").isin(only))
-        replaced = replaced.withColumn("only", F.lit(only))
+        is_wanted = F.array_contains("only", F.lower("attribute"))
+        values = values.join(replaced, "product_id", "inner").where(is_wanted)
     written = warehouse.stage_change(run, slot.table, values, replaced).count()
     run.values_written[slot.table.name] = run.values_written.get(slot.table.name, 0) + written
+
+
+def count_older(products: DataFrame, changed: DataFrame, slots: Sequence[Slot]) -> int:
+    """Products that will still have another model's values once `changed` is published."""
+    untouched = products.join(changed, "product_id", "left_anti")
+    after = untouched.unionByName(changed, allowMissingColumns=True)
+    return after.where(reduce(or_, (slot.has_other_model() for slot in slots))).count()

@@ -5,6 +5,8 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +54,20 @@ def spark_session(settings: Spark | None = None) -> SparkSession:
     conf.set("spark.sql.extensions", ",".join(dict.fromkeys([*extensions, DELTA_EXTENSION])))
     provide_delta(jvm, conf, settings.delta_jars)
     return SparkSession.builder.config(conf=conf).getOrCreate()
+
+
+@contextmanager
+def spark_setting(spark: SparkSession, key: str, value: str) -> Iterator[None]:
+    """For one step only: the session may be the caller's."""
+    callers = spark.conf.get(key, None)
+    spark.conf.set(key, value)
+    try:
+        yield
+    finally:
+        if callers is None:
+            spark.conf.unset(key)
+        else:
+            spark.conf.set(key, callers)
 
 
 def _own_jvm() -> dict[str, str]:

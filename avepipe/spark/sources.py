@@ -7,16 +7,18 @@ from urllib.parse import unquote
 
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
-from pyspark.sql import DataFrame, DataFrameReader
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from avepipe.errors import InputError
 from avepipe.spark.locations import Location, java_message
+from avepipe.spark.session import spark_setting
 
 # Beside the file's own columns: the row as it was given, and why it could not be parsed.
 RAW, FAULT = "_avepipe_raw", "_avepipe_fault"
 FORMATS = {".parquet": "parquet", ".pq": "parquet", "": "parquet"}
 FORMATS |= dict.fromkeys([".jsonl", ".ndjson", ".json"], "text")
+INFER_PARTITION_TYPES = "spark.sql.sources.partitionColumnTypeInference.enabled"
 MAX_JSON_KEYS = 1_000
 UNREADABLE = ("FAILED_READ_FILE", "CANNOT_MERGE_SCHEMAS", "CANNOT_READ_FILE_FOOTER", "PARQUET_")
 
@@ -34,7 +36,9 @@ def read_source(location: Location) -> DataFrame:
     reader = location.spark.read.format(kind)
     reader = reader.options(recursiveFileLookup=not is_partitioned, mergeSchema=True)
     with unreadable_as_input_error(location):
-        frame = _load_with_text_partitions(reader, location)
+        # Spark would read the folder `category=007` as the number 7.
+        with spark_setting(location.spark, INFER_PARTITION_TYPES, "false"):
+            frame = reader.load(location.literal)
         return _parse_json(frame, location) if kind == "text" else _with_raw(frame)
 
 
@@ -80,17 +84,6 @@ def _is_partitioned(location: Location, files: list[str]) -> bool:
             f"{unquote(strays[0])} lies outside the partitions of its folder. Move it."
         )
     return not strays
-
-
-def _load_with_text_partitions(reader: DataFrameReader, location: Location) -> DataFrame:
-    """Spark would read the folder `category=007` as the number 7."""
-    conf, key = location.spark.conf, "spark.sql.sources.partitionColumnTypeInference.enabled"
-    callers = conf.get(key)
-    conf.set(key, "false")
-    try:
-        return reader.load(location.literal)
-    finally:
-        conf.set(key, str(callers))
 
 
 def _with_raw(frame: DataFrame) -> DataFrame:

@@ -1,5 +1,6 @@
 """The warehouse's tables, in the order in which a run publishes them."""
 
+import re
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 from uuid import uuid4
@@ -13,6 +14,10 @@ class Table(NamedTuple):
     name: str
     key: str  # a change replaces all the rows that share it
     schema: str
+
+    @property
+    def columns(self) -> list[str]:
+        return re.findall(r"(\w+) [a-z]", self.schema)
 
 
 _VALUES = """
@@ -45,8 +50,8 @@ RUNS = Table(
     catalog string, model_version string, ner_version string,
     rows long, extracted long, unchanged long, duplicate long, outdated long, uncovered long,
     rejected long, reject_reasons map<string,long>, uncovered_categories map<string,long>,
-    values_written map<string,long>, removed long, spared long, from_older_model long,
-    versions_before map<string,long>, task string, chunks int, chunks_done int
+    values_written map<string,long>, removed long, spared long, cleared long,
+    from_older_model long, versions_before map<string,long>
     """,
 )
 
@@ -69,9 +74,6 @@ class Run(Tally):
     values_written: dict[str, int] = {}
     removed: int = 0
     spared: int = 0  # missing from a snapshot, but newer than all of it
+    cleared: int = 0  # products whose values went, since the new model lacks their category
     from_older_model: int = 0
     versions_before: dict[str, int] = {}  # a table that did not exist yet is left out
-    # What a backfill needs in order to resume.
-    task: str | None = None
-    chunks: int = 1
-    chunks_done: int = 1

@@ -1,0 +1,81 @@
+"""What avepipe does to a single Delta table. Each change is one commit, and can be repeated."""
+
+import re
+
+from delta import DeltaTable
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.types import StructType
+
+from avepipe.spark.locations import Location
+from avepipe.spark.session import spark_setting
+from avepipe.spark.tables import Table
+
+ENFORCE_AGE = "spark.databricks.delta.vacuum.enforceTimeTravelWithinDeletedFileRetentionDuration"
+PROPERTIES = {
+    "delta.autoOptimize.autoCompact": "true",
+    "delta.enableDeletionVectors": "false",  # they lock other readers out
+}
+
+
+def version(root: Location, table: Table) -> int | None:
+    """The latest commit, from a listing alone. None if the table does not exist yet."""
+    names = (root / table.name / "_delta_log").names()
+    commits = [name for name in names if re.fullmatch(r"\d+\.json", name)]
+    return int(commits[-1].removesuffix(".json")) if commits else None
+
+
+def read_table(root: Location, table: Table) -> DataFrame:
+    if version(root, table) is None:
+        nulls = F.lit(None).cast(StructType.fromDDL(table.schema)).alias("row")
+        return root.spark.range(0, numPartitions=1).select(nulls).select("row.*").limit(0)
+    return root.spark.read.format("delta").load(str(root / table.name))
+
+
+def as_change(table: Table, rows: DataFrame, replaced: DataFrame | None = None) -> DataFrame:
+    """`rows`, to take the place of the keys in `replaced` (by default, their own).
+
+    Where `replaced` has a column `only`, just the attributes that it lists are replaced.
+    """
+    keys = rows.select(table.key) if replaced is None else replaced
+    inserts = rows.select(*table.columns, F.lit(False).alias("deletes"))
+    return inserts.unionByName(keys.withColumn("deletes", F.lit(True)), allowMissingColumns=True)
+
+
+def merge(root: Location, table: Table, change: DataFrame) -> None:
+    """A reader sees each key's rows wholly old or wholly new."""
+    if version(root, table) is None:
+        rows = change.where(~F.col("deletes")).select(*table.columns)
+        rows.write.format("delta").options(**PROPERTIES).save(str(root / table.name))
+        return
+    replaced = F.col("new.deletes") & (F.col(f"old.{table.key}") == F.col(f"new.{table.key}"))
+    if "only" in change.columns:
+        replaced &= F.array_contains("new.only", F.lower("old.attribute"))
+    (
+        _open(root, table)
+        .alias("old")
+        .merge(change.alias("new"), replaced)
+        .whenMatchedDelete()
+        .whenNotMatchedInsert("NOT new.deletes", {name: f"new.{name}" for name in table.columns})
+        .execute()
+    )
+
+
+def restore(root: Location, table: Table, to: int | None) -> None:
+    if version(root, table) in (to, None):
+        return
+    if to is None:
+        _open(root, table).delete()
+        return
+    # Delta would go by the version's age, but what counts is when its files were replaced.
+    with spark_setting(root.spark, ENFORCE_AGE, "false"):
+        _open(root, table).restoreToVersion(to)
+
+
+def vacuum(root: Location, table: Table) -> None:
+    if version(root, table) is not None:
+        _open(root, table).vacuum()
+
+
+def _open(root: Location, table: Table) -> DeltaTable:
+    return DeltaTable.forPath(root.spark, str(root / table.name))
