@@ -23,18 +23,20 @@ def read_text(path: str | Path, what: str) -> str:
         raise InputError(f"The {what} file {path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def receipt_for(names: Collection[str]) -> str:
-    return json.dumps(sorted({*names, RECEIPT}))
+def receipt_for(command: str, names: Collection[str]) -> str:
+    return json.dumps({"command": command, "names": sorted({*names, RECEIPT})})
 
 
-def check_replaceable(out: object, names: Collection[str], receipt: Callable[[], str]) -> None:
-    """Refuse a folder that holds any name but those on avepipe's receipt."""
-    written = json.loads(receipt()) if RECEIPT in names else []
-    if foreign := [name for name in names if name not in written and not _is_litter(name)]:
-        raise InputError(
-            f"{out} holds something that avepipe did not write ({min(foreign)}). "
-            "Give --out a new or empty folder."
-        )
+def check_replaceable(
+    out: object, command: str, names: Collection[str], read_receipt: Callable[[], str]
+) -> None:
+    """Refuse a folder unless all that it holds is earlier output of the same command."""
+    receipt = json.loads(read_receipt()) if RECEIPT in names else {"command": command, "names": []}
+    mend = "Give --out a new or empty folder."
+    if receipt["command"] != command:
+        raise InputError(f"{out} holds the output of `{receipt['command']}`. {mend}")
+    if foreign := [name for name in names if name not in receipt["names"] and not _is_litter(name)]:
+        raise InputError(f"{out} holds {min(foreign)}, which avepipe did not write. {mend}")
 
 
 def _is_litter(name: str) -> bool:
@@ -43,7 +45,7 @@ def _is_litter(name: str) -> bool:
 
 
 @contextmanager
-def replacing_folder(out: str | Path) -> Iterator[Path]:
+def replacing_folder(out: str | Path, command: str) -> Iterator[Path]:
     """Yield an empty folder that takes the place of `out` only if the block succeeds."""
     if "://" in str(out):
         raise InputError(f"This command writes to a local folder, not {out}. Copy it there after.")
@@ -51,7 +53,7 @@ def replacing_folder(out: str | Path) -> Iterator[Path]:
 
     def check() -> None:
         names = [entry.name for entry in target.iterdir()] if target.exists() else []
-        check_replaceable(out, names, (target / RECEIPT).read_text)
+        check_replaceable(out, command, names, (target / RECEIPT).read_text)
 
     try:
         check()
@@ -63,7 +65,9 @@ def replacing_folder(out: str | Path) -> Iterator[Path]:
         draft = scratch / "new"
         draft.mkdir()
         yield draft
-        (draft / RECEIPT).write_text(receipt_for([entry.name for entry in draft.iterdir()]))
+        (draft / RECEIPT).write_text(
+            receipt_for(command, [entry.name for entry in draft.iterdir()])
+        )
         check()  # again: training gives the user minutes in which to save something there
         if target.exists():
             target.rename(scratch / "old")

@@ -34,7 +34,7 @@ def train(
     labels = narrow(labels, training.attributes)
     unfound = unfound_values(labels)
     unfound.fail_if_all()
-    with replacing_folder(out) as folder:
+    with replacing_folder(out, "train") as folder:
         from avepipe.askverify.train import train_model
 
         manifest = train_model(labels, training, folder, partial=partial)

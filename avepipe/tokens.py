@@ -1,6 +1,7 @@
 """The project's one tokenizer. Offsets count code points in the text as given."""
 
 import html
+import html.entities
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,10 +13,11 @@ _TOKEN = regex.compile(
     r"""
     [[\p{L}\p{M}]--[\p{Han}\p{Hiragana}]]+    # these two scripts put no spaces between words
     | \p{N}+
-    | &\#?\w{2,8};                            # an HTML entity stands for one character
+    | &(?:\#\d{1,7}|\#[xX]\p{AHex}{1,6}|\L<names>);   # an HTML entity stands for one character
     | (?![\s\p{Cc}\p{Cf}])\X
     """,
     regex.VERBOSE | regex.VERSION1,
+    names=[*html.entities.name2codepoint, "apos", "AMP", "QUOT"],
 )
 _MARKUP = regex.compile(
     r"""

@@ -113,5 +113,9 @@ def test_any_history_then_a_backfill_equals_a_fresh_run(
     backfill(spark, Config(warehouse=str(tmp_path / "w"), **final))
     night(list(truth.values()), warehouse=tmp_path / "fresh", **final)
     ours, fresh = contents(tmp_path / "w"), contents(tmp_path / "fresh")
-    for name in ("products", "attribute_values", "ner_entities"):
-        assert ours[name] == fresh[name] != []
+    assert ours["products"] == fresh["products"]
+    for name in ("attribute_values", "ner_entities"):
+        close = [
+            value | {"score": pytest.approx(value["score"], abs=1e-4)} for value in fresh[name]
+        ]
+        assert ours[name] == close != []

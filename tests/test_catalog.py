@@ -1,6 +1,7 @@
 import json
 from datetime import UTC, datetime
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -53,7 +54,10 @@ def test_times_keep_their_instant(spark, tmp_path):
     when = datetime(2026, 10, 25, 0, 30, 0, 5, tzinfo=UTC)
     pq.write_table(pa.Table.from_pylist([row("1", "a", updated_at=when)]), tmp_path / "c.parquet")
     text = feed(tmp_path, [row("1", "a", updated_at="2026-10-25T02:30:00.000005+02:00")])
-    for path in (tmp_path / "c.parquet", text):
+    frame = pd.DataFrame([row("1", "a", updated_at=when, unused=when)])
+    assert frame["unused"].dt.unit == "ns"
+    frame.to_parquet(tmp_path / "pandas.parquet")
+    for path in (tmp_path / "c.parquet", tmp_path / "pandas.parquet", text):
         assert read_catalog(spark, path).first().updated_at.astimezone(UTC) == when
 
 

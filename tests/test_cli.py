@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from helpers import LOAFER, cli, feed, row
@@ -70,3 +71,9 @@ def test_a_missing_java_is_named(tmp_path):
 def test_every_label_of_the_sample_stands_in_its_text(tmp_path):
     write_sample(tmp_path)
     assert unfound_values(read_labels(tmp_path / "labels.jsonl")).values == []
+
+
+@pytest.mark.parametrize("job", sorted(Path(__file__).parent.parent.glob("jobs/*.py")), ids=str)
+def test_each_job_starts(job):
+    usage = subprocess.check_output([sys.executable, job, "--help"], text=True)
+    assert f"avepipe {job.stem.replace('_', '-')}" in usage

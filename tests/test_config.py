@@ -31,12 +31,14 @@ def test_the_example_configs_load(path):
 def test_out_replaces_only_what_avepipe_wrote_and_only_on_success(tmp_path):
     out = tmp_path / "out"
     for name in ("first", "second"):
-        with replacing_folder(out) as draft:
+        with replacing_folder(out, "train") as draft:
             (draft / name).touch()
-    with pytest.raises(ZeroDivisionError), replacing_folder(out):
+    with pytest.raises(ZeroDivisionError), replacing_folder(out, "train"):
         _ = 1 / 0
+    with pytest.raises(InputError, match="output of `train`"), replacing_folder(out, "extract"):
+        pass
     (out / "notes.txt").touch()
-    with pytest.raises(InputError, match=r"notes\.txt"), replacing_folder(out):
+    with pytest.raises(InputError, match=r"notes\.txt"), replacing_folder(out, "train"):
         pass
     assert {path.name for path in tmp_path.rglob("*")} == {
         "out", "second", "notes.txt", "_avepipe.json"

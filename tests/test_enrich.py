@@ -1,7 +1,5 @@
 import json
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 from helpers import BEANS, BOOT, CLOGS, LOAFER, cli, contents, expected, feed, found, row, table
 
@@ -95,21 +93,19 @@ def test_a_late_feed_never_undoes_a_newer_one(night, tmp_path, model):
         return row(name, title, updated_at=f"2026-03-0{day}")
 
     monday = [dated("edit", LOAFER, 1), dated("gone", LOAFER, 1), dated("bad", LOAFER, 1)]
-    tuesday = [dated("edit", BOOT, 2), dated("new", CLOGS, 2)]
+    tuesday = [dated("edit", BOOT, 2), dated("new", CLOGS, 2), dated("relisted", CLOGS, 1)]
     night(monday)
     assert night([*tuesday, dated("bad", None, 2)], snapshot=True).removed == 1
     after_tuesday = contents(tmp_path / "w")
     assert found(after_tuesday["attribute_values"]) == expected(model, [*tuesday, monday[2]])
 
     late = night(monday, snapshot=True)
-    assert (late.outdated, late.unchanged, late.spared, late.removed) == (2, 1, 1, 0)
+    assert (late.outdated, late.unchanged, late.spared, late.removed) == (2, 1, 2, 0)
     assert contents(tmp_path / "w") == after_tuesday
     assert night([*tuesday, monday[1]]).extracted == 1  # a feed that is not late may bring it back
 
 
-def test_an_empty_snapshot_is_refused(capsys, spark, tmp_path, model):
-    pq.write_table(pa.Table.from_pylist([row("1", "a")]).slice(0, 0), tmp_path / "c.parquet")
-    flags = ["--catalog", tmp_path / "c.parquet", "--model", model, "--warehouse", tmp_path / "w"]
-    status, printed = cli(capsys, "enrich", *flags, "--snapshot")
-    assert status == 2
-    assert "would remove every product" in printed
+def test_an_empty_feed_is_a_quiet_night_but_no_snapshot(night):
+    assert night([]).status == "done"
+    with pytest.raises(InputError, match="would remove every product"):
+        night([], snapshot=True)

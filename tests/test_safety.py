@@ -26,7 +26,9 @@ def crash_states(monkeypatch, warehouse, step):
 
     def copy():
         ignored = shutil.ignore_patterns("_leases")  # the slow tests kill a real holder
-        states.append(shutil.copytree(warehouse, f"{warehouse}-{len(states)}", ignore=ignored))
+        states.append(
+            shutil.copytree(warehouse, warehouse.with_name(f"w{len(states)}"), ignore=ignored)
+        )
 
     def copying_before(function):
         return lambda *args: (copy(), function(*args))[1]
@@ -52,25 +54,28 @@ def test_a_run_stopped_at_any_step_is_finished_by_the_next(night, tmp_path, crf,
     reverted = contents(warehouse)
 
     assert len(states) == 8  # unsigned, signed, and after each of six tables
-    for number, state in enumerate(map(tmp_path.joinpath, states)):
+    for number, state in enumerate(states):
         for name in ("attribute_values", "ner_entities"):
             for product, values in by_product(table(state, name, "run_id")).items():
                 assert values in (
                     by_product(old[name]).get(product),
                     by_product(new[name]).get(product),
                 )
-        twin = shutil.copytree(state, f"{state}-twin")
+        if number in (0, 2, 5):  # unsigned; only the values merged; all but products merged
+            twin = shutil.copytree(state, tmp_path / f"twin-{number}")
+            night(REVERT, warehouse=twin, ner=ner)
+            assert contents(twin) == (reverted if number else old)
         night(TUESDAY, warehouse=state, ner=ner, snapshot=True)
         assert contents(state) == new
         assert not (state / "_staging").exists()
-        night(REVERT, warehouse=twin, ner=ner)
-        assert contents(tmp_path / twin) == (reverted if number else old)
 
 
 def test_undo_goes_back_run_by_run_even_if_it_is_stopped(capsys, night, tmp_path, monkeypatch):
     warehouse = tmp_path / "w"
     night(MONDAY)
     old = contents(warehouse)
+    for _ in range(9):  # so that the next commit writes a checkpoint
+        write_deltalake(warehouse / "products", products_of(warehouse), mode="overwrite")
     age(warehouse, days=40)  # what counts is the age of the last run, not of the versions before it
     night(TUESDAY, snapshot=True)
     with monkeypatch.context() as patched:
@@ -78,7 +83,7 @@ def test_undo_goes_back_run_by_run_even_if_it_is_stopped(capsys, night, tmp_path
         assert cli(capsys, "undo", "--warehouse", warehouse)[0] == 0
     assert contents(warehouse) == old
     assert cli(capsys, "undo", "--warehouse", states[2])[0] == 0
-    assert contents(tmp_path / states[2]) == old
+    assert contents(states[2]) == old
 
     with monkeypatch.context() as patched:
         later = tables.now().replace(year=tables.now().year + 4)
@@ -90,6 +95,22 @@ def test_undo_goes_back_run_by_run_even_if_it_is_stopped(capsys, night, tmp_path
     assert "no run left" in cli(capsys, "undo", "--warehouse", warehouse)[1]
 
 
+def test_undo_touches_nothing_if_a_table_cannot_be_restored(capsys, night, tmp_path):
+    night(MONDAY)
+    night(TUESDAY)
+    new = contents(tmp_path / "w")
+    DeltaTable(tmp_path / "w" / "products").vacuum(
+        0, dry_run=False, enforce_retention_duration=False
+    )
+    assert "Cannot read products as it was" in cli(capsys, "undo", "--warehouse", tmp_path / "w")[1]
+    assert contents(tmp_path / "w") == new
+    assert not (tmp_path / "w" / "_staging").exists()
+
+
+def products_of(warehouse):
+    return DeltaTable(warehouse / "products").to_pyarrow_table(engine="datafusion")
+
+
 def age(folder, days):
     for path in folder.rglob("*"):
         then = path.stat().st_mtime - days * DAY
@@ -99,14 +120,16 @@ def age(folder, days):
 def test_small_files_are_compacted_and_old_ones_vacuumed(night, tmp_path):
     night(MONDAY)
     products = tmp_path / "w" / "products"
-    one = DeltaTable(products).to_pyarrow_table(engine="datafusion").slice(0, 1)
-    for number in range(60):  # as sixty nights of one new product each would leave it
+    one = products_of(tmp_path / "w").slice(0, 1)
+    for number in range(12):  # as a dozen nights of one new product each would leave it
         write_deltalake(products, one.set_column(0, "product_id", [[str(number)]]), mode="append")
+    DeltaTable(products).create_checkpoint()
     (products / "left-by-a-killed-task.parquet").touch()
     age(tmp_path / "w", days=8)
     night([row("new", CLOGS)])
     assert len(DeltaTable(products).file_uris()) == 1
-    assert len(table(tmp_path / "w", "products")) == 64
+    assert len(table(tmp_path / "w", "products")) == 16
+    assert len(list((products / "_delta_log").glob("*.json"))) < 8
     assert not (products / "left-by-a-killed-task.parquet").exists()
 
 

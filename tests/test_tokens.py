@@ -11,6 +11,7 @@ from avepipe.tokens import blank_markup, find_spans, tokenize
     [
         ('100%Cotton 8-1/2"', ["100", "%", "Cotton", "8", "-", "1", "/", "2", '"']),
         ("İstanbul\u00a0Cafe\u0301\u200b!", ["İstanbul", "Cafe\u0301", "!"]),
+        ("Black&White;Red", ["Black", "&", "White", ";", "Red"]),
         ("Men&#39;s&nbsp;R&amp;B", ["Men", "'", "s", "R", "&", "B"]),
         ("👩\u200d🔧Кружка 綠茶", ["👩\u200d🔧", "Кружка", "綠", "茶"]),
     ],

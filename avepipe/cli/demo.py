@@ -24,7 +24,7 @@ def demo(
     from avepipe.sample import write_sample
 
     spark = start_spark(load_config(config_file))
-    with replacing_folder(out) as draft:
+    with replacing_folder(out, "demo") as draft:
         write_sample(draft)
         for name in MADE_LATER:  # on the receipt, so that the demo can run again
             (draft / name).mkdir()

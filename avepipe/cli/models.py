@@ -1,5 +1,6 @@
 """Commands that need no Spark."""
 
+import sys
 from typing import Annotated
 
 from typer import Argument, Option
@@ -7,6 +8,7 @@ from typer import Argument, Option
 from avepipe import models
 from avepipe.cli import flags, show
 from avepipe.config import load_config
+from avepipe.errors import some_of
 from avepipe.labels import read_labels
 from avepipe.products import Product
 
@@ -48,6 +50,11 @@ def evaluate(
     rows = read_labels(config.required("labels"))
     extractor = models.load_model(config.required("model"), config.inference)
     scores = models.evaluate(extractor, rows, partial=config.partial)
+    categories = sorted({row.product.category for row in rows})
+    if unknown := [name for name in categories if not models.covers(extractor, name)]:
+        print(
+            f"Counted as missed, in categories the model lacks: {some_of(unknown)}", file=sys.stderr
+        )
     if as_json:
         print(scores.model_dump_json(indent=1))
     else:

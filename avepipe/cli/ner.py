@@ -1,5 +1,6 @@
 """Commands for word vectors and the CRF."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -86,7 +87,12 @@ def neighbours(
 ) -> None:
     """Show the words nearest to these in a category's vectors."""
     config = load_config(config_file, vectors=vectors)
-    space = models.load_vectors(config.required("vectors"), category)
+    from avepipe.ner.word2vec import WHOLE_CATALOG, read_index
+
+    folder = Path(config.required("vectors")).expanduser()
+    if category and read_index(folder).corpus(category) == WHOLE_CATALOG:
+        show.line(f"{category!r} has no vectors of its own. These are the whole catalog's.")
+    space = models.load_vectors(folder, category)
     if unknown := [word for word in words if word.lower() not in space]:
         raise InputError(
             f"No vector for {some_of(map(repr, unknown))}. "

@@ -112,7 +112,7 @@ def run(record: "Run", warehouse: str) -> None:
     if record.removed:
         line(f"Removed {record.removed:,} products that the snapshot lacks.")
     if record.spared:
-        line(f"Kept {record.spared:,} products that the snapshot lacks: they are newer than it.")
+        line(f"Kept {record.spared:,} products that the snapshot lacks: newer data is stored.")
     if record.cleared:
         line(f"Cleared the values of {record.cleared:,} products of uncovered categories.")
     for name, count in record.values_written.items():

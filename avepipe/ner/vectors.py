@@ -32,8 +32,8 @@ class Vectors:
             starts = np.cumsum([0, *(len(pieces[number]) for number in known[:-1])])
             rows = self.matrix[[piece for some in pieces for piece in some]].astype(float)
             summed[known] = np.add.reduceat(rows, starts)
-        lengths: NDArray[np.float64] = np.linalg.norm(summed, axis=1, keepdims=True)
-        return summed / lengths.clip(min=1e-9)
+        summed /= np.linalg.norm(summed, axis=1, keepdims=True).clip(min=1e-9)
+        return summed
 
     def only(self, words: Iterable[str]) -> "Vectors":
         """The few vectors that a training task needs."""

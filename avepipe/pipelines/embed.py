@@ -22,7 +22,7 @@ class Embedded(NamedTuple):
 
 def embed(spark: SparkSession, config: Config) -> Embedded:
     out, settings = Location.of(spark, config.required("out")), config.embedding
-    with saving_folder(out) as folder, scratch_beside(out) as scratch:
+    with saving_folder(out, "embed") as folder, scratch_beside(out) as scratch:
         if config.tokens:
             counts, tokens = None, _read_tokens(Location.of(spark, config.tokens))
         else:

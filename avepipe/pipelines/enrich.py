@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from avepipe.config import Config
@@ -14,7 +14,7 @@ from avepipe.spark.locations import Location
 from avepipe.spark.nightly import feed_time, missing_products, plan_night
 from avepipe.spark.readings import Slot, count_older, new_run, open_slots, stage_values
 from avepipe.spark.sources import unreadable_as_input_error
-from avepipe.spark.tables import PRODUCTS, REJECTS, REMOVED, Run
+from avepipe.spark.tables import PRODUCTS, REJECTS, REMOVED, RUNS, Run
 from avepipe.spark.tally import tally
 from avepipe.spark.triage import rejects, triage
 from avepipe.spark.warehouse import Warehouse, writing
@@ -31,8 +31,8 @@ def enrich(spark: SparkSession, config: Config) -> Run:
         run.catalog = re.sub(r"//[^/]*:[^/]*@", "//", path)  # never store a password
         products = warehouse.read(PRODUCTS)
         with unreadable_as_input_error(path):
-            as_of = feed_time(catalog)
-            plan = plan_night(triage(catalog), products, warehouse.read(REMOVED), slots, as_of)
+            run.snapshot, run.as_of = config.snapshot, feed_time(catalog)
+            plan = plan_night(triage(catalog), products, warehouse.read(REMOVED), slots, run.as_of)
             plan = warehouse.stage(run, "plan", plan)
         run = run.model_copy(update=tally(plan).model_dump())
 
@@ -43,7 +43,7 @@ def enrich(spark: SparkSession, config: Config) -> Run:
             run.status = "failed"
         else:
             if config.snapshot:
-                plan = _with_removals(warehouse, run, plan, slots, as_of)
+                plan = _with_removals(warehouse, run, plan, slots)
             for slot in slots:
                 stage_values(warehouse, run, slot, plan)
             _stage_products(warehouse, run, plan)
@@ -54,14 +54,13 @@ def enrich(spark: SparkSession, config: Config) -> Run:
 
 
 def _with_removals(
-    warehouse: Warehouse, run: Run, plan: DataFrame, slots: Sequence[Slot], as_of: Column
+    warehouse: Warehouse, run: Run, plan: DataFrame, slots: Sequence[Slot]
 ) -> DataFrame:
     """The plan, with a row for each product that the snapshot removes."""
     if not run.rows:
         raise InputError("This snapshot has no rows, and would remove every product. Check it.")
-    missing = warehouse.stage(
-        run, "missing", missing_products(warehouse.read(PRODUCTS), plan, as_of)
-    )
+    missing = missing_products(warehouse.read(PRODUCTS), plan, warehouse.read(RUNS), run.as_of)
+    missing = warehouse.stage(run, "missing", missing)
     run.removed, run.spared = missing.agg(
         F.count_if(~F.col("spared")), F.count_if("spared")
     ).collect()[0]

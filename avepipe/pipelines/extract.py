@@ -17,7 +17,10 @@ def extract(spark: SparkSession, config: Config) -> tuple[Tally, int]:
     def step(products: DataFrame, rows: int) -> DataFrame:
         return extract_values(products, model, rows)
 
-    with replacing_location(Location.of(spark, config.required("out"))) as (out, scratch):
+    with replacing_location(Location.of(spark, config.required("out")), "extract") as (
+        out,
+        scratch,
+    ):
         counts, values = write_step(config, step, out, scratch, model.covers(F.col("category")))
         written = values.count()
     return counts, written

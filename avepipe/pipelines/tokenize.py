@@ -12,7 +12,10 @@ from avepipe.spark.words import tokenize_products
 
 
 def tokenize(spark: SparkSession, config: Config) -> Tally:
-    with replacing_location(Location.of(spark, config.required("out"))) as (out, scratch):
+    with replacing_location(Location.of(spark, config.required("out")), "tokenize") as (
+        out,
+        scratch,
+    ):
         counts, _ = write_tokens(config, out, scratch)
     return counts
 

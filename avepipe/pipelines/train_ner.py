@@ -31,7 +31,7 @@ def train_ner(spark: SparkSession, config: Config) -> TrainedCrfs:
         finally:
             tuned.unpersist()
 
-    with saving_folder(Location.of(spark, config.required("out"))) as folder:
+    with saving_folder(Location.of(spark, config.required("out")), "train-ner") as folder:
         vectors = Location.of(spark, config.vectors).on_local_disk() if config.vectors else None
         sources = Sources(vectors, config.general, config.tagging)
         return train_crfs(labels, sources, folder, tune_all)

@@ -33,8 +33,8 @@ def plan_backfill(
             readings = _whole_product(slot, slot.model)
         products = products.withColumns(readings)
     outcomes = {
-        "uncovered": ~slots[0].covers(F.col("category")),
         "extracted": reduce(or_, (F.col(slot.reads) for slot in slots)),
+        "uncovered": ~slots[0].covers(F.col("category")),
         "unchanged": F.lit(True),
     }
     return products.withColumns(

@@ -11,11 +11,12 @@ from pyspark.sql import types as T
 from avepipe.config import CatalogColumn
 from avepipe.errors import InputError, some_of
 from avepipe.products import MAX_LENGTHS, name_key
-from avepipe.spark.columns import first_that_applies, is_blank, stripped
+from avepipe.spark.columns import ISO_TIME, first_that_applies, is_blank, stripped
 from avepipe.spark.locations import Location
 from avepipe.spark.sources import FAULT, RAW, read_source
 
 REQUIRED = ("product_id", "title", "category")
+LEAST_NANOSECONDS = 10**17  # since 1970, in 1973; a smaller number is in some other unit
 NESTED = (T.ArrayType, T.MapType, T.StructType)
 
 
@@ -30,6 +31,8 @@ def read_catalog(
     An optional column that the file lacks is left out, which tells it apart from an empty one.
     """
     source = read_source(Location.of(spark, path))
+    if source.columns == [RAW, FAULT]:  # an empty JSON Lines file: no rows, and so no keys
+        source, columns = source.select(*(F.lit("").alias(name) for name in REQUIRED), "*"), None
     found = _find_columns(source.columns, columns or {}, path, default_category)
     source = source.toDF(*(f"c{place}" for place in range(len(source.columns))))
     *_, raw, fault = source.columns
@@ -72,8 +75,12 @@ def _as_text(field: T.StructField, name: str) -> Column:
     is_rounded_id = name == "product_id" and isinstance(kind, T.FloatType | T.DoubleType)
     if is_rounded_id or isinstance(kind, NESTED):
         raise InputError(f"The {name} column is of type {kind.simpleString()}. Export it as text.")
-    if isinstance(kind, T.TimestampType):  # with its offset, which the autumn's double hour needs
-        return F.date_format(column, "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX")
+    if isinstance(kind, T.TimestampType):
+        return F.date_format(column, ISO_TIME)
+    if name == "updated_at" and isinstance(kind, T.LongType):
+        micros = (column.cast("decimal(22,3)") / 1000).cast("long")
+        as_time = F.date_format(F.timestamp_micros(micros), ISO_TIME)
+        return F.when(column > LEAST_NANOSECONDS, as_time).otherwise(column.cast("string"))
     return column.cast("string")
 
 

@@ -7,6 +7,8 @@ from pyspark.sql import functions as F
 
 from avepipe.products import name_key
 
+ISO_TIME = "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX"
+
 
 def stripped(text: Column) -> Column:
     """As Python's `strip`. Spark's `trim` leaves tabs and no-break spaces."""

@@ -3,6 +3,8 @@
 import re
 
 from delta import DeltaTable
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
@@ -11,10 +13,12 @@ from avepipe.spark.locations import Location
 from avepipe.spark.session import spark_setting
 from avepipe.spark.tables import Table
 
+# Delta would refuse a version by its age, but what counts is when its files were replaced.
 ENFORCE_AGE = "spark.databricks.delta.vacuum.enforceTimeTravelWithinDeletedFileRetentionDuration"
 PROPERTIES = {
-    "delta.autoOptimize.autoCompact": "true",
     "delta.enableDeletionVectors": "false",  # they lock other readers out
+    # Delta's own clean-up can delete the version before tonight's, which `undo` needs.
+    "delta.enableExpiredLogCleanup": "false",
 }
 
 
@@ -61,20 +65,41 @@ def merge(root: Location, table: Table, change: DataFrame) -> None:
     )
 
 
+def can_restore(root: Location, table: Table, to: int | None) -> bool:
+    """Whether that version's log entries and files are all still there."""
+    if to in (None, version(root, table)):
+        return True
+    try:
+        with spark_setting(root.spark, ENFORCE_AGE, "false"):
+            old = root.spark.read.load(str(root / table.name), "delta", versionAsOf=to)
+            old.select(table.key).write.save(format="noop", mode="overwrite")
+    except (PySparkException, Py4JJavaError):
+        return False
+    return True
+
+
 def restore(root: Location, table: Table, to: int | None) -> None:
     if version(root, table) in (to, None):
         return
     if to is None:
         _open(root, table).delete()
         return
-    # Delta would go by the version's age, but what counts is when its files were replaced.
     with spark_setting(root.spark, ENFORCE_AGE, "false"):
         _open(root, table).restoreToVersion(to)
 
 
-def vacuum(root: Location, table: Table) -> None:
-    if version(root, table) is not None:
-        _open(root, table).vacuum()
+def tidy(root: Location, table: Table, before: float) -> None:
+    """Join small files. Delete old replaced ones, and the log up to a checkpoint `before`."""
+    if version(root, table) is None:
+        return
+    _open(root, table).optimize().executeCompaction()
+    _open(root, table).vacuum()
+    log = root / table.name / "_delta_log"
+    written = {name: time for name, time in log.modified().items() if name[:20].isdigit()}
+    old = [name[:20] for name, time in written.items() if ".checkpoint." in name and time < before]
+    for name in sorted(written):
+        if name[:20] < max(old, default=""):
+            (log / name).delete()
 
 
 def _open(root: Location, table: Table) -> DeltaTable:

@@ -1,7 +1,7 @@
 """word2vec on the executors: a task for each corpus, which it spools to its own disk."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -46,7 +46,7 @@ def train_corpora(tokens: DataFrame, own: list[Category], settings: Embedding) -
     return lines.mapInPandas(partial(_train, settings), "corpus int, name string, content binary")
 
 
-def _train(settings: Embedding, batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+def _train(settings: Embedding, batches: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
     task = TaskContext.get()
     assert task
     # Beside Spark's own scratch files: /tmp is often small, or in memory.

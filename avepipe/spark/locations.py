@@ -152,27 +152,27 @@ def scratch_beside(out: Location) -> Iterator[Location]:
 
 
 @contextmanager
-def replacing_location(out: Location) -> Iterator[tuple[Location, Location]]:
+def replacing_location(out: Location, command: str) -> Iterator[tuple[Location, Location]]:
     """Yield a folder that takes the place of `out` if the block succeeds, and one for scratch."""
-    check_replaceable(out, out.names(), (out / RECEIPT).read_text)
+    check_replaceable(out, command, out.names(), (out / RECEIPT).read_text)
     with scratch_beside(out) as scratch:
         draft = scratch / "new"
         yield draft, scratch
-        (draft / RECEIPT).write_text(receipt_for(draft.names()))
-        check_replaceable(out, out.names(), (out / RECEIPT).read_text)
+        (draft / RECEIPT).write_text(receipt_for(command, draft.names()))
+        check_replaceable(out, command, out.names(), (out / RECEIPT).read_text)
         if out.exists():
             out.rename(scratch / "old")
         draft.rename(out)
 
 
 @contextmanager
-def saving_folder(out: Location) -> Iterator[Path]:
+def saving_folder(out: Location, command: str) -> Iterator[Path]:
     """Yield a folder on the driver that becomes `out` if the block succeeds."""
     if out.local:
-        with replacing_folder(out.local) as folder:
+        with replacing_folder(out.local, command) as folder:
             yield folder
         return
-    with replacing_location(out) as (draft, _):
+    with replacing_location(out, command) as (draft, _):
         folder = session_folder(out.spark)
         yield folder
         out.fs.copyFromLocalFile(Location.of(out.spark, f"file:{folder}").path, draft.path)

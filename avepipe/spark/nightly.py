@@ -1,6 +1,7 @@
 """Tonight's rows against the stored products: what changes, and who must read it."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 from functools import reduce
 from operator import or_
 
@@ -11,14 +12,16 @@ from avepipe.spark.columns import fingerprint, first_that_applies
 from avepipe.spark.inference import TEXT
 from avepipe.spark.readings import Slot
 
+EPOCH = datetime.fromtimestamp(0, UTC)
 
-def feed_time(catalog: DataFrame) -> Column:
-    """A feed is as new as its newest sound row. Null if it has no dates."""
-    micros: int | None = None
-    if "updated_at" in catalog.columns:
-        sound = catalog.where(F.isnull("fault"))
-        micros = sound.agg(F.unix_micros(F.max("updated_at"))).collect()[0][0]
-    return F.timestamp_micros(F.lit(micros).cast("long"))
+
+def feed_time(catalog: DataFrame) -> datetime | None:
+    """A feed is as new as its newest sound row. A date in the future is a slip, and is left out."""
+    if "updated_at" not in catalog.columns:
+        return None
+    is_sound = F.isnull("fault") & (F.col("updated_at") < F.date_add(F.now(), 2))
+    micros = catalog.where(is_sound).agg(F.unix_micros(F.max("updated_at"))).collect()[0][0]
+    return None if micros is None else EPOCH + timedelta(microseconds=micros)
 
 
 def plan_night(
@@ -26,7 +29,7 @@ def plan_night(
     products: DataFrame,
     removed: DataFrame,
     slots: Sequence[Slot],
-    as_of: Column,
+    as_of: datetime | None,
 ) -> DataFrame:
     """Each input row with its `outcome`, and where `changed`, the product's next stored row."""
     is_accepted = F.col("new.outcome") == "accepted"
@@ -43,7 +46,7 @@ def plan_night(
     is_new = F.isnull("old.product_id")
     is_outdated = F.coalesce(
         content["updated_at"] < F.col("old.updated_at"),
-        is_new & (as_of < F.col("gone.as_of")),
+        is_new & (_time(as_of) < F.col("gone.as_of")),
         F.lit(False),
     )
     is_taken = is_accepted & ~is_outdated
@@ -76,13 +79,21 @@ def plan_night(
     )
 
 
-def missing_products(products: DataFrame, plan: DataFrame, as_of: Column) -> DataFrame:
-    """Stored products that no row names. One that is newer than the whole feed is `spared`."""
+def missing_products(
+    products: DataFrame, plan: DataFrame, runs: DataFrame, as_of: datetime | None
+) -> DataFrame:
+    """Stored products that no row names. They are `spared` if the snapshot is too old to judge."""
+    newer = F.col("snapshot") & (F.col("status") == "done") & (F.col("as_of") > _time(as_of))
+    is_late = as_of is not None and not runs.where(newer).isEmpty()
     return products.join(plan, "product_id", "left_anti").select(
         "product_id",
-        as_of.alias("as_of"),
-        F.coalesce(F.col("updated_at") > as_of, F.lit(False)).alias("spared"),
+        _time(as_of).alias("as_of"),
+        (F.coalesce(F.col("updated_at") > _time(as_of), F.lit(False)) | is_late).alias("spared"),
     )
+
+
+def _time(time: datetime | None) -> Column:
+    return F.lit(time and time.isoformat()).cast("timestamp")
 
 
 def _next_content(given: Sequence[str]) -> dict[str, Column]:

@@ -21,6 +21,8 @@ from avepipe.spark.delta_jars import DELTA_CATALOG, DELTA_EXTENSION, provide_del
 DEFAULTS = {
     "spark.app.name": "avepipe",
     "spark.sql.catalog.spark_catalog": DELTA_CATALOG,
+    # Delta lists files in this many tasks to restore or vacuum a table. Spark's own is 10,000.
+    "spark.sql.sources.parallelPartitionDiscovery.parallelism": "16",
     "spark.sql.session.timeZone": "UTC",
 }
 LOCAL_DEFAULTS = {

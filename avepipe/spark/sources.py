@@ -32,6 +32,9 @@ def read_source(location: Location) -> DataFrame:
     files = reader.text(location.literal, recursiveFileLookup=True).inputFiles()
     kind = _format(location, files)
     is_partitioned = _is_partitioned(location, files)
+    # pandas writes times in nanoseconds, which Spark refuses unless it may read them as numbers.
+    # Later actions need this too, so it stays set.
+    location.spark.conf.set("spark.sql.legacy.parquet.nanosAsLong", "true")
     # Unless told, Spark passes over plain subfolders, and over columns that the first file lacks.
     reader = location.spark.read.format(kind)
     reader = reader.options(recursiveFileLookup=not is_partitioned, mergeSchema=True)
@@ -99,7 +102,7 @@ def _parse_json(lines: DataFrame, location: Location) -> DataFrame:
     parsed = lines.where(line.rlike(r"\S")).select(line, fields.alias("fields"), *partitions)
     found = parsed.select(F.explode(F.map_keys("fields"))).distinct().limit(MAX_JSON_KEYS + 1)
     keys = sorted(key for (key,) in found.collect())
-    if not keys or len(keys) > MAX_JSON_KEYS:
+    if len(keys) > MAX_JSON_KEYS or not (keys or parsed.isEmpty()):
         raise InputError(
             f"{location} is not a catalog in JSON Lines. Save it as UTF-8 with one object a line, "
             f"and {MAX_JSON_KEYS:,} distinct keys at most."

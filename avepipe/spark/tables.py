@@ -47,7 +47,7 @@ RUNS = Table(
     "run_id",
     """
     run_id string, command string, status string, started_at timestamp, finished_at timestamp,
-    catalog string, model_version string, ner_version string,
+    catalog string, snapshot boolean, as_of timestamp, model_version string, ner_version string,
     rows long, extracted long, unchanged long, duplicate long, outdated long, uncovered long,
     rejected long, reject_reasons map<string,long>, uncovered_categories map<string,long>,
     values_written map<string,long>, removed long, spared long, cleared long,
@@ -69,11 +69,13 @@ class Run(Tally):
     started_at: datetime = Field(default_factory=now)
     finished_at: datetime | None = None
     catalog: str | None = None
+    snapshot: bool = False
+    as_of: datetime | None = None  # the feed's newest `updated_at`
     model_version: str
     ner_version: str | None = None
     values_written: dict[str, int] = {}
     removed: int = 0
-    spared: int = 0  # missing from a snapshot, but newer than all of it
+    spared: int = 0  # missing from a snapshot, but the snapshot is older than what is stored
     cleared: int = 0  # products whose values went, since the new model lacks their category
     from_older_model: int = 0
     versions_before: dict[str, int] = {}  # a table that did not exist yet is left out

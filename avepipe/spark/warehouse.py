@@ -25,7 +25,7 @@ from avepipe.spark.tables import DATA_TABLES, RUNS, Run, Table, now
 
 FORMAT_VERSION = 1
 RETENTION = timedelta(days=7)  # Delta's own, for the files that a commit replaces
-MARKER, VACUUMED = "_warehouse.json", "_vacuumed"
+MARKER, TIDIED = "_warehouse.json", "_tidied"
 PUBLISH, UNDO = "publish.json", "undo.json"  # the signs; an undo overrides a publish
 
 
@@ -81,13 +81,13 @@ class Warehouse:
             (self.staging / UNDO).delete()
         self.staging.delete()
 
-    def vacuum_if_due(self) -> None:
-        """Once a retention period: Delta lists every file to do it."""
-        written = self.root.modified()
-        if now().timestamp() - written.get(VACUUMED, written[MARKER]) > RETENTION.total_seconds():
+    def tidy_if_due(self) -> None:
+        """Once a retention period: it lists every file, and rewrites the small ones."""
+        written, expired = self.root.modified(), (now() - RETENTION).timestamp()
+        if written.get(TIDIED, written[MARKER]) < expired:
             for table in (*DATA_TABLES, RUNS):
-                delta_tables.vacuum(self.root, table)
-            (self.root / VACUUMED).write_text("")
+                delta_tables.tidy(self.root, table, before=expired)
+            (self.root / TIDIED).write_text("")
 
     def _apply(self, run: Run, table: Table) -> None:
         change = self.staging / run.run_id / table.name
@@ -128,7 +128,7 @@ def writing(root: Location) -> Iterator[Warehouse]:
             print(f"First {task} run {run.run_id}, which was interrupted.", file=sys.stderr)
         warehouse.finish()
         yield warehouse
-        warehouse.vacuum_if_due()
+        warehouse.tidy_if_due()
 
 
 def check_format(root: Location) -> None:

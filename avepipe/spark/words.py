@@ -1,6 +1,6 @@
 """The tokenizer as a DataFrame step."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 from pyspark.sql import DataFrame
@@ -23,7 +23,7 @@ def tokenize_products(products: DataFrame) -> DataFrame:
     )
 
 
-def _tokenize(batches: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+def _tokenize(batches: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
     for batch in batches:
         for start in range(0, len(batch), _ROWS_AT_ONCE):
             rows = [
