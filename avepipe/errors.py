@@ -14,7 +14,9 @@ def describe_faults(error: ValidationError) -> str:
     faults = []
     for fault in error.errors():
         place = ".".join(map(str, fault["loc"]))
-        problem = "unknown key" if fault["type"] == "extra_forbidden" else fault["msg"]
+        problem = fault["msg"].replace(r"String should match pattern '\S'", "is blank")
+        if fault["type"] == "extra_forbidden":
+            problem = "unknown key"
         faults.append(f"{place}: {problem}" if place else problem)
     return "; ".join(faults)
 

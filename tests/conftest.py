@@ -26,6 +26,9 @@ def spark():
         "spark.sql.codegen.factoryMode": "NO_CODEGEN",
         "spark.sql.sources.parallelPartitionDiscovery.parallelism": "2",
         "spark.sql.adaptive.enabled": "false",
+        "spark.sql.constraintPropagation.enabled": "false",
+        "spark.sql.maxPlanStringLength": "100",
+        "spark.sql.ui.explainMode": "simple",
     }
     session = spark_session(Spark(conf=conf))
     yield session

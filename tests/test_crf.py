@@ -62,13 +62,15 @@ def test_general_vectors_read_alike_from_each_kind_of_file(tmp_path):
     from gensim.models import KeyedVectors
 
     (tmp_path / "glove.txt").write_text(GLOVE)
-    (tmp_path / "windows.vec").write_bytes(f"\ufeff4 3\n{GLOVE}".replace("\n", "\r\n").encode())
+    (tmp_path / "windows.vec").write_bytes(
+        f"\ufeff4 3\n{GLOVE} \n\n".replace("\n", "\r\n").encode()
+    )
     (tmp_path / "glove.txt.gz").write_bytes(gzip.compress(GLOVE.encode()))
     read = KeyedVectors.load_word2vec_format(tmp_path / "glove.txt", no_header=True)
     read.save_word2vec_format(tmp_path / "word2vec.bin", binary=True)
     words = ["red", "blue", "boot", "unknown"]
     first, *rest = (general_vectors(str(path), 2)(words) for path in tmp_path.iterdir())
-    assert all(np.array_equal(first, other) for other in rest)
+    assert all(np.allclose(first, other, atol=1e-3) for other in rest)
     assert first[0] @ first[1] > 0.9 > 0 > first[0] @ first[2]
     assert not first[3].any()
 

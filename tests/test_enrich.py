@@ -105,7 +105,8 @@ def test_a_late_feed_never_undoes_a_newer_one(night, tmp_path, model):
     assert night([*tuesday, monday[1]]).extracted == 1  # a feed that is not late may bring it back
 
 
-def test_an_empty_feed_is_a_quiet_night_but_no_snapshot(night):
+def test_an_empty_feed_is_a_quiet_night_but_no_snapshot(night, tmp_path):
     assert night([]).status == "done"
     with pytest.raises(InputError, match="would remove every product"):
         night([], snapshot=True)
+    assert not (tmp_path / "w" / "_staging").exists()

@@ -1,10 +1,12 @@
 """Out-of-domain vectors: a word2vec or GloVe file, or a pretrained encoder's embedding table."""
 
+import csv
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from gensim.models import KeyedVectors
-from gensim.utils import open as open_packed
 from numpy.typing import NDArray
 
 from avepipe.errors import InputError
@@ -18,8 +20,8 @@ def general_vectors(source: str, size: int) -> Vectors:
     """Reduced to `size` dimensions at most: CRFsuite's training time grows with each one."""
     path = Path(source).expanduser()
     if path.is_file() or path.suffix in FILE_SUFFIXES:
-        read = _read_file(path)
-        return word_vectors(read.index_to_key, _reduced(read.vectors, size))
+        words, matrix = _read_file(path)
+        return word_vectors(words, _reduced(matrix, size))
     from avepipe.encoders import load_encoder
 
     tokenizer, encoder = load_encoder(source)
@@ -27,26 +29,42 @@ def general_vectors(source: str, size: int) -> Vectors:
     return Vectors(tokenizer, _reduced(table, size).astype(np.float16))
 
 
-def _read_file(path: Path) -> KeyedVectors:
+def _read_file(path: Path) -> tuple[list[str], NDArray[np.float32]]:
     try:
-        with open_packed(str(path), "rb") as file:
-            is_glove = len(file.readline().split()) != 2  # word2vec starts with two counts
-        read = KeyedVectors.load_word2vec_format(
-            str(path),
-            binary=".bin" in path.suffixes,
-            no_header=is_glove,
-            limit=MAX_WORDS,
-            encoding="utf-8-sig",
-            unicode_errors="replace",  # the original word2vec cuts long words in mid-character
-        )
-        if not len(read) or not np.isfinite(read.vectors).all():
+        words, matrix = _read_binary(path) if ".bin" in path.suffixes else _read_text(path)
+        if not matrix.size or not np.isfinite(matrix).all():
             raise ValueError("it has none, or some are not numbers")
-        return read
-    except (OSError, ValueError, EOFError, TypeError) as error:
+        return words, matrix
+    except (OSError, ValueError, EOFError) as error:
         raise InputError(
             f"Cannot read the vectors {path}: {error}. Give --general a GloVe or word2vec text "
             "file, a word2vec .bin file, or an encoder's name."
         ) from None
+
+
+def _read_binary(path: Path) -> tuple[list[str], NDArray[np.float32]]:
+    # The original word2vec cuts long words in mid-character.
+    read = KeyedVectors.load_word2vec_format(
+        str(path), binary=True, limit=MAX_WORDS, unicode_errors="replace"
+    )
+    return read.index_to_key, read.vectors
+
+
+def _read_text(path: Path) -> tuple[list[str], NDArray[np.float32]]:
+    read = partial(
+        pd.read_csv,
+        path,
+        sep=r"\s+",
+        header=None,
+        quoting=csv.QUOTE_NONE,
+        na_filter=False,
+        dtype={0: str},
+        encoding_errors="replace",
+        on_bad_lines="skip",  # GloVe has a few phrases with spaces, which no token can be
+    )
+    has_counts = read(nrows=1).shape[1] == 2  # word2vec's first line, which GloVe lacks
+    table = read(skiprows=int(has_counts), nrows=MAX_WORDS)
+    return table[0].tolist(), table.iloc[:, 1:].to_numpy(np.float32)
 
 
 def _reduced(matrix: NDArray[np.float32], size: int) -> NDArray[np.float32]:

@@ -127,7 +127,13 @@ def writing(root: Location) -> Iterator[Warehouse]:
             task = "undoing" if run.status == "undone" else "publishing"
             print(f"First {task} run {run.run_id}, which was interrupted.", file=sys.stderr)
         warehouse.finish()
-        yield warehouse
+        try:
+            yield warehouse
+        except InputError:
+            warehouse.check_lease()
+            if not warehouse.interrupted():
+                warehouse.staging.delete()
+            raise
         warehouse.tidy_if_due()
 
 
