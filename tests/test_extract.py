@@ -5,6 +5,7 @@ from pyspark.sql import functions as F
 
 from avepipe.spark import extract_values
 from avepipe.spark.inference import task_count
+from avepipe.spark.session import spark_setting
 
 GOOD = [
     row("007", f"🔥 {LOAFER}"),
@@ -53,11 +54,13 @@ def test_bad_input_exits_2_before_anything_is_written(
     assert len(list(tmp_path.iterdir())) == 2
 
 
-def test_the_step_fits_transform_and_runs_the_model_once(spark, model):
+def test_the_step_fits_transform_and_runs_the_model_once_in_the_tasks_that_it_sized(spark, model):
     products = spark.createDataFrame(GOOD[:2])
     values = products.transform(extract_values, model).where(F.col("score") > 0)
     assert found(value.asDict() for value in values.collect()) == expected(model, GOOD[:2])
-    assert values._jdf.queryExecution().executedPlan().toString().count("ArrowEvalPython") == 1
+    with spark_setting(spark, "spark.sql.maxPlanStringLength", "100000"):
+        plan = values._jdf.queryExecution().executedPlan().toString()
+    assert (plan.count("ArrowEvalPython"), plan.count("Exchange")) == (1, 1)
 
 
 def test_tasks_are_sized_by_rows(spark):

@@ -62,16 +62,20 @@ def extract_values(
     spark = products.sparkSession
     if not isinstance(model, Model):
         model = open_model(spark, model)
-    if "description" not in products.columns:
-        products = products.withColumn("description", F.lit(None).cast("string"))
     tasks = task_count(spark, products.count() if rows is None else rows)
+    # Grouping by a constant too would cost a second shuffle, which Spark joins into one task.
+    given = [name for name in TEXT if name in products.columns]
+    description = "description" if "description" in given else F.lit(None).cast("string")
     texts = (
         products.where(F.isnotnull("category"))
-        .repartition(tasks, *TEXT)
-        .groupBy(*TEXT)
+        .repartition(tasks, *given)
+        .groupBy(*given)
         .agg(F.collect_list("product_id").alias("ids"))
     )
-    found = texts.select("ids", "category", _find_values(spark, model)(*TEXT).alias("found"))
+    find_values = _find_values(spark, model)
+    found = texts.select(
+        "ids", "category", find_values("category", "title", description).alias("found")
+    )
     return (
         found.select("ids", "category", "found.*")
         .select("ids", "category", F.inline(F.arrays_zip(*Value._fields)))

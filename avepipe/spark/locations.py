@@ -16,6 +16,8 @@ from pyspark.sql import DataFrame, SparkSession
 from avepipe.errors import InputError
 from avepipe.files import RECEIPT, check_replaceable, receipt_for, replacing_folder
 
+BYTES_PER_CALL = 2**22  # py4j passes bytes to the JVM as text
+
 
 @dataclass(frozen=True)
 class Location:
@@ -79,9 +81,13 @@ class Location:
             stream.close()
 
     def write_text(self, text: str) -> None:
+        self.write_bytes(text.encode())
+
+    def write_bytes(self, data: bytes) -> None:
         stream = self.fs.create(self.path)
         try:
-            stream.write(text.encode())
+            for start in range(0, len(data), BYTES_PER_CALL):
+                stream.write(data[start : start + BYTES_PER_CALL])
         finally:
             stream.close()
 
@@ -175,7 +181,8 @@ def saving_folder(out: Location, command: str) -> Iterator[Path]:
     with replacing_location(out, command) as (draft, _):
         folder = session_folder(out.spark)
         yield folder
-        out.fs.copyFromLocalFile(Location.of(out.spark, f"file:{folder}").path, draft.path)
+        for file in folder.iterdir():
+            (draft / file.name).write_bytes(file.read_bytes())
 
 
 def _jvm(spark: SparkSession) -> Any:

@@ -114,7 +114,8 @@ def _next_reading(
 ) -> dict[str, Column]:
     stored = F.col(f"old.{slot.version}")
     reads = is_taken & slot.covers(category) & (text_changed | stored.isNull())
-    replaces = reads | (text_changed & F.isnotnull("old.product_id"))
+    was_read = stored.isNotNull() | F.isnotnull(f"old.{slot.patch}")
+    replaces = reads | (text_changed & was_read)
     version = F.lit(slot.model and slot.model.version).cast("string")
     return {
         slot.reads: reads,

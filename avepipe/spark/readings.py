@@ -84,7 +84,8 @@ def stage_values(warehouse: Warehouse, run: Run, slot: Slot, plan: DataFrame) ->
         is_wanted = F.array_contains("only", F.lower("attribute"))
         values = values.join(replaced, "product_id", "inner").where(is_wanted)
     written = warehouse.stage_change(run, slot.table, values, replaced).count()
-    run.values_written[slot.table.name] = run.values_written.get(slot.table.name, 0) + written
+    if to_read:
+        run.values_written[slot.table.name] = run.values_written.get(slot.table.name, 0) + written
 
 
 def count_older(products: DataFrame, changed: DataFrame, slots: Sequence[Slot]) -> int:
