@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -155,13 +156,19 @@ def test_each_task_takes_the_gpu_that_spark_assigned(cluster, tmp_path, model):
         "spark.task.resource.gpu.amount=1",
         "spark.scheduler.minRegisteredResourcesRatio=1",
         "spark.cores.max=2",
+        "spark.task.maxFailures=100",
     ]
     catalog = feed(tmp_path, [row(str(number), f"{LOAFER} {number}") for number in range(400)])
     flags = ["--catalog", catalog, "--model", model, "--out", "v"]
-    output, _ = (driver := cluster.start(tmp_path, "extract", *flags, conf=conf)).communicate()
-    assert driver.returncode == 2, output
-    assert "Error: torch finds no GPU cuda:" in output
-    for worker, address in zip(cluster.workers, GPUS, strict=True):
+    driver = cluster.start(tmp_path, "extract", *flags, conf=conf, start_new_session=True)
+
+    def tried(worker):
+        """There is no such GPU, so a task's error says which one it went for."""
         logs = Path(psutil.Process(worker.pid).cwd(), "work").glob("*/*/stderr")
-        tried = {gpu for log in logs for gpu in GPUS if f"no GPU cuda:{gpu}" in log.read_text()}
-        assert tried == {address}
+        return {gpu for log in logs for gpu in re.findall(r"no GPU cuda:(\d+)", log.read_text())}
+
+    while not all(taken := [tried(worker) for worker in cluster.workers]):
+        assert driver.poll() is None, driver.communicate()[0]
+        time.sleep(1)
+    os.killpg(driver.pid, signal.SIGKILL)
+    assert taken == [{address} for address in GPUS]
