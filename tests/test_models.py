@@ -7,11 +7,13 @@ import sys
 import pytest
 import torch
 from helpers import BEANS, LOAFER, TINY
+from transformers import AutoConfig, AutoModel
 
 import avepipe
 from avepipe import Inference, InputError, Product, Training
 from avepipe.askverify.engines import torch_engine
 from avepipe.askverify.extractor import SpanExtractor
+from avepipe.askverify.passages import make_batch
 from avepipe.askverify.train import best_threshold
 from avepipe.manifest import read_manifest
 
@@ -137,3 +139,20 @@ assert avepipe.load_model({str(model)!r}).extract([avepipe.Product("Coffee", {BE
 print(sorted({{"pyspark", "torch", "transformers"}} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+
+
+@pytest.mark.parametrize(("kind", "preset"), [("distilbert", "paper"), ("mpnet", "fast")])
+def test_other_encoder_families_train_and_export(tmp_path, labels, encoder, kind, preset):
+    folder = shutil.copytree(encoder, tmp_path / "encoder")
+    sizes = {"hidden_size": 32, "num_attention_heads": 2, "num_hidden_layers": 1}
+    vocabulary = AutoConfig.from_pretrained(encoder).vocab_size
+    config = AutoConfig.for_model(kind, vocab_size=vocabulary, **sizes)
+    AutoModel.from_config(config).save_pretrained(folder)
+    training = Training(preset=preset, encoder=str(folder), epochs=1)
+    avepipe.train(labels[:40], tmp_path / "m", training)
+
+    precisions = (Inference(), Inference(precision="float32"))
+    tuned, exact = (avepipe.load_model(tmp_path / "m", precision) for precision in precisions)
+    batch = make_batch(tuned.maker.passages([labels[0].product])[:1])
+    best = [model.engine.run(batch)[2].max() for model in (tuned, exact)]
+    assert best[0] == pytest.approx(best[1], abs=0.05)

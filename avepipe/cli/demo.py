@@ -41,7 +41,7 @@ def demo(
     run("train", labels="labels.jsonl", out="model")
     run("tokenize", catalog="catalog.jsonl", out="tokens")
     run("embed --size 50", tokens="tokens", out="vectors")
-    run("neighbours leather", vectors="vectors")
+    run("neighbours leather --category Shoes", vectors="vectors")
     general = f"--general {PRESETS['fast'].encoder}"
     run(f"train-ner {general}", labels="labels.jsonl", vectors="vectors", out="crf")
     run("enrich", catalog="catalog.jsonl", model="model", ner="crf", warehouse="warehouse")
