@@ -67,6 +67,7 @@ def test_times_keep_their_instant(spark, tmp_path):
         ({}, "No catalog at"),
         ({"_SUCCESS": b"x"}, "holds no data"),
         ({"a.parquet": b"PAR1 cut short"}, "Cannot read the catalog.*a.parquet"),
+        ({"feed-02:00.jsonl": b"{}"}, "cannot take the colon in .*feed-02:00"),
         ({"a.pdf": b"x"}, "a.pdf is not a catalog file"),
         ({"a.jsonl": b"x", "b.parquet": b"x"}, "differ in format"),
         ({"a.jsonl": json.dumps(ROWS[0]).encode("utf-16")}, "Save it as UTF-8"),

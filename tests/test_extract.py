@@ -54,6 +54,15 @@ def test_bad_input_exits_2_before_anything_is_written(
     assert len(list(tmp_path.iterdir())) == 2
 
 
+@pytest.mark.parametrize(("command", "flag"), [("extract", "--out"), ("enrich", "--warehouse")])
+def test_an_unusable_target_is_named(capsys, spark, tmp_path, model, command, flag):
+    catalog = feed(tmp_path, GOOD)
+    for target, message in [(catalog, "is a file"), (tmp_path / "02:00", "cannot take the colon")]:
+        status, printed = cli(capsys, command, "--catalog", catalog, "--model", model, flag, target)
+        assert status == 2
+        assert message in printed
+
+
 def test_a_missing_gpu_is_named_and_nothing_is_left(capsys, spark, tmp_path, model):
     flags = ["--catalog", feed(tmp_path, GOOD), "--model", model, "--out", tmp_path / "o"]
     status, printed = cli(capsys, "extract", *flags, "--device", "cuda:99")

@@ -39,8 +39,9 @@ def table(headers: Sequence[str], rows: Sequence[Sequence[str]], *, left: int = 
 def values(title: str, found: Sequence[Value]) -> None:
     heading(title)
     in_order = sorted(found, key=lambda value: (value.field != "title", value.start))
-    rows = [(value.attribute, value.value, f"{value.score:.2f}") for value in in_order]
-    table(["", "", ""], rows or [("no values", "", "")], left=2)
+    places = {"title": "", "description": "in the description"}
+    rows = [(v.attribute, v.value, f"{v.score:.2f}", places[v.field]) for v in in_order]
+    table([""] * 4, rows or [("no values",)], left=2)
 
 
 def trained(result: Trained, out: str) -> None:

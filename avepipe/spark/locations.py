@@ -30,6 +30,7 @@ class Location:
     @classmethod
     def of(cls, spark: SparkSession, uri: str | Path) -> "Location":
         text = str(Path(uri).expanduser() if str(uri).startswith("~") else uri)
+        check_no_colon(text)
         try:
             path = _jvm(spark).org.apache.hadoop.fs.Path(text)
             fs = path.getFileSystem(spark._jsparkSession.sessionState().newHadoopConf())
@@ -67,6 +68,8 @@ class Location:
 
     def modified(self) -> dict[str, float]:
         """The names in a folder, with when each was last written, by the store's clock."""
+        if self.is_file():
+            raise InputError(f"{self} is a file. Give a folder.")
         entries = self.fs.listStatus(self.path) if self.exists() else []
         return {entry.getPath().getName(): entry.getModificationTime() / 1000 for entry in entries}
 
@@ -118,6 +121,11 @@ class Location:
         copy = Location.of(self.spark, f"file:{session_folder(self.spark)}") / self.name
         self.fs.copyToLocalFile(False, self.path, copy.path, True)
         return copy.on_local_disk()
+
+
+def check_no_colon(uri: str) -> None:
+    if ":" in re.sub(r"^(\w+://[^/]*|\w+:(?=/))", "", uri):
+        raise InputError(f"Spark's file systems cannot take the colon in {uri}. Rename it.")
 
 
 def staged(frame: DataFrame, location: Location) -> DataFrame:

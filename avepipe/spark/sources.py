@@ -11,7 +11,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from avepipe.errors import InputError
-from avepipe.spark.locations import Location, java_message
+from avepipe.spark.locations import Location, check_no_colon, java_message
 from avepipe.spark.session import spark_setting
 
 # Beside the file's own columns: the row as it was given, and why it could not be parsed.
@@ -66,6 +66,7 @@ def _format(location: Location, files: list[str]) -> str:
         raise InputError(f"{location} holds no data: files that start with _ or . do not count.")
     kinds = {}
     for file in files:
+        check_no_colon(file)
         suffix = PurePosixPath(file.lower().removesuffix(".gz")).suffix
         if suffix not in FORMATS:
             raise InputError(
