@@ -1,7 +1,6 @@
 """Out-of-domain vectors: a word2vec or GloVe file, or a pretrained encoder's embedding table."""
 
 import csv
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -51,19 +50,22 @@ def _read_binary(path: Path) -> tuple[list[str], NDArray[np.float32]]:
 
 
 def _read_text(path: Path) -> tuple[list[str], NDArray[np.float32]]:
-    read = partial(
-        pd.read_csv,
-        path,
-        sep=r"\s+",
-        header=None,
-        quoting=csv.QUOTE_NONE,
-        na_filter=False,
-        dtype={0: str},
-        encoding_errors="replace",
-        on_bad_lines="skip",  # GloVe has a few phrases with spaces, which no token can be
-    )
-    has_counts = read(nrows=1).shape[1] == 2  # word2vec's first line, which GloVe lacks
-    table = read(skiprows=int(has_counts), nrows=MAX_WORDS)
+    def read(skipped: int, rows: int) -> pd.DataFrame:
+        return pd.read_csv(
+            path,
+            sep=r"\s+",
+            header=None,
+            skiprows=skipped,
+            nrows=rows,
+            quoting=csv.QUOTE_NONE,
+            na_filter=False,
+            dtype={0: str},
+            encoding_errors="replace",
+            on_bad_lines="skip",  # GloVe has a few phrases with spaces, which no token can be
+        )
+
+    has_counts = read(0, 1).shape[1] == 2  # word2vec's first line, which GloVe lacks
+    table = read(int(has_counts), MAX_WORDS)
     return table[0].tolist(), table.iloc[:, 1:].to_numpy(np.float32)
 
 
