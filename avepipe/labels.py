@@ -29,8 +29,12 @@ class Unfound(NamedTuple):
     values: list[str]
     out_of: int
 
+    @property
+    def is_all(self) -> bool:
+        return len(self.values) == self.out_of
+
     def fail_if_all(self) -> None:
-        if len(self.values) == self.out_of:
+        if self.is_all:
             raise InputError(
                 "No labelled value stands in its product's title or description. "
                 "Label values as the text spells them."

@@ -36,9 +36,9 @@ class Sources:
 
     @property
     def configuration(self) -> str:
-        return ["BASE", "BASE+DOM", "BASE+GEN", "BASE+ALL"][
-            bool(self.index) + 2 * bool(self.general)
-        ]
+        if self.index:
+            return "BASE+ALL" if self.general else "BASE+DOM"
+        return "BASE+GEN" if self.general else "BASE"
 
     def named(self, category: str, size: int) -> dict[str, Vectors]:
         if not self.index:
@@ -70,7 +70,11 @@ def train_crfs(
     for row in labels:
         groups.setdefault(row.product.category, []).append(row)
     unfound_values(labels).fail_if_all()
-    usable = {category: rows for category, rows in sorted(groups.items()) if _has_entity(rows)}
+    usable = {
+        category: rows
+        for category, rows in sorted(groups.items())
+        if not unfound_values(rows).is_all
+    }
 
     tasks = [sources.task(category, rows) for category, rows in usable.items()]
     entries, attributes, untuned = {}, {}, []
@@ -105,8 +109,3 @@ def train_crfs(
         ],
     }
     return TrainedCrfs(manifest, scores, {note: names for note, names in notes.items() if names})
-
-
-def _has_entity(labels: Sequence[Labelled]) -> bool:
-    unfound = unfound_values(labels)
-    return len(unfound.values) < unfound.out_of
