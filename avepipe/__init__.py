@@ -1,8 +1,9 @@
 """Attribute values from the text of product listings. Spark steps are in `avepipe.spark`."""
 
-from avepipe.config import Config, Inference, Training, load_config
+from avepipe.config import Config, Inference, Layout, Training, load_config
 from avepipe.errors import InputError
-from avepipe.labels import Labelled, read_labels
+from avepipe.label_files import read_labels
+from avepipe.labels import Labelled
 from avepipe.models import evaluate, load_model, load_vectors, train
 from avepipe.products import Extractor, Product, Value
 
@@ -12,6 +13,7 @@ __all__ = [
     "Inference",
     "InputError",
     "Labelled",
+    "Layout",
     "Product",
     "Training",
     "Value",

@@ -1,16 +1,18 @@
 """Every setting, typed. A YAML file gives them and flags override it."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import yaml
 from pydantic import (
     BaseModel,
     ConfigDict,
+    Discriminator,
     Field,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    Tag,
     ValidationError,
 )
 
@@ -40,6 +42,8 @@ class Training(Section):
     window_tokens: int | None = Field(default=None, ge=32)
     held_out_share: float = Field(default=0.1, gt=0, le=0.5)
     seed: NonNegativeInt = 0
+    max_products: PositiveInt = 20_000  # of a catalog, taken evenly from its categories
+    min_found_share: float = Field(default=0.15, ge=0, le=1)  # of sellers' values, in the text
     # Category, then attribute, then an optional description. A category named here learns only
     # the attributes under it.
     attributes: dict[str, dict[str, str | None]] = {}
@@ -86,10 +90,56 @@ class Spark(Section):
     conf: dict[str, str | bool] = {}
 
 
-class Config(Section):
-    catalog: str | None = None
+class Quantity(Section):
+    unit: str
+    decimals: int | None = Field(default=None, ge=0, le=12)  # by default, six significant digits
+    bare_unit: str | None = None  # what a number with no unit is in
+    decimal_mark: Literal[".", ","] | None = None  # settles 1,500
+
+
+class ClosedList(Section):
+    values: dict[str, list[str] | None]  # each with its synonyms
+
+
+def _kind_of_rule(rule: Any) -> str:
+    """So that a faulty rule is judged as one kind, not as each in turn."""
+    if isinstance(rule, str):
+        return "kind"
+    is_list = isinstance(rule, ClosedList) or (isinstance(rule, dict) and "values" in rule)
+    return "list" if is_list else "quantity"
+
+
+Rule = Annotated[
+    Annotated[Literal["count", "identifier"], Tag("kind")]
+    | Annotated[ClosedList, Tag("list")]
+    | Annotated[Quantity, Tag("quantity")],
+    Discriminator(_kind_of_rule),
+]
+
+
+class Cleaning(Section):
+    """What turns found values into published ones. A change needs no inference."""
+
+    normalize: dict[str, Rule] = {}
+    placeholders: list[str] = []  # besides the built-in ones
+    target_precision: float = Field(default=0.9, gt=0, le=1)
+
+
+class Layout(Section):
+    """How to read the user's file."""
+
     columns: dict[CatalogColumn, str] = {}
+    attribute_columns: dict[str, str] = {}
     default_category: str | None = Field(default=None, pattern=r"\S")
+    date_format: str | None = None
+    header_row: PositiveInt | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    delimiter: Literal[",", ";", "\t", "|"] | None = None
+
+
+class Config(Layout, Cleaning):
+    catalog: str | None = None
     labels: str | None = None
     partial: bool = False
     model: str | None = None

@@ -14,7 +14,9 @@ def load_encoder(name: str) -> tuple[Tokenizer, transformers.PreTrainedModel]:
     transformers.logging.disable_progress_bar()
     source = str(Path(name).expanduser()) if name.startswith("~") else name
     try:
-        encoder = transformers.AutoModel.from_pretrained(source, dtype=torch.float32)
+        config = transformers.AutoConfig.from_pretrained(source)
+        config.attention_probs_dropout_prob = 0.0  # it rules out torch's fused attention
+        encoder = transformers.AutoModel.from_pretrained(source, config=config, dtype=torch.float32)
         tokenizer: Tokenizer = transformers.AutoTokenizer.from_pretrained(source).backend_tokenizer
     except (OSError, ValueError) as error:
         raise InputError(

@@ -1,5 +1,6 @@
-"""Reading the user's files, and writing `--out` folders without harming theirs."""
+"""Reading the user's files, and writing `--out` without harming theirs."""
 
+import hashlib
 import json
 import shutil
 import tempfile
@@ -74,3 +75,40 @@ def replacing_folder(out: str | Path, command: str) -> Iterator[Path]:
         draft.rename(target)
     finally:
         shutil.rmtree(scratch)
+
+
+@contextmanager
+def replacing_file(out: str | Path) -> Iterator[Path]:
+    """Yield a path that becomes `out` if the block succeeds.
+
+    Only a file that is still as avepipe wrote it is replaced: a person may have typed into it.
+    """
+    if "://" in str(out):
+        raise InputError(f"This command writes a local file, not {out}. Copy it there after.")
+    target = Path(out).expanduser().absolute()
+    receipt = target.with_name(f".{target.name}.avepipe")
+
+    def check() -> None:
+        if target.exists() and not (receipt.exists() and receipt.read_text() == checksum(target)):
+            raise InputError(
+                f"{out} exists, and avepipe did not write it or it was edited since. "
+                "Move it away, or give another --out."
+            )
+
+    try:
+        check()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        scratch = tempfile.TemporaryDirectory(prefix=f".{target.name}-", dir=target.parent)
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror}. Choose another --out.") from None
+    with scratch:
+        draft = Path(scratch.name, target.name)
+        yield draft
+        check()
+        draft.replace(target)
+        receipt.write_text(checksum(target))
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,16 +1,12 @@
-"""Labelled products: reading them, and choosing what to learn from."""
+"""Labelled products, and choosing what to learn from."""
 
 import random
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import chain
-from pathlib import Path
 from typing import NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
-
-from avepipe.errors import InputError, describe_faults, some_of
-from avepipe.files import read_text
+from avepipe.errors import InputError, some_of
 from avepipe.products import Product, name_key, read_texts
 from avepipe.tokens import find_spans
 
@@ -21,6 +17,7 @@ class Labelled:
 
     product: Product
     attributes: dict[str, list[str]]
+    normalized: dict[str, list[str]] = field(default_factory=dict)
 
 
 class Unfound(NamedTuple):
@@ -41,43 +38,48 @@ class Unfound(NamedTuple):
             )
 
 
-class _Row(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
-    category: str = Field(pattern=r"\S")
-    title: str = Field(pattern=r"\S")
-    description: str | None = None
-    attributes: dict[str, list[str] | str | None]
-
-
-def read_labels(path: str | Path) -> list[Labelled]:
-    """Read a JSON Lines file. Each category and attribute keeps the first spelling of its name."""
+def with_first_spellings(labels: Iterable[Labelled]) -> list[Labelled]:
+    """Each category and attribute keeps the first spelling of its name."""
     categories: dict[str, str] = {}
     names: dict[str, str] = {}
-    labels = []
-    for number, line in enumerate(read_text(path, "labels").split("\n"), start=1):
-        if not line.strip():
-            continue
-        try:
-            row = _Row.model_validate_json(line)
-            category = categories.setdefault(name_key(row.category), row.category.strip())
-            product = Product(category, row.title, row.description)
-        except ValidationError as error:
-            raise InputError(
-                f"{path}, line {number}: {describe_faults(error)}. "
-                "Each line must be a JSON object with category, title and attributes."
-            ) from None
-        except InputError as error:
-            raise InputError(f"{path}, line {number}: {error}") from None
-        attributes: dict[str, list[str]] = {}
-        for name, given in row.attributes.items():
-            values = [given] if isinstance(given, str) else given or []
-            known = attributes.setdefault(names.setdefault(name_key(name), name.strip()), [])
-            known.extend(value.strip() for value in values if value.strip())
-        labels.append(Labelled(product, attributes))
-    if not labels:
-        raise InputError(f"{path} holds no labels. Give it one labelled product a line.")
-    return labels
+
+    def renamed(given: Mapping[str, list[str]]) -> dict[str, list[str]]:
+        merged: dict[str, list[str]] = {}
+        for name, values in given.items():
+            merged.setdefault(names.setdefault(name_key(name), name.strip()), []).extend(values)
+        return merged
+
+    def respelled(product: Product) -> Product:
+        category = categories.setdefault(name_key(product.category), product.category.strip())
+        return replace(product, category=category)
+
+    return [
+        Labelled(respelled(row.product), renamed(row.attributes), renamed(row.normalized))
+        for row in labels
+    ]
+
+
+def as_partial(labels: Sequence[Labelled]) -> list[Labelled]:
+    """Complete labels with their absences spelled out, so that they can join partial ones."""
+    known = attributes_by_category(labels)
+    return [
+        replace(
+            row,
+            attributes={name: [] for name in known.get(row.product.category, [])} | row.attributes,
+        )
+        for row in labels
+    ]
+
+
+def combine(*sources: Sequence[Labelled]) -> list[Labelled]:
+    """Partial labels as one set. Where two name a product's attribute, the later one wins."""
+    combined: dict[Product, Labelled] = {}
+    for row in with_first_spellings(chain(*sources)):
+        earlier = combined.get(row.product, row)
+        combined[row.product] = Labelled(
+            row.product, earlier.attributes | row.attributes, earlier.normalized | row.normalized
+        )
+    return list(combined.values())
 
 
 def attributes_by_category(labels: Iterable[Labelled]) -> dict[str, list[str]]:
@@ -104,8 +106,8 @@ def narrow(labels: Sequence[Labelled], chosen: Mapping[str, Iterable[str]]) -> l
     def narrowed(row: Labelled) -> Labelled:
         if (names := kept.get(name_key(row.product.category))) is None:
             return row
-        return Labelled(
-            row.product, {n: v for n, v in row.attributes.items() if name_key(n) in names}
+        return replace(
+            row, attributes={n: v for n, v in row.attributes.items() if name_key(n) in names}
         )
 
     return [narrowed(row) for row in labels]

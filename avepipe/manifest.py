@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from avepipe.errors import InputError
+from avepipe.files import checksum
 
 FORMAT_VERSION = 1
 MANIFEST_FILE = "model.json"
@@ -26,7 +27,7 @@ class Manifest(BaseModel):
 
 def write_manifest(folder: Path, kind: str, **content: dict[str, Any]) -> Manifest:
     """Seal `folder`, once its other files are written."""
-    checksums = {path.name: _checksum(path) for path in sorted(folder.iterdir())}
+    checksums = {path.name: checksum(path) for path in sorted(folder.iterdir())}
     fields = {"format_version": FORMAT_VERSION, "kind": kind, **content, "checksums": checksums}
     fields["model_version"] = _content_hash(fields)
     (folder / MANIFEST_FILE).write_text(json.dumps(fields, indent=1))
@@ -52,8 +53,8 @@ def read_manifest(folder: Path) -> Manifest:
         raise _damaged(folder / MANIFEST_FILE) from None
     if fields.pop("model_version") != _content_hash(fields):
         raise _damaged(folder / MANIFEST_FILE)
-    for name, checksum in manifest.checksums.items():
-        if not (folder / name).is_file() or _checksum(folder / name) != checksum:
+    for name, expected in manifest.checksums.items():
+        if not (folder / name).is_file() or checksum(folder / name) != expected:
             raise _damaged(folder / name)
     return manifest
 
@@ -74,8 +75,3 @@ def _damaged(path: Path) -> InputError:
 
 def _content_hash(fields: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()[:16]
-
-
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

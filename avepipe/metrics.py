@@ -6,13 +6,13 @@ name; strict scores also count a value for any other attribute as wrong.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 
 from pydantic import BaseModel
 
 from avepipe.labels import Labelled
-from avepipe.products import Value, name_key
+from avepipe.products import Value, best_values, name_key
 
 
 class Score(BaseModel):
@@ -46,7 +46,7 @@ class Evaluation(BaseModel):
 def evaluate_values(
     labels: Sequence[Labelled], found: Sequence[Sequence[Value]], *, partial: bool = False
 ) -> Evaluation:
-    answers = [_best_values(values) for values in found]
+    answers = [best_values(values) for values in found]
     return Evaluation(
         products=len(labels),
         values_per_product=sum(map(len, answers)) / len(labels),
@@ -55,11 +55,16 @@ def evaluate_values(
     )
 
 
-def _best_values(values: Iterable[Value]) -> dict[str, Value]:
-    best: dict[str, Value] = {}
-    for value in sorted(values, key=lambda value: (-value.score, value.value)):
-        best.setdefault(name_key(value.attribute), value)
-    return best
+def evaluate_normalized(
+    labels: Sequence[Labelled], found: Sequence[Sequence[Value]], *, partial: bool = False
+) -> Evaluation:
+    """A best value that could not be normalized is no answer."""
+    answers = [
+        [v._replace(value=v.normalized) for v in best_values(values).values() if v.normalized]
+        for values in found
+    ]
+    truth = [Labelled(row.product, row.normalized) for row in labels]
+    return evaluate_values(truth, answers, partial=partial)
 
 
 def _judge(

@@ -1,15 +1,16 @@
 """Train, load and judge a model, without Spark."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from avepipe.config import Inference, Training
+from avepipe.cleaning.finishing import Finished, load_finishing
+from avepipe.config import Cleaning, Inference, Rule, Training
 from avepipe.errors import InputError, some_of
 from avepipe.files import replacing_folder
 from avepipe.labels import Labelled, Unfound, narrow, unfound_values
 from avepipe.manifest import CRF, Manifest, read_model_manifest
-from avepipe.metrics import Evaluation, evaluate_values
+from avepipe.metrics import Evaluation, evaluate_normalized, evaluate_values
 from avepipe.products import Extractor, name_key
 
 if TYPE_CHECKING:
@@ -42,18 +43,25 @@ def train(
 
 
 def load_model(
-    path: str | Path, inference: Inference | None = None, *, threads: int | None = None
-) -> Extractor:
+    path: str | Path,
+    inference: Inference | None = None,
+    *,
+    threads: int | None = None,
+    normalize: Mapping[str, Rule] | None = None,
+) -> Finished:
     """Open a model folder, after checking its files. It uses every core unless told otherwise."""
     folder = Path(path).expanduser()
     manifest = read_model_manifest(folder)
+    spans: Extractor
     if manifest.kind == CRF:
         from avepipe.ner import store
 
-        return store.load(folder, manifest)
-    from avepipe.askverify import extractor
+        spans = store.load(folder, manifest)
+    else:
+        from avepipe.askverify import extractor
 
-    return extractor.load(folder, manifest, inference or Inference(), threads)
+        spans = extractor.load(folder, manifest, inference or Inference(), threads)
+    return load_finishing(folder, spans, Cleaning(normalize=dict(normalize or {})).normalize)
 
 
 def load_vectors(
@@ -69,14 +77,20 @@ def load_vectors(
     return read_vectors(folder, index.corpus(category), size or index.sizes[0])
 
 
-def evaluate(model: Extractor, labels: Sequence[Labelled], *, partial: bool = False) -> Evaluation:
+def evaluate(
+    model: Extractor, labels: Sequence[Labelled], *, partial: bool = False, normalized: bool = False
+) -> Evaluation:
+    if normalized and not any(row.normalized for row in labels):
+        raise InputError("These labels have no `normalized` values. Leave out --normalized.")
     if not any(covers(model, row.product.category) for row in labels):
         raise unknown_category(model, labels[0].product.category)
-    scores = evaluate_values(
-        labels, model.extract([row.product for row in labels]), partial=partial
-    )
-    if not partial and hasattr(model, "token_f1"):
-        scores.token_f1 = model.token_f1(labels)
+    found = model.extract([row.product for row in labels])
+    if normalized:
+        return evaluate_normalized(labels, found, partial=partial)
+    scores = evaluate_values(labels, found, partial=partial)
+    spans = model.spans if isinstance(model, Finished) else model
+    if not partial and hasattr(spans, "token_f1"):
+        scores.token_f1 = spans.token_f1(labels)
     return scores
 
 

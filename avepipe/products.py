@@ -30,6 +30,8 @@ class Value(NamedTuple):
     start: int
     end: int
     score: float
+    normalized: str | None = None
+    confidence: float | None = None  # see `cleaning.calibration`
 
 
 class Text(NamedTuple):
@@ -79,12 +81,20 @@ def select_values(candidates: Iterable[Value]) -> list[Value]:
     """Take candidates best first, skipping overlaps and repeats within an attribute."""
     chosen: list[Value] = []
     by_attribute: dict[str, list[Value]] = {}
-    for candidate in sorted(candidates, key=lambda value: (-value.score, value)):
+    for candidate in sorted(candidates, key=lambda value: (-value.score, value.value, value[:5])):
         rivals = by_attribute.setdefault(candidate.attribute, [])
         if not any(_clash(candidate, rival) for rival in rivals):
             rivals.append(candidate)
             chosen.append(candidate)
     return chosen
+
+
+def best_values(values: Iterable[Value]) -> dict[str, Value]:
+    """The best-scored value of each attribute, by `name_key`."""
+    best: dict[str, Value] = {}
+    for value in sorted(values, key=lambda value: (-value.score, value.value)):
+        best.setdefault(name_key(value.attribute), value)
+    return best
 
 
 def _clash(one: Value, other: Value) -> bool:

@@ -27,6 +27,13 @@ _MARKUP = regex.compile(
     """,
     regex.VERBOSE | regex.IGNORECASE | regex.DOTALL,
 )
+_JOINED = regex.compile(
+    r"""
+    (?<=[\p{L}\p{N}--\p{Han}--\p{Hiragana}])(?=[\p{L}\p{N}--\p{Han}--\p{Hiragana}])
+    | (?<=\p{L}['’])(?=\p{L}) | (?<=\d[.,/])(?=\d) | (?<=\d)(?=[.,/]\d)
+    """,
+    regex.VERBOSE | regex.VERSION1,
+)
 
 
 class Token(NamedTuple):
@@ -67,3 +74,18 @@ def find_spans(tokens: Sequence[Token], value: str) -> list[Span]:
         for first in range(len(words))
         if wanted and words[first : first + len(wanted)] == wanted
     ]
+
+
+def best_spans(tokens: Sequence[Token], value: str) -> list[Span]:
+    """Where the value stands free, or else wherever it stands."""
+    spans = find_spans(tokens, value)
+    return [span for span in spans if stands_free(tokens, span)] or spans
+
+
+def stands_free(tokens: Sequence[Token], span: Span) -> bool:
+    """Not part of a longer word or number, as `S` is in `Men's` and `10` in `10.5`."""
+    first, last = span
+    before = "".join(spaced_words(tokens[max(first - 2, 0) : first + 1]))
+    after = "".join(spaced_words(tokens[last : last + 3]))
+    start, end = len(before) - len(tokens[first].text), len(tokens[last].text) + 1
+    return not (_JOINED.match(before, pos=start) or _JOINED.match(after, pos=end))

@@ -24,7 +24,7 @@ def main() -> None:
 
     def values(products: list[avepipe.Product]) -> dict[tuple[object, ...], float]:
         found = zip(products, model.extract(products), strict=True)
-        return {(product, *value[:-1]): value.score for product, some in found for value in some}
+        return {(product, *value[:5]): value.score for product, some in found for value in some}
 
     before, after = values(products), values(random.Random(0).sample(products, len(products)))
     kept = before.keys() & after.keys()

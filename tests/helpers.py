@@ -10,6 +10,7 @@ from deltalake import DeltaTable
 import avepipe
 from avepipe.cli import main
 from avepipe.sample import write_jsonl
+from avepipe.spark.tables import DATA_TABLES
 
 TINY = {"learning_rate": 3e-3, "head_learning_rate": 3e-3, "window_tokens": 48}
 LOAFER = "Kestrov Men's Milford Slip-On Loafer,Burgundy,10 D US"
@@ -79,8 +80,7 @@ def submit(job, flags, options=(), **popen):
 
 def contents(warehouse):
     """Every table of data, apart from which run wrote each row."""
-    names = ("attribute_values", "ner_entities", "products", "rejects", "removed")
-    return {name: table(warehouse, name, "run_id") for name in names}
+    return {each.name: table(warehouse, each.name, "run_id") for each in DATA_TABLES}
 
 
 def by_product(rows):

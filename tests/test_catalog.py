@@ -8,7 +8,7 @@ import pytest
 from deltalake import write_deltalake
 from helpers import feed, row
 
-from avepipe import InputError
+from avepipe import InputError, Layout
 from avepipe.spark import read_catalog, triage
 from avepipe.spark.triage import CONFLICT
 
@@ -32,9 +32,46 @@ def test_each_format_gives_the_same_rows(spark, tmp_path):
         assert listed(read_catalog(spark, path)) == ROWS, path
 
 
+def test_a_shop_export_reads_with_its_variants_and_attribute_columns(spark, tmp_path):
+    (tmp_path / "shop.csv").write_bytes(
+        "Exported today\r\n"
+        "Handle;TITLE;Type;Vendor;Tags;Tags;Changed\r\n"
+        '007;"Poêle 12"" à\r\nfrire";Pans;NA;a;b;31.12.2026\r\n'
+        "007;;;;;;\r\n"
+        "8;Wok;;Ferrova | Kestrov;;;2026-01-02\r\n"
+        "9;Lid; large;Pans;Ferrova;;;;x\r\n".encode("cp1252")
+    )
+    layout = Layout(
+        columns={"product_id": "handle", "category": "Type", "updated_at": "Changed"},
+        attribute_columns={"Brand": "vendor"},
+        default_category="Other",
+        date_format="d.M.yyyy",
+    )
+    rows = triage(read_catalog(spark, tmp_path, layout)).orderBy("product_id", "outcome").collect()
+    assert [(r.product_id, r.category, r.reason or r.outcome) for r in rows] == [
+        ("007", "Pans", "accepted"),
+        ("007", "Other", "duplicate"),
+        ("8", "Other", "accepted"),
+        ("9", "large", "more cells than the header"),
+    ]
+    assert (rows[0].title, rows[0].updated_at.year) == ('Poêle 12" à\nfrire', 2026)
+    assert [rows[n].attributes for n in (0, 2)] == [
+        {"Brand": ["NA"]},
+        {"Brand": ["Ferrova", "Kestrov"]},
+    ]
+    assert json.loads(rows[3].raw)[-1] == "x"
+    for update, message in [
+        ({"attribute_columns": {"Brand": "Make"}}, "Handle, TITLE.*--attribute-column Brand=NAME"),
+        ({"date_format": "%d.%m.%Y"}, "is no Spark pattern"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            read_catalog(spark, tmp_path, layout.model_copy(update=update))
+
+
 def test_columns_are_mapped_and_the_category_defaults(spark, tmp_path):
     path = feed(tmp_path, [{"s.k`u": 7, "Name": "Wok"}])
-    catalog = read_catalog(spark, path, {"product_id": "S.K`U", "title": "name"}, "Pans")
+    layout = Layout(columns={"product_id": "S.K`U", "title": "name"}, default_category="Pans")
+    catalog = read_catalog(spark, path, layout)
     assert listed(catalog) == [row("7", "Wok", "Pans")]
     with pytest.raises(InputError, match=r"Name, s\.k`u.*--column product_id=NAME"):
         read_catalog(spark, path)
@@ -95,12 +132,16 @@ def test_every_row_is_accounted_for(spark, tmp_path):
         (row("fine", "a"), "accepted"),
         (row(None, "a"), "no product_id"),
         (row(" ", "b"), "no product_id"),
+        (row("8.71235E+12", "a"), "product_id was rounded by a spreadsheet"),
         (row("blank", "\u00a0\t"), "no title"),
         (row("homeless", "a", None), "no category"),
         (row("long", "x" * 2001), "title over 2,000 characters"),
         (row("emoji", "🔥" * 2000), "accepted"),
         (row("tome", "a", description="x" * 100_001), "description over 100,000 characters"),
-        (row("when", "a", updated_at="01/02/2026"), "updated_at is not an ISO 8601 time"),
+        (
+            row("when", "a", updated_at="01/02/2026"),
+            "updated_at fits neither ISO 8601 nor --date-format",
+        ),
         (row("what", "a", attributes="Brand: x"), "attributes is not a map of names to values"),
         (row("copy", "a", attributes={"A": "1", "B": "2"}), "accepted"),
         (row("copy", "a", attributes={"B": ["2"], "A": "1"}), "duplicate"),

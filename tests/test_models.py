@@ -99,7 +99,7 @@ def test_int8_and_float16_agree_with_float32(model, labels, device):
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("needs a GPU")
     products = [row.product for row in labels]
-    exact = avepipe.load_model(model, Inference(precision="float32"))
+    exact = avepipe.load_model(model, Inference(precision="float32")).spans
     engine = torch_engine(
         model, exact.maker.recipe, exact.attributes, device=device, half=True, threads=None
     )
@@ -152,7 +152,7 @@ def test_other_encoder_families_train_and_export(tmp_path, labels, encoder, kind
     avepipe.train(labels[:40], tmp_path / "m", training)
 
     precisions = (Inference(), Inference(precision="float32"))
-    tuned, exact = (avepipe.load_model(tmp_path / "m", precision) for precision in precisions)
+    tuned, exact = (avepipe.load_model(tmp_path / "m", precision).spans for precision in precisions)
     batch = make_batch(tuned.maker.passages([labels[0].product])[:1])
     best = [model.engine.run(batch)[2].max() for model in (tuned, exact)]
     assert best[0] == pytest.approx(best[1], abs=0.05)

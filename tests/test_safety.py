@@ -53,15 +53,15 @@ def test_a_run_stopped_at_any_step_is_finished_by_the_next(night, tmp_path, crf,
     night(REVERT, ner=ner)
     reverted = contents(warehouse)
 
-    assert len(states) == 8  # unsigned, signed, and after each of six tables
+    assert len(states) == 9  # unsigned, signed, and after each of the seven tables that change
     for number, state in enumerate(states):
-        for name in ("attribute_values", "ner_entities"):
+        for name in ("attribute_values", "ner_entities", "enriched_catalog"):
             for product, values in by_product(table(state, name, "run_id")).items():
                 assert values in (
                     by_product(old[name]).get(product),
                     by_product(new[name]).get(product),
                 )
-        if number in (0, 2, 5):  # unsigned; only the values merged; all but products merged
+        if number in (0, 2, 6):  # unsigned; only the values merged; all but products merged
             twin = shutil.copytree(state, tmp_path / f"twin-{number}")
             night(REVERT, warehouse=twin, ner=ner)
             assert contents(twin) == (reverted if number else old)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from avepipe.askverify.passages import Passage, PassageMaker
 from avepipe.labels import Labelled
 from avepipe.products import Text, read_texts
-from avepipe.tokens import Span, find_spans
+from avepipe.tokens import Span, best_spans
 
 NO_VALUE = (0, 0)
 # With partial labels, most attributes that a row leaves out are in fact absent. A faint pull
@@ -62,7 +62,7 @@ def _locate(row: Labelled, texts: Sequence[Text]) -> dict[str, list[tuple[str, S
             (text.field, span)
             for value in values
             for text in texts
-            for span in find_spans(text.tokens, value)
+            for span in best_spans(text.tokens, value)
         ]
         for name, values in row.attributes.items()
     }

@@ -1,5 +1,6 @@
 """The optimization loop."""
 
+import copy
 import random
 from collections.abc import Callable, Iterator, Sequence
 
@@ -20,25 +21,43 @@ def fit(network: Network, draw: Callable[[random.Random], Sequence[Example]], se
     """Train in place, on examples drawn anew for each epoch, and on a GPU if there is one."""
     recipe, rng = network.recipe, random.Random(seed)
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    optimizer = _optimizer(network.to(device).train())
-    steps = recipe.epochs * -(-len(draw(rng)) // recipe.batch_size)
+    optimizer = _optimizer(network.to(device))
+    # Gradients come from a bfloat16 copy, which is a third faster than autocast on a CPU.
+    working = copy.deepcopy(network).train()
+    working.to(torch.bfloat16 if _has_bfloat16(device) else torch.float32)
+    examples = draw(rng)
+    recipe.epochs = recipe.epochs_for(len(examples))
+    steps = recipe.epochs * -(-len(examples) // recipe.batch_size)
     schedule = get_linear_schedule_with_warmup(optimizer, steps // 10, steps)
     console = Console(stderr=True, highlight=False)
     for epoch in range(1, recipe.epochs + 1):
         label = f"Epoch {epoch}/{recipe.epochs} on {device.type}"
-        batches = list(_batches(draw(rng), recipe.batch_size, rng))
+        batches = list(_batches(draw(rng) if epoch > 1 else examples, recipe.batch_size, rng))
         total = 0.0
         hidden = not console.is_terminal
         for batch in track(batches, label, console=console, transient=True, disable=hidden):
-            loss = _loss(network, batch, device)
+            loss = _loss(working, batch, device)
             loss.backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-            optimizer.step()
+            _step(optimizer, network, working)
             schedule.step()
-            optimizer.zero_grad()
             total += loss.item()
         console.print(f"{label}: loss {total / len(batches):.3f}")
+    optimizer.zero_grad()
     network.cpu().eval()
+
+
+@torch.no_grad()
+def _step(optimizer: torch.optim.Optimizer, network: Network, working: Network) -> None:
+    """Small updates would be lost in bfloat16, so they are summed in the float32 network."""
+    pairs = zip(network.parameters(), working.parameters(), strict=True)
+    learning = [(weight, twin, twin.grad) for weight, twin in pairs if twin.grad is not None]
+    for weight, _, gradient in learning:
+        weight.grad = gradient.float() if weight.grad is None else weight.grad.copy_(gradient)
+    torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+    optimizer.step()
+    for weight, twin, _ in learning:
+        twin.copy_(weight)
+    working.zero_grad()
 
 
 def _optimizer(network: Network) -> torch.optim.Optimizer:
@@ -67,9 +86,7 @@ def _loss(network: Network, batch: Sequence[Example], device: torch.device) -> t
     mask = padded([[1] * len(passage.ids) for passage in passages], 0)
     arrays = (*make_batch(passages), mask, *make_targets(batch))
     *inputs, answers, weights = (torch.from_numpy(array).to(device) for array in arrays)
-    with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
-        proposal = network(*inputs)
-    return total_loss(proposal, answers, weights)
+    return total_loss(network(*inputs), answers, weights)
 
 
 def _has_bfloat16(device: torch.device) -> bool:

@@ -6,11 +6,14 @@ from pydantic import BaseModel
 
 from avepipe.config import Training
 
+LEAST_EPOCHS = 3
+
 
 class Recipe(BaseModel):
     reader: Literal["one-pass", "pair"]
     encoder: str
     epochs: int
+    max_examples: int | None = None  # over all epochs: a large training set needs fewer passes
     batch_size: int
     learning_rate: float
     head_learning_rate: float
@@ -20,6 +23,11 @@ class Recipe(BaseModel):
     swap_share: float
     threshold: float = 0.5
     descriptions: dict[str, str] = {}
+
+    def epochs_for(self, examples: int) -> int:
+        if not self.max_examples:
+            return self.epochs
+        return min(self.epochs, max(round(self.max_examples / examples), LEAST_EPOCHS))
 
     def question(self, attribute: str) -> str:
         """The words by which the encoder knows an attribute."""
@@ -32,6 +40,7 @@ PRESETS = {
         reader="one-pass",
         encoder="sentence-transformers/all-MiniLM-L6-v2",
         epochs=24,
+        max_examples=50_000,
         batch_size=16,
         learning_rate=3e-4,
         head_learning_rate=1e-3,
@@ -57,4 +66,6 @@ PRESETS = {
 
 def recipe_for(training: Training) -> Recipe:
     overrides = training.model_dump(include=set(Recipe.model_fields), exclude_none=True)
+    if training.epochs:
+        overrides["max_examples"] = None
     return PRESETS[training.preset].model_copy(update=overrides)

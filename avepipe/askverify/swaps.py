@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from avepipe.labels import Labelled
 from avepipe.products import MAX_LENGTHS, Text, read_texts
-from avepipe.tokens import find_spans
+from avepipe.tokens import best_spans
 
 Place = tuple[str, int, int]  # field, start, end
 
@@ -55,7 +55,7 @@ def _places(texts: Sequence[Text], value: str) -> list[Place]:
     return [
         (text.field, text.tokens[first].start, text.tokens[last].end)
         for text in texts
-        for first, last in find_spans(text.tokens, value)
+        for first, last in best_spans(text.tokens, value)
     ]
 
 

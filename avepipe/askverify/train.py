@@ -19,6 +19,7 @@ from avepipe.askverify.passages import MAX_QUESTION_PIECES, PassageMaker
 from avepipe.askverify.readers import OnePassReader
 from avepipe.askverify.recipe import Recipe, recipe_for
 from avepipe.askverify.swaps import swap_values
+from avepipe.cleaning.finishing import save_finishing
 from avepipe.config import Training
 from avepipe.encoders import load_encoder
 from avepipe.errors import InputError
@@ -67,6 +68,8 @@ def train_model(
     eager = SpanExtractor(maker, engines.onnx_engine(folder, None), THRESHOLDS[0], attributes)
     found = eager.extract([row.product for row in held])
     recipe.threshold, scores = best_threshold(held, found, partial=partial)
+    shipped = [[value for value in values if value.score > recipe.threshold] for values in found]
+    save_finishing(folder, labels, held, shipped, partial=partial)
     return write_manifest(
         folder,
         SPANS,

@@ -6,7 +6,7 @@ from io import TextIOWrapper
 
 import typer
 
-from avepipe.cli import catalogs, demo, models, ner
+from avepipe.cli import catalogs, demo, models, ner, results
 from avepipe.errors import InputError
 
 app = typer.Typer(
@@ -24,6 +24,8 @@ for command in (
     catalogs.enrich,
     catalogs.backfill,
     catalogs.undo,
+    results.export,
+    results.review,
     ner.tokenize,
     ner.embed,
     ner.neighbours,

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from avepipe.cli import flags, show
+from avepipe.cli.layout import Settings, with_layout
 from avepipe.config import Config, load_config
 
 if TYPE_CHECKING:
@@ -20,12 +21,12 @@ def start_spark(config: Config, *required: str) -> "SparkSession":
     return spark_session(config.spark)
 
 
+@with_layout
 def extract(
+    layout: Settings,
     catalog: flags.Catalog = None,
     model: flags.Model = None,
     out: flags.OutFolder = None,
-    column: flags.Columns = None,
-    default_category: flags.DefaultCategory = None,
     device: flags.Device = None,
     precision: flags.Precision = None,
     config_file: flags.ConfigFile = None,
@@ -36,8 +37,7 @@ def extract(
         catalog=catalog,
         model=model,
         out=out,
-        columns=flags.pairs("--column", column),
-        default_category=default_category,
+        **layout,
         inference={"device": device, "precision": precision},
     )
     spark = start_spark(config, "catalog", "model", "out")
@@ -49,7 +49,9 @@ def extract(
     show.line(f"Wrote {values:,} values to {config.out}")
 
 
+@with_layout
 def enrich(
+    layout: Settings,
     catalog: flags.Catalog = None,
     model: flags.Model = None,
     ner: flags.Ner = None,
@@ -58,8 +60,7 @@ def enrich(
         bool | None,
         Option(help="The catalog is complete: remove the stored products that it lacks."),
     ] = None,
-    column: flags.Columns = None,
-    default_category: flags.DefaultCategory = None,
+    target_precision: flags.TargetPrecision = None,
     device: flags.Device = None,
     precision: flags.Precision = None,
     config_file: flags.ConfigFile = None,
@@ -72,8 +73,8 @@ def enrich(
         ner=ner,
         warehouse=warehouse,
         snapshot=snapshot,
-        columns=flags.pairs("--column", column),
-        default_category=default_category,
+        target_precision=target_precision,
+        **layout,
         inference={"device": device, "precision": precision},
     )
     spark = start_spark(config, "catalog", "model", "warehouse")
@@ -93,6 +94,7 @@ def backfill(
         list[str] | None, Option(metavar="NAME", help="Fill only this category. Repeatable.")
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only say how much work there is.")] = False,
+    target_precision: flags.TargetPrecision = None,
     device: flags.Device = None,
     precision: flags.Precision = None,
     config_file: flags.ConfigFile = None,
@@ -103,6 +105,7 @@ def backfill(
         model=model,
         ner=ner,
         warehouse=warehouse,
+        target_precision=target_precision,
         backfill={"attributes": attribute or None, "categories": category or None},
         inference={"device": device, "precision": precision},
     )

@@ -12,7 +12,7 @@ from avepipe.cli.catalogs import start_spark
 from avepipe.config import load_config
 from avepipe.files import replacing_folder
 
-MADE_LATER = ("model", "tokens", "vectors", "crf", "warehouse")
+MADE_LATER = ("model", "tokens", "vectors", "crf", "warehouse", "results")
 
 
 def demo(
@@ -45,6 +45,8 @@ def demo(
     general = f"--general {PRESETS['fast'].encoder}"
     run(f"train-ner {general}", labels="labels.jsonl", vectors="vectors", out="crf")
     run("enrich", catalog="catalog.jsonl", model="model", ner="crf", warehouse="warehouse")
+    run("export", warehouse="warehouse", out="results/enriched.xlsx")
+    run("export --review", warehouse="warehouse", out="results/review.xlsx")
 
     from avepipe.pipelines.preview import preview
 

@@ -4,24 +4,16 @@ from typing import Annotated
 
 from typer import Option
 
-from avepipe.errors import InputError
-
 ConfigFile = Annotated[
     str | None, Option("--config", metavar="FILE", help="YAML settings. Flags override them.")
 ]
 Catalog = Annotated[
-    str | None, Option(metavar="PATH", help="Listings in Parquet, Delta or JSON Lines.")
+    str | None,
+    Option(metavar="PATH", help="Listings in CSV, TSV, xlsx, Parquet, Delta or JSON Lines."),
 ]
-Columns = Annotated[
-    list[str] | None,
-    Option(
-        "--column", metavar="OURS=YOURS", help="Map a column, as in product_id=sku. Repeatable."
-    ),
+Labels = Annotated[
+    str | None, Option(metavar="FILE", help="Labelled products: JSON Lines or a spreadsheet.")
 ]
-DefaultCategory = Annotated[
-    str | None, Option(metavar="NAME", help="The category of rows and files that have none.")
-]
-Labels = Annotated[str | None, Option(metavar="FILE", help="Labelled products in JSON Lines.")]
 Partial = Annotated[
     bool | None,
     Option(
@@ -40,10 +32,6 @@ Device = Annotated[
     Option(help="auto (the GPU that Spark assigns, else the CPU), cpu, cuda or cuda:N."),
 ]
 Precision = Annotated[str | None, Option(help="auto (int8 on a CPU, float16 on a GPU) or float32.")]
-
-
-def pairs(flag: str, given: list[str] | None) -> dict[str, str]:
-    for pair in given or []:
-        if "=" not in pair:
-            raise InputError(f"{flag} takes two names joined by =, not {pair!r}.")
-    return dict(pair.split("=", 1) for pair in given or [])
+TargetPrecision = Annotated[
+    float | None, Option(metavar="SHARE", help="How right filled values must be (0.9).")
+]

@@ -1,4 +1,4 @@
-"""Commands that need no Spark."""
+"""Commands that train, score and try a span model."""
 
 import sys
 from typing import Annotated
@@ -7,14 +7,22 @@ from typer import Argument, Option
 
 from avepipe import models
 from avepipe.cli import flags, show
-from avepipe.config import load_config
-from avepipe.errors import some_of
-from avepipe.labels import read_labels
+from avepipe.cli.catalogs import start_spark
+from avepipe.cli.layout import Settings, with_layout
+from avepipe.config import Config, load_config
+from avepipe.errors import InputError, some_of
+from avepipe.label_files import read_labels
 from avepipe.products import Product
 
 
+@with_layout
 def train(
+    layout: Settings,
     labels: flags.Labels = None,
+    catalog: flags.Catalog = None,
+    warehouse: Annotated[
+        str | None, Option(metavar="DIR", help="Learn from this warehouse's corrections too.")
+    ] = None,
     out: flags.OutFolder = None,
     partial: flags.Partial = None,
     preset: Annotated[str | None, Option(help="fast (the default) or paper.")] = None,
@@ -25,18 +33,48 @@ def train(
     seed: Annotated[int | None, Option(help="Equal seeds give equal models.")] = None,
     config_file: flags.ConfigFile = None,
 ) -> None:
-    """Train the Ask-and-Verify span model on labelled products."""
+    """Train the Ask-and-Verify span model on labels, or on a catalog's own values."""
     training = {"preset": preset, "encoder": encoder, "epochs": epochs, "seed": seed}
-    config = load_config(config_file, labels=labels, out=out, partial=partial, training=training)
+    paths = {"labels": labels, "catalog": catalog, "warehouse": warehouse, "out": out}
+    config = load_config(config_file, **paths, partial=partial, training=training, **layout)
     out = config.required("out")
-    rows = read_labels(config.required("labels"))
-    show.trained(models.train(rows, out, config.training, partial=config.partial), out)
+    if config.catalog or config.warehouse:
+        _train_from_catalog(config, out)
+    elif config.labels:
+        rows = read_labels(config.labels, config)
+        show.trained(models.train(rows, out, config.training, partial=config.partial), out)
+    else:
+        raise InputError("Missing --labels or --catalog. Give one or both to learn from.")
 
 
+def _train_from_catalog(config: Config, out: str) -> None:
+    spark = start_spark(config)
+    from avepipe.pipelines.catalog_labels import catalog_labels
+
+    labels, counts, carried, corrections = catalog_labels(spark, config)
+    if counts and counts.rejected:
+        show.line(
+            f"Left out {counts.rejected:,} rejected rows: {show.counted(counts.reject_reasons)}"
+        )
+    if corrections is not None:
+        show.line(f"Took {corrections:,} corrections from {config.warehouse}")
+    elif config.warehouse:
+        show.line(f"There is no warehouse at {config.warehouse}, so there are no corrections.")
+    show.line(f"Learning from {len(labels):,} products.")
+    trained = models.train(labels, out, config.training, partial=True)
+    show.carried(carried, trained.held_out)
+    show.trained(trained, out)
+
+
+@with_layout
 def evaluate(
+    layout: Settings,
     model: flags.Model = None,
     labels: flags.Labels = None,
     partial: flags.Partial = None,
+    normalized: Annotated[
+        bool, Option("--normalized", help="Judge normalized values by the labels' `normalized`.")
+    ] = False,
     as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
     device: flags.Device = None,
     precision: flags.Precision = None,
@@ -45,11 +83,13 @@ def evaluate(
     """Score a model against labels: precision, recall and F1, per attribute too."""
     inference = {"device": device, "precision": precision}
     config = load_config(
-        config_file, model=model, labels=labels, partial=partial, inference=inference
+        config_file, model=model, labels=labels, partial=partial, inference=inference, **layout
     )
-    rows = read_labels(config.required("labels"))
-    extractor = models.load_model(config.required("model"), config.inference)
-    scores = models.evaluate(extractor, rows, partial=config.partial)
+    rows = read_labels(config.required("labels"), config)
+    extractor = models.load_model(
+        config.required("model"), config.inference, normalize=config.normalize
+    )
+    scores = models.evaluate(extractor, rows, partial=config.partial, normalized=normalized)
     categories = sorted({row.product.category for row in rows})
     if unknown := [name for name in categories if not models.covers(extractor, name)]:
         print(
@@ -72,7 +112,9 @@ def predict(
     """Show the values in a few titles."""
     inference = {"device": device, "precision": precision}
     config = load_config(config_file, model=model, inference=inference)
-    extractor = models.load_model(config.required("model"), config.inference)
+    extractor = models.load_model(
+        config.required("model"), config.inference, normalize=config.normalize
+    )
     category = category or config.default_category
     if not category or not models.covers(extractor, category):
         raise models.unknown_category(extractor, category)

@@ -8,17 +8,18 @@ from typer import Argument, Option
 from avepipe import models
 from avepipe.cli import flags, show
 from avepipe.cli.catalogs import start_spark
+from avepipe.cli.layout import Settings, with_layout
 from avepipe.config import load_config
 from avepipe.errors import InputError, some_of
 
 Vectors = Annotated[str | None, Option(metavar="DIR", help="The output of `embed`.")]
 
 
+@with_layout
 def tokenize(
+    layout: Settings,
     catalog: flags.Catalog = None,
     out: flags.OutFolder = None,
-    column: flags.Columns = None,
-    default_category: flags.DefaultCategory = None,
     config_file: flags.ConfigFile = None,
 ) -> None:
     """Write a catalog's tokens, with their offsets, as Parquet."""
@@ -26,8 +27,7 @@ def tokenize(
         config_file,
         catalog=catalog,
         out=out,
-        columns=flags.pairs("--column", column),
-        default_category=default_category,
+        **layout,
     )
     spark = start_spark(config, "catalog", "out")
     from avepipe.pipelines.one_off import REJECTS_FOLDER
@@ -37,7 +37,9 @@ def tokenize(
     show.line(f"Wrote tokens to {config.out}")
 
 
+@with_layout
 def embed(
+    layout: Settings,
     catalog: flags.Catalog = None,
     tokens: Annotated[
         str | None, Option(metavar="DIR", help="The output of `tokenize`, in place of a catalog.")
@@ -46,8 +48,6 @@ def embed(
     size: Annotated[
         list[int] | None, Option(help="Dimensions (100). Repeat it for train-ner to choose from.")
     ] = None,
-    column: flags.Columns = None,
-    default_category: flags.DefaultCategory = None,
     config_file: flags.ConfigFile = None,
 ) -> None:
     """Train word2vec vectors for each category."""
@@ -59,8 +59,7 @@ def embed(
         tokens="" if catalog else tokens,
         out=out,
         embedding={"sizes": size or None},
-        columns=flags.pairs("--column", column),
-        default_category=default_category,
+        **layout,
     )
     spark = start_spark(config, "tokens" if config.tokens else "catalog", "out")
     from avepipe.pipelines.embed import embed
@@ -105,7 +104,9 @@ def neighbours(
         )
 
 
+@with_layout
 def train_ner(
+    layout: Settings,
     labels: flags.Labels = None,
     out: flags.OutFolder = None,
     vectors: Vectors = None,
@@ -127,6 +128,7 @@ def train_ner(
         vectors=vectors,
         general=general,
         tagging={"optimizer": optimizer},
+        **layout,
     )
     spark = start_spark(config, "labels", "out")
     from avepipe.pipelines.train_ner import train_ner

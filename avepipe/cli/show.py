@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.table import Table
 
+from avepipe.cleaning.sellers import Carried
 from avepipe.errors import some_of
 from avepipe.metrics import Evaluation, Score
 from avepipe.models import Trained
@@ -40,19 +41,36 @@ def values(title: str, found: Sequence[Value]) -> None:
     heading(title)
     in_order = sorted(found, key=lambda value: (value.field != "title", value.start))
     places = {"title": "", "description": "in the description"}
-    rows = [(v.attribute, v.value, f"{v.score:.2f}", places[v.field]) for v in in_order]
-    table([""] * 4, rows or [("no values",)], left=2)
+    rows = [
+        (v.attribute, v.value, _normal_form(v), f"{v.score:.2f}", places[v.field]) for v in in_order
+    ]
+    table([""] * 5, rows or [("no values",)], left=3)
+
+
+def _normal_form(value: Value) -> str:
+    return "" if value.normalized in (None, value.value) else f"= {value.normalized}"
 
 
 def trained(result: Trained, out: str) -> None:
-    unfound = result.unfound
-    examples = f", such as {some_of(map(repr, unfound.values[:3]))}" if unfound.values else ""
-    line(
-        f"{len(unfound.values):,} of {unfound.out_of:,} labelled values were not found "
-        f"in their text{examples}."
-    )
+    if unfound := result.unfound.values:
+        line(
+            f"{len(unfound):,} of {result.unfound.out_of:,} labelled values were not found in "
+            f"their text, such as {some_of(map(repr, unfound[:3]))}."
+        )
     line(f"{held_out(result.held_out)}, at a threshold of {result.manifest.settings['threshold']}.")
     line(f"Wrote model {result.manifest.model_version} to {out}")
+
+
+def carried(attributes: Sequence[Carried], scores: Evaluation) -> None:
+    rows = []
+    for name, given, found, kept in attributes:
+        score = scores.listed.attributes.get(name)
+        f1 = f"{score.f1:.1f}" if score and score.support else "too few"
+        rows += [(name, f"{given:,}", f"{found / given:.0%}", f1)] if kept else []
+    if rows:
+        table(["attribute", "given by sellers", "in the text", "held-out F1"], rows)
+    if left := [f"{a.attribute} ({a.found:,} of {a.given:,})" for a in attributes if not a.kept]:
+        line(f"Left out, since the text seldom holds them: {some_of(left, 200)}")
 
 
 def held_out(scores: Evaluation) -> str:
@@ -97,8 +115,8 @@ def evaluation(scores: Evaluation) -> None:
 
 def tally(counts: "Tally", rejects: str, done: str = "extracted") -> None:
     details = {
-        "uncovered": f"categories unknown to the model: {_counted(counts.uncovered_categories)}",
-        "rejected": f"{_counted(counts.reject_reasons)}; see {rejects}",
+        "uncovered": f"categories unknown to the model: {counted(counts.uncovered_categories)}",
+        "rejected": f"{counted(counts.reject_reasons)}; see {rejects}",
         "outdated": "older than what is stored",
     }
     line(f"{counts.rows:>11,} rows read")
@@ -118,6 +136,12 @@ def run(record: "Run", warehouse: str) -> None:
         line(f"Cleared the values of {record.cleared:,} products of uncovered categories.")
     for name, count in record.values_written.items():
         line(f"Wrote {count:,} values to {warehouse}/{name}")
+    if record.derived_again:
+        line("The cleaning settings have changed, so every stored product was derived again.")
+    if record.filled or record.to_review or record.extracted:
+        line(f"Filled {record.filled:,} gaps in {warehouse}/enriched_catalog")
+    if record.to_review:
+        line(f"For `export --review`: {counted(record.to_review)}")
     if record.from_older_model:
         line(f"{record.from_older_model:,} products have an older model's values: run backfill.")
     line(f"Run {record.run_id} is {record.status}.")
@@ -130,5 +154,5 @@ def dry_run(planned: "Run") -> None:
     line("Nothing was written.")
 
 
-def _counted(counts: Mapping[str, int]) -> str:
+def counted(counts: Mapping[str, int]) -> str:
     return some_of((f"{name} ({count:,})" for name, count in counts.items()), limit=10)

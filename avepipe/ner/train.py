@@ -5,6 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from avepipe.cleaning.finishing import save_finishing
 from avepipe.config import Tagging
 from avepipe.labels import Labelled, unfound_values
 from avepipe.manifest import CRF, Manifest, write_manifest
@@ -94,6 +95,7 @@ def train_crfs(
         untuned += [] if tuned.held else [category]
 
     scores = evaluate_values(held, found) if held else None
+    save_finishing(folder, labels, held, found, partial=False)
     manifest = write_manifest(
         folder,
         CRF,

@@ -11,9 +11,10 @@ from avepipe.errors import InputError, some_of
 from avepipe.products import name_key
 from avepipe.spark.backfills import plan_backfill
 from avepipe.spark.delta_tables import read_table
+from avepipe.spark.enriched import cleaning_json, stage_enriched, stored_cleaning
 from avepipe.spark.locations import Location
 from avepipe.spark.readings import Slot, count_older, new_run, open_slots, stage_values
-from avepipe.spark.tables import PRODUCTS, Run
+from avepipe.spark.tables import PRODUCTS, RUNS, Run
 from avepipe.spark.tally import tally
 from avepipe.spark.warehouse import check_format, writing
 
@@ -29,6 +30,8 @@ def backfill(spark: SparkSession, config: Config) -> Run:
         planned = _planned(new_run("backfill", slots, warehouse.versions()), plan)
         chunks = min(math.ceil(planned.extracted / config.backfill.chunk_size), MAX_CHUNKS) or 1
         run = planned.model_copy(update={"extracted": 0, "cleared": 0, "status": "unfinished"})
+        stored = stored_cleaning(warehouse.read(RUNS))
+        run.cleaning = cleaning_json(config, stored)
         for number in range(chunks):
             in_chunk = F.pmod(F.xxhash64("product_id"), F.lit(chunks)) == number
             chunk = _plan(warehouse.read(PRODUCTS), slots, config).where(
@@ -40,11 +43,12 @@ def backfill(spark: SparkSession, config: Config) -> Run:
                 for slot in slots:
                     stage_values(warehouse, run, slot, chunk)
                 warehouse.stage_change(run, PRODUCTS, chunk)
+            stage_enriched(warehouse, run, None if number else stored)
             run.extracted += done.extracted
             run.cleared += done.cleared
             if number == chunks - 1:
                 run.status = "done"
-                run.from_older_model = count_older(warehouse.read(PRODUCTS), chunk, slots)
+                run.from_older_model = count_older(warehouse, slots)
             warehouse.publish(run)
     return run
 

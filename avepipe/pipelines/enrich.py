@@ -10,6 +10,7 @@ from avepipe.config import Config
 from avepipe.errors import InputError
 from avepipe.spark.catalog import read_catalog
 from avepipe.spark.columns import fingerprint
+from avepipe.spark.enriched import cleaning_json, stage_enriched, stored_cleaning
 from avepipe.spark.locations import Location
 from avepipe.spark.nightly import feed_time, missing_products, plan_night
 from avepipe.spark.readings import Slot, count_older, new_run, open_slots, stage_values
@@ -24,11 +25,12 @@ def enrich(spark: SparkSession, config: Config) -> Run:
     """Merge `config.catalog` into `config.warehouse`, reading only the text that is new."""
     root, path = Location.of(spark, config.required("warehouse")), config.required("catalog")
     slots = open_slots(spark, config)
-    catalog = read_catalog(spark, path, config.columns, config.default_category)
+    catalog = read_catalog(spark, path, config)
 
     with writing(root) as warehouse:
         run = new_run("enrich", slots, warehouse.versions())
         run.catalog = re.sub(r"//[^/]*:[^/]*@", "//", path)  # never store a password
+        run.cleaning = cleaning_json(config)
         products = warehouse.read(PRODUCTS)
         with unreadable_as_input_error(path):
             run.snapshot, run.as_of = config.snapshot, feed_time(catalog)
@@ -47,7 +49,8 @@ def enrich(spark: SparkSession, config: Config) -> Run:
             for slot in slots:
                 stage_values(warehouse, run, slot, plan)
             _stage_products(warehouse, run, plan)
-            run.from_older_model = count_older(products, plan.where("changed"), slots)
+            stage_enriched(warehouse, run, stored_cleaning(warehouse.read(RUNS)))
+            run.from_older_model = count_older(warehouse, slots)
         warehouse.publish(run)
     run.fail_if_all_rejected()
     return run

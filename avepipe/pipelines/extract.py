@@ -15,7 +15,7 @@ def extract(spark: SparkSession, config: Config) -> tuple[Tally, int]:
     model = open_model(spark, config.required("model"), config.inference)
 
     def step(products: DataFrame, rows: int) -> DataFrame:
-        return extract_values(products, model, rows)
+        return extract_values(products, model, rows, config.normalize)
 
     with replacing_location(Location.of(spark, config.required("out")), "extract") as (
         out,

@@ -24,7 +24,7 @@ def write_step(
 ) -> tuple[Tally, DataFrame]:
     """Put the accepted products, and their count, through `step`. Returns what was written."""
     path = config.required("catalog")
-    catalog = read_catalog(out.spark, path, config.columns, config.default_category)
+    catalog = read_catalog(out.spark, path, config)
     covered = F.when(is_covered, "extracted").otherwise("uncovered")
     outcome = F.when(F.col("outcome") == "accepted", covered).otherwise(F.col("outcome"))
     with unreadable_as_input_error(path):

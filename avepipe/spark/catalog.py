@@ -1,71 +1,79 @@
 """From a catalog's own columns to avepipe's, with each row's fault if it has one."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import get_args
 
+from pyspark.errors import PySparkException
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from avepipe.config import CatalogColumn
-from avepipe.errors import InputError, some_of
+from avepipe.config import CatalogColumn, Layout
+from avepipe.errors import InputError
 from avepipe.products import MAX_LENGTHS, name_key
+from avepipe.sheets import missing_column
 from avepipe.spark.columns import ISO_TIME, first_that_applies, is_blank, stripped
 from avepipe.spark.locations import Location
+from avepipe.spark.seller_attributes import column_entry, seller_attributes
 from avepipe.spark.sources import FAULT, RAW, read_source
 
 REQUIRED = ("product_id", "title", "category")
 LEAST_NANOSECONDS = 10**17  # since 1970, in 1973; a smaller number is in some other unit
 NESTED = (T.ArrayType, T.MapType, T.StructType)
+ROUNDED_ID = r"^\d(\.\d+)?E\+\d\d$"  # what a spreadsheet makes of a long number: 8.1E+12
 
 
-def read_catalog(
-    spark: SparkSession,
-    path: str | Path,
-    columns: Mapping[CatalogColumn, str] | None = None,
-    default_category: str | None = None,
-) -> DataFrame:
+def read_catalog(spark: SparkSession, path: str | Path, layout: Layout | None = None) -> DataFrame:
     """Every row of a catalog, with `raw` (the row as given) and `fault` (null if it is sound).
 
     An optional column that the file lacks is left out, which tells it apart from an empty one.
     """
-    source = read_source(Location.of(spark, path))
+    layout = layout or Layout()
+    _check_date_format(spark, layout.date_format)
+    ours = {name: layout.columns.get(name, name) for name in get_args(CatalogColumn)}
+    wanted = [*filter(None, ours.values()), *layout.attribute_columns.values()]
+    source = read_source(Location.of(spark, path), layout, wanted)
     if source.columns == [RAW, FAULT]:  # an empty JSON Lines file: no rows, and so no keys
-        source, columns = source.select(*(F.lit("").alias(name) for name in REQUIRED), "*"), None
-    found = _find_columns(source.columns, columns or {}, path, default_category)
-    source = source.toDF(*(f"c{place}" for place in range(len(source.columns))))
-    *_, raw, fault = source.columns
-    cells = {
-        name: F.coalesce(*(_as_text(source.schema[place], name) for place in places))
-        for name, places in found.items()
-    }
-    texts = source.select(
-        *(cell.alias(name) for name, cell in cells.items()),
-        F.make_valid_utf8(raw).alias("raw"),
-        F.col(fault).alias("fault"),
-    )
-    return _parse(texts, (columns or {}).get("product_id", "product_id"), default_category)
+        source = source.select(*(F.lit("").alias(name) for name in REQUIRED), "*")
+        return _parse(source.toDF(*REQUIRED, "raw", "fault"), Layout())
+    header = source.columns[:-2]
+    source = source.toDF(*(f"c{place}" for place in range(len(header))), "raw", "fault")
+    required = {"product_id", "title", *(name for name in layout.columns if ours[name])}
+    required |= set() if layout.default_category else {"category"}
+
+    def find(name: str, column: str, is_required: bool) -> list[T.StructField]:
+        """JSON rows may spell one key in several letter cases."""
+        places = [n for n, own in enumerate(header) if name_key(own) == name_key(column)]
+        if is_required and not places:
+            raise missing_column(path, header, name, layout)
+        return [source.schema[place] for place in places]
+
+    cells = [
+        F.coalesce(*(_as_text(field, name) for field in fields)).alias(name)
+        for name, column in ours.items()
+        if (fields := find(name, column, name in required))
+    ]
+    entries = [
+        column_entry(name, field)
+        for name, column in layout.attribute_columns.items()
+        for field in find(name, column, True)
+    ]
+    cells += [F.array(*entries).alias("entries")] if entries else []
+    return _parse(source.select(*cells, F.make_valid_utf8("raw").alias("raw"), "fault"), layout)
 
 
-def _find_columns(
-    given: list[str], renames: Mapping[CatalogColumn, str], path: object, default: str | None
-) -> dict[str, list[int]]:
-    """Where each of our columns is. JSON rows may spell one key in several letter cases."""
-    own = [name for name in given if name not in (RAW, FAULT)]
-    required = {"product_id", "title", *renames} | (set() if default else {"category"})
-    found = {}
-    for name in get_args(CatalogColumn):
-        wanted = renames.get(name, name)
-        if places := [n for n, column in enumerate(own) if name_key(column) == name_key(wanted)]:
-            found[name] = places
-        elif name in required:
-            other = ", or give --default-category NAME" if name == "category" else ""
-            raise InputError(
-                f"{path} has no column {wanted!r}. Its columns are {some_of(own, 60)}. "
-                f"Name the right one with --column {name}=NAME{other}."
-            )
-    return found
+def _check_date_format(spark: SparkSession, pattern: str | None) -> None:
+    if not pattern:
+        return
+    try:
+        now = F.date_format(F.now(), pattern)
+        parsed = spark.range(1).select(F.try_to_timestamp(now, F.lit(pattern))).collect()[0][0]
+    except PySparkException:
+        parsed = None
+    if parsed is None or "%" in pattern:
+        raise InputError(
+            f"--date-format {pattern!r} is no Spark pattern. Write it as d/M/yyyy H:mm."
+        )
 
 
 def _as_text(field: T.StructField, name: str) -> Column:
@@ -84,64 +92,50 @@ def _as_text(field: T.StructField, name: str) -> Column:
     return column.cast("string")
 
 
-def _parse(texts: DataFrame, id_key: str, default_category: str | None) -> DataFrame:
-    names = [name for name in texts.columns if name not in ("raw", "fault")]
+def _parse(texts: DataFrame, layout: Layout) -> DataFrame:
+    names = [name for name in texts.columns if name in get_args(CatalogColumn)]
+    entries = [F.col("entries")] if "entries" in texts.columns else []
     is_utf8 = F.is_valid_utf8(F.concat_ws(" ", *names))
     texts = texts.select(
         *(F.when(~is_blank(F.col(n)), F.make_valid_utf8(n)).alias(n) for n in names),
+        *entries,
         "raw",
         F.coalesce("fault", F.when(~is_utf8, "not UTF-8")).alias("fault"),
     )
     given = stripped(F.col("category")) if "category" in names else F.lit(None).cast("string")
     # A line too broken to parse may still show its id, which a snapshot then counts as present.
+    id_key = layout.columns.get("product_id", "product_id")
     id_pattern = rf'(?i)"\Q{id_key}\E"\s*:\s*"?((?<=")[^"]+|\d+)'
     salvaged = F.when(
         F.isnotnull("fault"), F.nullif(F.regexp_extract("raw", id_pattern, 1), F.lit(""))
     )
+    default = layout.default_category and layout.default_category.strip()
     parsed = {
         "product_id": F.coalesce("product_id", salvaged),
-        "category": F.coalesce(given, F.lit(default_category and default_category.strip())),
+        "category": F.coalesce(given, F.lit(default)),
     }
     faults = {f"no {name}": parsed.get(name, F.col(name)).isNull() for name in REQUIRED}
+    faults["product_id was rounded by a spreadsheet"] = F.col("product_id").rlike(ROUNDED_ID)
     for name in (name for name in names if name in MAX_LENGTHS):
         faults[f"{name} over {MAX_LENGTHS[name]:,} characters"] = F.length(name) > MAX_LENGTHS[name]
     if "attributes" in names:
         parsed["attributes"] = F.from_json("attributes", "map<string,string>")
         is_lost = parsed["attributes"].isNull() & (F.col("attributes") != "[]")
         faults["attributes is not a map of names to values"] = is_lost
+        entries.append(F.coalesce(F.map_entries("attributes"), F.array()))
+    elif entries:
+        parsed["attribute_names"] = F.lit(sorted(map(name_key, layout.attribute_columns)))
     if "updated_at" in names:
-        parsed["updated_at"] = F.try_to_timestamp("updated_at")
+        patterns = [F.lit(layout.date_format)] if layout.date_format else []
+        parsed["updated_at"] = F.coalesce(
+            *(F.try_to_timestamp("updated_at", pattern) for pattern in (*patterns, None))
+        )
         is_lost = parsed["updated_at"].isNull() & F.isnotnull("updated_at")
-        faults["updated_at is not an ISO 8601 time"] = is_lost
+        faults["updated_at fits neither ISO 8601 nor --date-format"] = is_lost
     parsed["fault"] = F.coalesce("fault", first_that_applies(faults))
     if "category" not in names:
         parsed["category_is_default"] = F.lit(True)
     catalog = texts.withColumns(parsed)
-    if "attributes" in names:
-        return catalog.withColumn("attributes", _seller_attributes(F.col("attributes")))
-    return catalog
-
-
-def _seller_attributes(given: Column) -> Column:
-    """Sorted names, each with a list of values, so that equal attributes compare equal."""
-
-    def as_list(text: Column) -> Column:
-        values = F.coalesce(F.from_json(text, "array<string>"), F.array(text))
-        return F.filter(F.transform(values, stripped), lambda value: value != "")
-
-    entries = F.transform(
-        F.map_entries(given),
-        lambda entry: F.struct(
-            stripped(entry["key"]).alias("key"), as_list(entry["value"]).alias("value")
-        ),
-    )
-
-    def merged(filled: Column) -> Column:  # a name that JSON repeats would make Spark throw
-        names = F.array_sort(F.array_distinct(filled["key"]))
-        values = F.transform(
-            names, lambda name: F.flatten(F.filter(filled, lambda e: e["key"] == name)["value"])
-        )
-        return F.when(F.size(names) > 0, F.map_from_arrays(names, values))
-
-    filled = F.filter(entries, lambda entry: F.size(entry["value"]) > 0)
-    return F.transform(F.array(filled), merged)[0]  # a lambda's argument is evaluated only once
+    if entries:
+        catalog = catalog.withColumn("attributes", seller_attributes(F.concat(*entries)))
+    return catalog.drop("entries")

@@ -10,6 +10,11 @@ from avepipe.products import name_key
 ISO_TIME = "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX"
 
 
+def quoted(name: str) -> Column:
+    """A column whose name may hold dots."""
+    return F.col("`" + name.replace("`", "``") + "`")
+
+
 def stripped(text: Column) -> Column:
     """As Python's `strip`. Spark's `trim` leaves tabs and no-break spaces."""
     return F.regexp_replace(text, r"(?U)^\s+|(?<!\s)\s+$", "")

@@ -5,7 +5,7 @@ import re
 from delta import DeltaTable
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
@@ -52,17 +52,27 @@ def merge(root: Location, table: Table, change: DataFrame) -> None:
         rows = change.where(~F.col("deletes")).select(*table.columns)
         rows.write.format("delta").options(**PROPERTIES).save(str(root / table.name))
         return
-    replaced = F.col("new.deletes") & (F.col(f"old.{table.key}") == F.col(f"new.{table.key}"))
-    if "only" in change.columns:
-        replaced &= F.array_contains("new.only", F.lower("old.attribute"))
     (
         _open(root, table)
         .alias("old")
-        .merge(change.alias("new"), replaced)
+        .merge(change.alias("new"), _replaces(table, change))
         .whenMatchedDelete()
         .whenNotMatchedInsert("NOT new.deletes", {name: f"new.{name}" for name in table.columns})
         .execute()
     )
+
+
+def as_merged(stored: DataFrame, table: Table, change: DataFrame) -> DataFrame:
+    """The rows that `merge` would leave."""
+    kept = stored.alias("old").join(change.alias("new"), _replaces(table, change), "left_anti")
+    return kept.unionByName(change.where(~F.col("deletes")).select(*table.columns))
+
+
+def _replaces(table: Table, change: DataFrame) -> Column:
+    replaces = F.col("new.deletes") & (F.col(f"old.{table.key}") == F.col(f"new.{table.key}"))
+    if "only" in change.columns:
+        replaces &= F.array_contains("new.only", F.lower("old.attribute"))
+    return replaces
 
 
 def can_restore(root: Location, table: Table, to: int | None) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -15,7 +15,8 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.functions import pandas_udf
 
-from avepipe.config import Inference
+from avepipe.cleaning.normalize import check_rules
+from avepipe.config import Cleaning, Inference, Rule
 from avepipe.manifest import MANIFEST_FILE, Manifest, read_model_manifest
 from avepipe.models import load_model
 from avepipe.products import Extractor, Product, Value
@@ -27,7 +28,8 @@ TEXT = ("category", "title", "description")
 # A list for each field of `Value`: Arrow converts lists far faster than a dict for each value.
 FOUND = (
     "attribute array<string>, value array<string>, field array<string>, "
-    "start array<int>, end array<int>, score array<double>"
+    "start array<int>, end array<int>, score array<double>, "
+    "normalized array<string>, confidence array<double>"
 )
 
 
@@ -53,7 +55,10 @@ def open_model(spark: SparkSession, path: str | Path, inference: Inference | Non
 
 
 def extract_values(
-    products: DataFrame, model: Model | str | Path, rows: int | None = None
+    products: DataFrame,
+    model: Model | str | Path,
+    rows: int | None = None,
+    normalize: Mapping[str, Rule] | None = None,
 ) -> DataFrame:
     """A row for each value in the products. Give `rows`, if you know it, to save counting them.
 
@@ -62,6 +67,8 @@ def extract_values(
     spark = products.sparkSession
     if not isinstance(model, Model):
         model = open_model(spark, model)
+    cleaning = Cleaning(normalize=dict(normalize or {}))
+    check_rules(cleaning.normalize)
     tasks = task_count(spark, products.count() if rows is None else rows)
     # Grouping by a constant too would cost a second shuffle, which Spark joins into one task.
     given = [name for name in TEXT if name in products.columns]
@@ -72,7 +79,7 @@ def extract_values(
         .groupBy(*given)
         .agg(F.collect_list("product_id").alias("ids"))
     )
-    find_values = _find_values(spark, model)
+    find_values = _find_values(spark, model, cleaning.model_dump_json())
     found = texts.select(
         "ids", "category", find_values("category", "title", description).alias("found")
     )
@@ -84,11 +91,12 @@ def extract_values(
             "category",
             "attribute",
             "value",
-            F.lit(None).cast("string").alias("normalized"),
+            "normalized",
             "field",
             "start",
             "end",
             "score",
+            "confidence",
             F.lit(model.version).alias("model_version"),
         )
     )
@@ -108,7 +116,7 @@ def task_inference(inference: Inference, task: TaskContext) -> Inference:
     return inference
 
 
-def _find_values(spark: SparkSession, model: Model) -> Any:
+def _find_values(spark: SparkSession, model: Model, cleaning: str) -> Any:
     archive, inference = _ship(spark, model), model.inference
 
     def find_values(
@@ -117,7 +125,7 @@ def _find_values(spark: SparkSession, model: Model) -> Any:
         task = TaskContext.get()
         assert task
         for batch in batches:
-            extractor = _load_once(archive, task_inference(inference, task), task.cpus())
+            extractor = _load_once(archive, task_inference(inference, task), task.cpus(), cleaning)
             products = [Product(c, title or "", d) for c, title, d in zip(*batch, strict=True)]
             none = [()] * len(Value._fields)
             found = [
@@ -142,6 +150,7 @@ def _ship(spark: SparkSession, model: Model) -> str:
 
 
 @lru_cache(maxsize=2)  # a run's two extractors
-def _load_once(archive: str, inference: Inference, threads: int) -> Extractor:
+def _load_once(archive: str, inference: Inference, threads: int, cleaning: str) -> Extractor:
     os.environ["RAYON_NUM_THREADS"] = str(threads)  # the tokenizer's pool
-    return load_model(SparkFiles.get(archive), inference, threads=threads)
+    rules = Cleaning.model_validate_json(cleaning).normalize
+    return load_model(SparkFiles.get(archive), inference, threads=threads, normalize=rules)

@@ -11,6 +11,7 @@ from pyspark.sql import functions as F
 from avepipe.spark.columns import fingerprint, first_that_applies
 from avepipe.spark.inference import TEXT
 from avepipe.spark.readings import Slot
+from avepipe.spark.seller_attributes import with_others_kept
 
 EPOCH = datetime.fromtimestamp(0, UTC)
 
@@ -104,6 +105,9 @@ def _next_content(given: Sequence[str]) -> dict[str, Column]:
     }
     if "category_is_default" in given:
         content["category"] = F.coalesce("old.category", "new.category")
+    if "attribute_names" in given:
+        columns = map(F.col, ["old.attributes", "new.attributes", "new.attribute_names"])
+        content["attributes"] = with_others_kept(*columns)
     # An empty date must not open the product to every older feed.
     content["updated_at"] = F.coalesce(content["updated_at"], "old.updated_at")
     return content

@@ -8,9 +8,11 @@ from operator import or_
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from avepipe.cleaning.normalize import check_rules
 from avepipe.config import Config
 from avepipe.spark.inference import Model, extract_values, open_model
-from avepipe.spark.tables import ATTRIBUTE_VALUES, NER_ENTITIES, Run, Table
+from avepipe.spark.normalizing import keep_spellings
+from avepipe.spark.tables import ATTRIBUTE_VALUES, NER_ENTITIES, PRODUCTS, Run, Table
 from avepipe.spark.warehouse import Warehouse
 
 
@@ -59,6 +61,7 @@ class Slot:
 
 
 def open_slots(spark: SparkSession, config: Config) -> tuple[Slot, Slot]:
+    check_rules(config.normalize)
     model = open_model(spark, config.required("model"), config.inference)
     ner = open_model(spark, config.ner, config.inference) if config.ner else None
     return Slot("model", ATTRIBUTE_VALUES, model), Slot("ner", NER_ENTITIES, ner)
@@ -75,7 +78,8 @@ def stage_values(warehouse: Warehouse, run: Run, slot: Slot, plan: DataFrame) ->
     if not to_replace:
         return
     if slot.model and to_read:
-        values = extract_values(plan.where(slot.reads), slot.model, to_read)
+        values = extract_values(plan.where(slot.reads), slot.model, to_read, run.settings.normalize)
+        keep_spellings(warehouse.root, slot.model)
     else:
         values = warehouse.read(slot.table).limit(0)
     only = [F.col(slot.only).alias("only")] if slot.only in plan.columns else []
@@ -88,8 +92,7 @@ def stage_values(warehouse: Warehouse, run: Run, slot: Slot, plan: DataFrame) ->
         run.values_written[slot.table.name] = run.values_written.get(slot.table.name, 0) + written
 
 
-def count_older(products: DataFrame, changed: DataFrame, slots: Sequence[Slot]) -> int:
-    """Products that will still have another model's values once `changed` is published."""
-    untouched = products.join(changed, "product_id", "left_anti")
-    after = untouched.unionByName(changed, allowMissingColumns=True)
-    return after.where(reduce(or_, (slot.has_other_model() for slot in slots))).count()
+def count_older(warehouse: Warehouse, slots: Sequence[Slot]) -> int:
+    """Products that will still have another model's values once the run is published."""
+    is_older = reduce(or_, (slot.has_other_model() for slot in slots))
+    return warehouse.after(PRODUCTS).where(is_older).count()

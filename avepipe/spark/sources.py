@@ -1,7 +1,8 @@
 """Catalog files of each format, as a DataFrame with the file's own column names."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
@@ -10,9 +11,13 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from avepipe.config import Layout
 from avepipe.errors import InputError
+from avepipe.sheets import is_sheet
+from avepipe.spark.columns import quoted
 from avepipe.spark.locations import Location, check_no_colon, java_message
 from avepipe.spark.session import spark_setting
+from avepipe.spark.sheet_source import sheet_frame
 
 # Beside the file's own columns: the row as it was given, and why it could not be parsed.
 RAW, FAULT = "_avepipe_raw", "_avepipe_fault"
@@ -23,7 +28,10 @@ MAX_JSON_KEYS = 1_000
 UNREADABLE = ("FAILED_READ_FILE", "CANNOT_MERGE_SCHEMAS", "CANNOT_READ_FILE_FOOTER", "PARQUET_")
 
 
-def read_source(location: Location) -> DataFrame:
+def read_source(
+    location: Location, layout: Layout | None = None, wanted: Collection[str] = ()
+) -> DataFrame:
+    """A spreadsheet's header is known by the `wanted` column names."""
     if not location.exists():
         raise InputError(f"No catalog at {location}. Check the path.")
     reader = location.spark.read
@@ -31,6 +39,10 @@ def read_source(location: Location) -> DataFrame:
         return _with_raw(reader.format("delta").load(str(location)))
     files = reader.text(location.literal, recursiveFileLookup=True).inputFiles()
     kind = _format(location, files)
+    if kind == "sheet":
+        paths = (Location.of(location.spark, unquote(file)) for file in sorted(files))
+        sheets = (sheet_frame(path, layout or Layout(), wanted, RAW, FAULT) for path in paths)
+        return _with_raw(reduce(_stacked, sheets))
     is_partitioned = _is_partitioned(location, files)
     # pandas writes times in nanoseconds, which Spark refuses unless it may read them as numbers.
     # Later actions need this too, so it stays set.
@@ -68,11 +80,12 @@ def _format(location: Location, files: list[str]) -> str:
     for file in files:
         check_no_colon(file)
         suffix = PurePosixPath(file.lower().removesuffix(".gz")).suffix
-        if suffix not in FORMATS:
+        if not (kind := "sheet" if is_sheet(file) else FORMATS.get(suffix)):
             raise InputError(
-                f"{unquote(file)} is not a catalog file. Give Parquet, Delta or JSON Lines."
+                f"{unquote(file)} is not a catalog file. "
+                "Give CSV, TSV, xlsx, Parquet, Delta or JSON Lines."
             )
-        kinds[FORMATS[suffix]] = unquote(file)
+        kinds[kind] = unquote(file)
     if len(kinds) > 1:
         raise InputError(f"{' and '.join(kinds.values())} differ in format. Keep one to a folder.")
     return kinds.popitem()[0]
@@ -90,8 +103,16 @@ def _is_partitioned(location: Location, files: list[str]) -> bool:
     return not strays
 
 
+def _stacked(one: DataFrame, other: DataFrame) -> DataFrame:
+    return one.unionByName(other, allowMissingColumns=True)
+
+
 def _with_raw(frame: DataFrame) -> DataFrame:
-    return frame.withColumns({RAW: F.to_json(F.struct("*")), FAULT: F.lit(None).cast("string")})
+    none = F.lit(None).cast("string")
+    raw, fault = (F.col(name) if name in frame.columns else none for name in (RAW, FAULT))
+    own = [quoted(name) for name in frame.columns if name not in (RAW, FAULT)]
+    as_json = F.coalesce(raw, F.to_json(F.struct(*own)))
+    return frame.select(*own, as_json.alias(RAW), fault.alias(FAULT))
 
 
 def _parse_json(lines: DataFrame, location: Location) -> DataFrame:

@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from pydantic import Field
 
+from avepipe.config import Cleaning
 from avepipe.spark.tally import Tally
 
 
@@ -22,10 +23,27 @@ class Table(NamedTuple):
 
 _VALUES = """
     product_id string, category string, attribute string, value string, normalized string,
-    field string, start int, end int, score double, model_version string, run_id string
+    field string, start int, end int, score double, confidence double,
+    model_version string, run_id string
 """
 ATTRIBUTE_VALUES = Table("attribute_values", "product_id", _VALUES)
 NER_ENTITIES = Table("ner_entities", "product_id", _VALUES)
+OVERRIDES = Table(
+    "overrides",
+    "product_id",
+    """
+    product_id string, attribute string, corrected array<string>, seller_values array<string>,
+    category string, title string, description string, run_id string
+    """,
+)
+ENRICHED = Table(
+    "enriched_catalog",
+    "product_id",
+    """
+    product_id string, category string, attribute string, value string, normalized string,
+    source string, confidence double, model_version string, run_id string
+    """,
+)
 REJECTS = Table(
     "rejects",
     "row_hash",
@@ -41,7 +59,7 @@ PRODUCTS = Table(
     model_version string, model_patch string, ner_version string, ner_patch string, run_id string
     """,
 )
-DATA_TABLES = (ATTRIBUTE_VALUES, NER_ENTITIES, REJECTS, REMOVED, PRODUCTS)
+DATA_TABLES = (ATTRIBUTE_VALUES, NER_ENTITIES, OVERRIDES, ENRICHED, REJECTS, REMOVED, PRODUCTS)
 RUNS = Table(
     "runs",
     "run_id",
@@ -51,7 +69,8 @@ RUNS = Table(
     rows long, extracted long, unchanged long, duplicate long, outdated long, uncovered long,
     rejected long, reject_reasons map<string,long>, uncovered_categories map<string,long>,
     values_written map<string,long>, removed long, spared long, cleared long,
-    from_older_model long, versions_before map<string,long>
+    from_older_model long, cleaning string, derived_again boolean, filled long,
+    to_review map<string,long>, corrections long, versions_before map<string,long>
     """,
 )
 
@@ -71,11 +90,20 @@ class Run(Tally):
     catalog: str | None = None
     snapshot: bool = False
     as_of: datetime | None = None  # the feed's newest `updated_at`
-    model_version: str
+    model_version: str | None = None
     ner_version: str | None = None
     values_written: dict[str, int] = {}
     removed: int = 0
     spared: int = 0  # missing from a snapshot, but the snapshot is older than what is stored
     cleared: int = 0  # products whose values went, since the new model lacks their category
     from_older_model: int = 0
+    cleaning: str = Cleaning().model_dump_json()  # what the tables are derived by, after this run
+    derived_again: bool = False
+    filled: int = 0  # these two count within the products that the run derived
+    to_review: dict[str, int] = {}
+    corrections: int = 0
     versions_before: dict[str, int] = {}  # a table that did not exist yet is left out
+
+    @property
+    def settings(self) -> Cleaning:
+        return Cleaning.model_validate_json(self.cleaning)

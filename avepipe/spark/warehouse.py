@@ -9,7 +9,7 @@ import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 
 from py4j.protocol import Py4JJavaError
@@ -33,6 +33,7 @@ PUBLISH, UNDO = "publish.json", "undo.json"  # the signs; an undo overrides a pu
 class Warehouse:
     root: Location
     check_lease: Callable[[], None]
+    changes: dict[Table, DataFrame] = field(default_factory=dict)  # staged, and not yet published
 
     @property
     def staging(self) -> Location:
@@ -40,6 +41,12 @@ class Warehouse:
 
     def read(self, table: Table) -> DataFrame:
         return read_table(self.root, table)
+
+    def after(self, table: Table) -> DataFrame:
+        """The table as it will be once what is staged is published."""
+        if table not in self.changes:
+            return self.read(table)
+        return delta_tables.as_merged(self.read(table), table, self.changes[table])
 
     def versions(self) -> dict[str, int]:
         found = {table.name: delta_tables.version(self.root, table) for table in DATA_TABLES}
@@ -53,7 +60,8 @@ class Warehouse:
     ) -> DataFrame:
         """Stage a table's change (see `as_change`), and return `rows` as staged."""
         change = as_change(table, rows.withColumn("run_id", F.lit(run.run_id)), replaced)
-        return self.stage(run, table.name, change).where(~F.col("deletes"))
+        self.changes[table] = self.stage(run, table.name, change)
+        return self.changes[table].where(~F.col("deletes"))
 
     def publish(self, run: Run) -> None:
         """Make the run's staged changes, or its undoing, take effect. A crash only delays that."""
@@ -79,6 +87,10 @@ class Warehouse:
             # In this order, so that no sign ever stands over a half-deleted folder.
             (self.staging / PUBLISH).delete()
             (self.staging / UNDO).delete()
+        self.discard()
+
+    def discard(self) -> None:
+        self.changes.clear()
         self.staging.delete()
 
     def tidy_if_due(self) -> None:
@@ -132,7 +144,7 @@ def writing(root: Location) -> Iterator[Warehouse]:
         except InputError:
             warehouse.check_lease()
             if not warehouse.interrupted():
-                warehouse.staging.delete()
+                warehouse.discard()
             raise
         warehouse.tidy_if_due()
 

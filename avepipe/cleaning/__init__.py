@@ -1,0 +1,1 @@
+"""From the spans that a model finds to values fit to publish."""

@@ -1,0 +1,97 @@
+"""Whose word stands for each attribute of a product, and what a person should look at."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from avepipe.cleaning.normalize import Normalize
+from avepipe.cleaning.spellings import plain, value_key
+from avepipe.products import name_key
+
+SELLER, MODEL, PERSON = "seller", "model", "person"
+UNSURE = "below the target precision"
+DISAGREES = "differs from the seller"
+TEXT_CHANGED = "text changed since the correction"
+REASONS = (UNSURE, DISAGREES, TEXT_CHANGED)
+
+
+class Suggestion(NamedTuple):
+    attribute: str
+    value: str
+    normalized: str | None
+    confidence: float | None
+    model_version: str
+
+
+class Correction(NamedTuple):
+    attribute: str
+    values: list[str]  # none, if the product has no such value
+    seller_values: list[str]  # those that the person saw
+    same_text: bool
+
+
+class Decision(NamedTuple):
+    attribute: str
+    source: str | None  # None if nothing is published
+    values: list[str]
+    normalized: list[str | None]
+    suggestion: str | None
+    confidence: float | None
+    model_version: str | None
+    review: str | None  # why it is in the review queue
+
+
+@dataclass(frozen=True)
+class Policy:
+    target_precision: float
+    is_placeholder: Callable[[str], bool]
+    normalize: Normalize
+
+    def decide(
+        self,
+        category: str,
+        seller: Iterable[tuple[str, Sequence[str]]],
+        suggestions: Iterable[Suggestion],
+        corrections: Iterable[Correction],
+    ) -> list[Decision]:
+        """A person's word comes first, then the seller's, and the model fills what is left."""
+        names: dict[str, str] = {}
+        given: dict[str, list[str]] = {}
+        for name, values in seller:
+            given.setdefault(name_key(name), []).extend(values)
+            names[name_key(name)] = name
+        corrected = {name_key(c.attribute): c for c in corrections}
+        found = {name_key(s.attribute): s for s in suggestions if not self.is_placeholder(s.value)}
+        named: Mapping[str, Correction | Suggestion] = {**corrected, **found}
+        names |= {key: item.attribute for key, item in named.items()}
+        return [
+            self._decide(category, name, given.get(key, []), found.get(key), corrected.get(key))
+            for key, name in sorted(names.items())
+        ]
+
+    def _decide(
+        self,
+        category: str,
+        name: str,
+        given: list[str],
+        best: Suggestion | None,
+        correction: Correction | None,
+    ) -> Decision:
+        values = [value for value in dict.fromkeys(given) if not self.is_placeholder(value)]
+        source, review = (SELLER, DISAGREES) if values else (None, UNSURE)
+        # A seller who has changed the value since has the later word.
+        if correction and (not values or sorted(given) == sorted(correction.seller_values)):
+            source, values = PERSON, correction.values
+            review = "" if correction.same_text else TEXT_CHANGED
+        normalized = [self.normalize(category, name, value) for value in values]
+        if not best:
+            return Decision(name, source, values, normalized, None, None, None, None)
+        if not source and (best.confidence or 0) >= self.target_precision:
+            source, values, normalized = MODEL, [plain(best.value)], [best.normalized]
+        agrees = value_key(best.value) in map(value_key, values) or (
+            best.normalized is not None and best.normalized in normalized
+        )
+        return Decision(
+            name, source, values, normalized, plain(best.value), best.confidence,
+            best.model_version, None if agrees else review or None,
+        )  # fmt: skip

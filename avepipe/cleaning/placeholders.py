@@ -1,0 +1,21 @@
+"""What sellers type into a field that they may not leave empty."""
+
+from collections.abc import Callable, Iterable
+
+# Not "NA", which is a brand.
+PLACEHOLDERS = (
+    "generic", "unbranded", "unbranded/generic", "no brand", "no brand name", "noname", "no name",
+    "n/a", "n.a.", "n.a", "n\\a", "#n/a", "does not apply", "not applicable", "not available",
+    "other", "others", "unknown", "unspecified", "not specified", "none", "null", "nan", "tbd",
+    "see description", "as shown", "as picture", "default title",
+)  # fmt: skip
+
+
+def placeholder_test(more: Iterable[str] = ()) -> Callable[[str], bool]:
+    """Marks alone, such as `--` or `?`, are placeholders too."""
+
+    def folded(value: str) -> str:
+        return " ".join(value.casefold().split())
+
+    listed = {folded(value) for value in (*PLACEHOLDERS, *more)}
+    return lambda value: folded(value) in listed or not value.strip(" -–—_.?/*")

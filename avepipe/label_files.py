@@ -1,0 +1,96 @@
+"""Reading labels: JSON Lines, or a spreadsheet with a column for each attribute."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from avepipe.config import CatalogColumn, Layout
+from avepipe.errors import InputError, describe_faults
+from avepipe.exports import NORMALIZED, SOURCE_COLUMNS, split_cell, unguarded
+from avepipe.files import read_text
+from avepipe.labels import Labelled, with_first_spellings
+from avepipe.products import Product, name_key
+from avepipe.sheets import is_sheet, missing_column, read_records
+
+Answers = dict[str, list[str] | str | None]
+
+
+class _Row(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    category: str = Field(pattern=r"\S")
+    title: str = Field(pattern=r"\S")
+    description: str | None = None
+    attributes: Answers
+    normalized: Answers | None = None
+
+
+def read_labels(path: str | Path, layout: Layout | None = None) -> list[Labelled]:
+    rows: Iterator[tuple[int, Any]]
+    parse: Callable[[Any], _Row]
+    if is_sheet(path):
+        rows, parse = _sheet_rows(path, layout or Layout()), _Row.model_validate
+        unit, mend = "row", "Each row needs a category and a title."
+    else:
+        lines = enumerate(read_text(path, "labels").split("\n"), start=1)
+        rows, parse = ((n, line) for n, line in lines if line.strip()), _Row.model_validate_json
+        unit, mend = "line", "Each line must be a JSON object with category, title and attributes."
+    labels = []
+    for number, given in rows:
+        try:
+            row = parse(given)
+            product = Product(row.category, row.title, row.description)
+        except ValidationError as error:
+            raise InputError(f"{path}, {unit} {number}: {describe_faults(error)}. {mend}") from None
+        except InputError as error:
+            raise InputError(f"{path}, {unit} {number}: {error}") from None
+        labels.append(Labelled(product, _listed(row.attributes), _listed(row.normalized or {})))
+    if not labels:
+        raise InputError(f"{path} holds no labels. Give it one labelled product a {unit}.")
+    return with_first_spellings(labels)
+
+
+def _listed(answers: Answers) -> dict[str, list[str]]:
+    lists = {name: [a] if isinstance(a, str) else a or [] for name, a in answers.items()}
+    return {name: [v.strip() for v in values if v.strip()] for name, values in lists.items()}
+
+
+def _sheet_rows(path: str | Path, layout: Layout) -> Iterator[tuple[int, dict[str, Any]]]:
+    """A column may have its own name or the one that `layout` maps, which a catalog may share."""
+    ours = {name_key(layout.columns.get(name, name)): name for name in get_args(CatalogColumn)}
+    ours |= {name: name for name in (*get_args(CatalogColumn), *SOURCE_COLUMNS)}
+    renamed = {name_key(column): name for name, column in layout.attribute_columns.items()}
+    for number, record in read_records(path, layout, ours):
+        cells = {name: unguarded(cell) for name, cell in record.items() if name}
+        fields = {
+            ours[name_key(name)]: cell for name, cell in cells.items() if name_key(name) in ours
+        }
+        for name in ("title", *([] if layout.default_category else ["category"])):
+            if name not in fields:
+                raise missing_column(path, list(record), name, layout)
+        answers = {
+            renamed.get(name_key(name), name): split_cell(cell)
+            for name, cell in cells.items()
+            if name_key(name) not in ours and cell.strip()
+        }
+        yield (
+            number,
+            {
+                "category": fields.get("category", "").strip() or layout.default_category or "",
+                "title": fields["title"],
+                "description": fields.get("description") or None,
+                **_apart(answers),
+            },
+        )
+
+
+def _apart(answers: Mapping[str, list[str]]) -> dict[str, dict[str, list[str]]]:
+    """`Width (normalized)` is the normalized form of `Width`."""
+    groups: dict[str, dict[str, list[str]]] = {"attributes": {}, "normalized": {}}
+    for column, values in answers.items():
+        name = re.sub(f"(?i){re.escape(NORMALIZED)}$", "", column)
+        groups["attributes" if name == column else "normalized"][name] = values
+    return groups

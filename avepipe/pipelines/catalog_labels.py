@@ -1,0 +1,102 @@
+"""Labels with no labelling: sellers' own values, and people's corrections."""
+
+from itertools import chain
+from typing import NamedTuple
+
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from avepipe.cleaning.placeholders import placeholder_test
+from avepipe.cleaning.sellers import Carried, seller_labels
+from avepipe.config import Config, Layout
+from avepipe.errors import InputError, some_of
+from avepipe.label_files import read_labels
+from avepipe.labels import Labelled, as_partial, combine, with_first_spellings
+from avepipe.products import Product
+from avepipe.spark.catalog import read_catalog
+from avepipe.spark.delta_tables import read_table
+from avepipe.spark.locations import Location
+from avepipe.spark.sampling import sample_evenly
+from avepipe.spark.sources import unreadable_as_input_error
+from avepipe.spark.tables import OVERRIDES, PRODUCTS
+from avepipe.spark.tally import Tally, tally
+from avepipe.spark.triage import accepted, triage
+from avepipe.spark.warehouse import check_format
+
+
+class Gathered(NamedTuple):
+    labels: list[Labelled]  # partial
+    counts: Tally | None  # of the catalog's rows
+    carried: list[Carried]
+    corrections: int | None  # None if there is no warehouse
+
+
+def catalog_labels(spark: SparkSession, config: Config) -> Gathered:
+    """Sellers' values, then `config.labels`, then corrections: each overrules those before it."""
+    given = _given_labels(config)
+    root = Location.of(spark, config.warehouse) if config.warehouse else None
+    if root and config.catalog and not root.exists():  # one config may serve train and enrich
+        root = None
+    if root:
+        check_format(root)
+    counts, listed = None, []
+    if config.catalog:
+        with unreadable_as_input_error(config.catalog):
+            rows = triage(read_catalog(spark, config.catalog, config)).localCheckpoint()
+        (counts := tally(rows)).fail_if_all_rejected()
+        listed = _sample(accepted(rows), config)
+    elif root and not given:
+        listed = _sample(read_table(root, PRODUCTS), config)
+
+    training, is_placeholder = config.training, placeholder_test(config.placeholders)
+    always = {*chain(*training.attributes.values()), *chain(*(row.attributes for row in given))}
+    sellers, carried = seller_labels(listed, is_placeholder, training.min_found_share, always)
+    corrections = _corrections(root) if root else []
+    if not (labels := combine(sellers, given, corrections)):
+        raise _nothing_to_learn(carried)
+    return Gathered(labels, counts, carried, len(corrections) if root else None)
+
+
+def _given_labels(config: Config) -> list[Labelled]:
+    if not config.labels:
+        return []
+    # Where the header is and how the text is encoded are facts about the catalog's file.
+    names = config.model_dump(include={"columns", "attribute_columns", "default_category"})
+    labels = read_labels(config.labels, Layout(**names) if config.catalog else config)
+    return labels if config.partial else as_partial(labels)
+
+
+def _sample(products: DataFrame, config: Config) -> list[Labelled]:
+    if "attributes" not in products.columns:
+        return []
+    most, seed = config.training.max_products, config.training.seed
+    rows = sample_evenly(products.where(F.isnotnull("attributes")), most, seed)
+    return with_first_spellings(
+        Labelled(
+            Product(row.category, row.title, row.asDict().get("description")),
+            dict(sorted(row.attributes.items())),
+        )
+        for row in sorted(rows.toLocalIterator(), key=lambda row: row.product_id)
+    )
+
+
+def _corrections(root: Location) -> list[Labelled]:
+    return [
+        Labelled(Product(row.category, row.title, row.description), {row.attribute: row.corrected})
+        for row in read_table(root, OVERRIDES)
+        .orderBy("run_id", "product_id", "attribute")
+        .collect()
+    ]
+
+
+def _nothing_to_learn(carried: list[Carried]) -> InputError:
+    if not carried:
+        return InputError(
+            "No product has a seller's value to learn from. Name the columns that hold them, as "
+            "in --attribute-column Brand=Vendor."
+        )
+    shares = some_of(f"{each.attribute} ({each.found} of {each.given})" for each in carried)
+    return InputError(
+        f"Too few of the sellers' values stand in their listing's text: {shares}. "
+        "Map a description with --column description=NAME, or add --labels."
+    )

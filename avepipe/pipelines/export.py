@@ -1,0 +1,98 @@
+"""The enriched catalog, or the review queue, as a file."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from pyspark.sql import DataFrame, Row, SparkSession
+from pyspark.sql import functions as F
+
+from avepipe.cleaning.filling import MODEL, PERSON
+from avepipe.cleaning.reviews import REVIEW_COLUMNS
+from avepipe.config import Cleaning, Config
+from avepipe.exports import NORMALIZED, SOURCE_COLUMNS, Cells, check_fits, join_cell, writer_for
+from avepipe.files import replacing_file
+from avepipe.spark.decisions import decide
+from avepipe.spark.delta_tables import read_table
+from avepipe.spark.enriched import stored_cleaning
+from avepipe.spark.locations import Location
+from avepipe.spark.tables import ATTRIBUTE_VALUES, ENRICHED, OVERRIDES, PRODUCTS, RUNS
+from avepipe.spark.warehouse import check_format
+
+LISTING = ("product_id", "category", "title")
+RESERVED = (*LISTING, *SOURCE_COLUMNS, "description", "attributes", "updated_at", "confidence")
+
+
+def export(
+    spark: SparkSession, config: Config, *, review: bool = False, normalized: bool = False
+) -> int:
+    """Write `config.out`, and return its number of rows."""
+    root, out = Location.of(spark, config.required("warehouse")), config.required("out")
+    write = writer_for(out)
+    check_format(root)
+    with replacing_file(out) as path:
+        # Held, so that every later step sees one state of a warehouse that a run may be changing.
+        frame = (_queue if review else _catalog)(root).localCheckpoint()
+        check_fits(out, count := frame.count())
+        rows = frame.orderBy("product_id", *(["attribute"] if review else [])).toLocalIterator()
+        if review:
+            write(path, REVIEW_COLUMNS, rows)
+        else:
+            names = _attribute_names(frame)
+            write(path, _header(names.values(), normalized), _wide(rows, list(names), normalized))
+    return count
+
+
+def _queue(root: Location) -> DataFrame:
+    products, values, overrides = (
+        read_table(root, t) for t in (PRODUCTS, ATTRIBUTE_VALUES, OVERRIDES)
+    )
+    cleaning = stored_cleaning(read_table(root, RUNS)) or Cleaning()
+    queued = decide(root, products, values, overrides, cleaning).where(F.isnotnull("review"))
+    cells = {
+        "current_value": F.nullif(F.array_join("published", " | "), F.lit("")),
+        "reason": F.col("review"),
+        **dict.fromkeys(["decision", "correction"], F.lit(None).cast("string")),
+    }
+    titles = products.select("product_id", "title")
+    return queued.join(titles, "product_id", "inner").withColumns(cells).select(*REVIEW_COLUMNS)
+
+
+def _catalog(root: Location) -> DataFrame:
+    key = F.lower("attribute").alias("key")
+    cell = F.struct(key, "attribute", "value", "normalized", "source")
+    cells = (
+        read_table(root, ENRICHED).groupBy("product_id").agg(F.collect_list(cell).alias("cells"))
+    )
+    return read_table(root, PRODUCTS).select(*LISTING).join(cells, "product_id", "left")
+
+
+def _attribute_names(catalog: DataFrame) -> dict[str, str]:
+    """Each attribute's commonest spelling, with the best-filled attributes first."""
+    spelled = catalog.select(F.inline("cells")).groupBy("key")
+    counted = spelled.agg(F.mode("attribute", deterministic=True), F.count("*").alias("count"))
+    return {key: name for key, name, _ in counted.orderBy(F.desc("count"), "key").collect()}
+
+
+def _header(names: Iterable[str], normalized: bool) -> list[str]:
+    distinct = [f"{name} (attribute)" if name.lower() in RESERVED else name for name in names]
+    suffixes = ["", NORMALIZED] if normalized else [""]
+    return [*LISTING, *(name + suffix for name in distinct for suffix in suffixes), *SOURCE_COLUMNS]
+
+
+def _wide(products: Iterable[Row], keys: Sequence[str], normalized: bool) -> Iterator[Cells]:
+    fields = ["value", "normalized"] if normalized else ["value"]
+    for *listing, cells in products:
+        by_key: dict[str, list[Row]] = {}
+        for cell in cells or []:
+            by_key.setdefault(cell.key, []).append(cell)
+        values = (
+            join_cell(cell[field] for cell in by_key[key]) if key in by_key else None
+            for key in keys
+            for field in fields
+        )
+        sources = (
+            join_cell(
+                sorted(first.attribute for first, *_ in by_key.values() if first.source == source)
+            )
+            for source in (MODEL, PERSON)
+        )
+        yield [*listing, *values, *sources]

@@ -1,0 +1,25 @@
+"""A sample of a catalog in which small categories are not drowned by large ones."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as F
+
+
+def sample_evenly(products: DataFrame, most: int, seed: int) -> DataFrame:
+    """The same products whatever the order of the rows, and one of each category at least."""
+    category = F.lower("category")
+    sizes = [size for _, size in products.groupBy(category).count().collect()]
+    shuffled = Window.partitionBy(category).orderBy(F.xxhash64("product_id", F.lit(seed)))
+    ranked = products.withColumn("place", F.row_number().over(shuffled))
+    return ranked.where(F.col("place") <= quota(sizes, most)).drop("place")
+
+
+def quota(sizes: Sequence[int], most: int) -> int:
+    """The most that each group may give. What small groups cannot use goes to the others."""
+
+    def total(each: int) -> int:
+        return sum(min(size, each) for size in sizes)
+
+    return max(bisect_right(range(1, most + 1), most, key=total), 1)

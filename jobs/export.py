@@ -1,0 +1,7 @@
+"""spark-submit jobs/export.py --help"""
+
+import sys
+
+from avepipe.cli import main
+
+main(["export", *sys.argv[1:]])

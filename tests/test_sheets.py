@@ -1,0 +1,111 @@
+"""Spreadsheets in and out, without Spark."""
+
+import csv
+import io
+
+import openpyxl
+import pyarrow.parquet as pq
+import pytest
+
+from avepipe import InputError, Layout, read_labels
+from avepipe.exports import unguarded, writer_for
+from avepipe.files import replacing_file
+from avepipe.sheets import read_sheet
+
+HEADER = ["product_id", "title", "Brand"]
+ROWS = [
+    ["007", 'Poêle à frire 12" Crêpe, inoxydable', "NA"],
+    ["8", "Café Solé; two\nlines", "Hobb’s"],
+    ["9", "Wok", ""],
+]
+RISKY = ["=1+1", "+49 30", "-5", "@SUM(A1)", "'=quoted", " =spaced", "007", "1/2", "1e5"]
+
+
+def as_text(rows=(HEADER, *ROWS), **dialect):
+    text = io.StringIO(newline="")
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()
+
+
+def read(path, **layout):
+    header, rows = read_sheet(path, Layout(**layout), HEADER)
+    return [[name.lower() for name in header], *(row.cells for row in rows)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        as_text().encode(),
+        as_text(lineterminator="\n").encode("utf-8-sig"),
+        as_text(delimiter=";").encode("cp1252"),
+        as_text(delimiter="\t").encode("utf-16"),
+        as_text(quoting=csv.QUOTE_ALL).encode(),
+        as_text([["Export of today"], [], [n.upper() for n in HEADER], ["", ""], *ROWS]).encode(),
+        ("sep=;\r\n" + as_text(delimiter=";")).encode(),
+        as_text([[*row, "", ""] for row in (HEADER, *ROWS)]).encode(),
+    ],
+    ids=["utf-8", "bom", "windows", "utf-16", "quoted", "preamble", "sep", "trailing"],
+)
+def test_a_file_as_people_save_it_gives_the_clean_result(tmp_path, content):
+    (tmp_path / "c.csv").write_bytes(content)
+    assert read(tmp_path / "c.csv") == [["product_id", "title", "brand"], *ROWS]
+
+
+def test_a_bare_inch_mark_is_text_and_an_open_quote_is_named(tmp_path):
+    (tmp_path / "c.csv").write_text('product_id,title\n1,Wok 12" wide\n2,Lid 9"\n')
+    assert read(tmp_path / "c.csv")[1:] == [["1", 'Wok 12" wide'], ["2", 'Lid 9"']]
+    (tmp_path / "c.csv").write_text('product_id,title\n1,Lid\n2,"Wok 12\n3,Pan\n')
+    with pytest.raises(InputError, match="line 3: a cell opens with a quotation mark"):
+        read(tmp_path / "c.csv")
+
+
+def test_flags_settle_what_the_file_leaves_open(tmp_path):
+    (tmp_path / "c.csv").write_bytes("title\nsku|name\n1|Łyżka\n".encode("cp1250"))
+    settled = read(tmp_path / "c.csv", header_row=2, encoding="cp1250", delimiter="|")
+    assert settled == [["sku", "name"], ["1", "Łyżka"]]
+
+
+def test_a_workbook_reads_as_it_is_shown(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Price list"], HEADER, [7, "Wok", "NA"], [4006381333931, 1.5, None]):
+        book.active.append(row)
+    book.active["A3"].number_format = "000"
+    book.save(tmp_path / "c.xlsx")
+    assert read(tmp_path / "c.xlsx")[1:] == [["007", "Wok", "NA"], ["4006381333931", "1.5", ""]]
+    book.create_sheet("Notes").append(["x"])
+    book.save(tmp_path / "c.xlsx")
+    with pytest.raises(InputError, match=r"Sheet, Notes\. Choose one with --sheet"):
+        read(tmp_path / "c.xlsx")
+    assert read(tmp_path / "c.xlsx", sheet="notes") == [["x"]]
+
+
+def test_labels_come_with_a_column_for_each_attribute(tmp_path):
+    rows = [
+        ["Category", "Title", "Color", "Size", "Size (normalized)"],
+        ["Shoes", "Red and Blue Clogs, EU 38", "Red | Blue", "EU 38", "38"],
+        ["Shoes", "Clogs", "-", "", ""],
+    ]
+    (tmp_path / "l.csv").write_text(as_text(rows))
+    first, second = read_labels(tmp_path / "l.csv")
+    assert first.attributes == {"Color": ["Red", "Blue"], "Size": ["EU 38"]}
+    assert (first.normalized, second.attributes) == ({"Size": ["38"]}, {"Color": []})
+
+
+def test_exported_text_stays_text(tmp_path):
+    for name in ("e.csv", "e.xlsx", "e.parquet"):
+        writer_for(name)(tmp_path / name, ["=name"], [[cell] for cell in RISKY])
+    cells = [cell for (cell,) in openpyxl.load_workbook(tmp_path / "e.xlsx").active]
+    assert [(cell.value, cell.data_type) for cell in cells] == [(t, "s") for t in ["=name", *RISKY]]
+    assert pq.read_table(tmp_path / "e.parquet")["=name"].to_pylist() == RISKY
+    written = [cell for (cell,) in read(tmp_path / "e.csv")]
+    assert not [cell for cell in written if cell.strip()[0] in "=+-@"]
+    assert list(map(unguarded, written)) == ["=name", *RISKY]
+
+
+def test_a_file_that_a_person_edited_is_never_replaced(tmp_path):
+    for text in ("first", "second"):
+        with replacing_file(tmp_path / "queue.csv") as draft:
+            draft.write_text(text)
+    (tmp_path / "queue.csv").write_text("a morning's corrections")
+    with pytest.raises(InputError, match="edited since"), replacing_file(tmp_path / "queue.csv"):
+        pass
