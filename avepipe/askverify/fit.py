@@ -23,10 +23,10 @@ def fit(network: Network, draw: Callable[[random.Random], Sequence[Example]], se
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     optimizer = _optimizer(network.to(device))
     # Gradients come from a bfloat16 copy, which is a third faster than autocast on a CPU.
-    working = copy.deepcopy(network).train()
-    working.to(torch.bfloat16 if _has_bfloat16(device) else torch.float32)
+    working = copy.deepcopy(network).bfloat16() if _has_bfloat16(device) else network
+    working.train()
     examples = draw(rng)
-    recipe.epochs = recipe.epochs_for(len(examples))
+    recipe.epochs = recipe.epochs_for(sum(len(example.passage.ids) for example in examples))
     steps = recipe.epochs * -(-len(examples) // recipe.batch_size)
     schedule = get_linear_schedule_with_warmup(optimizer, steps // 10, steps)
     console = Console(stderr=True, highlight=False)

@@ -13,7 +13,7 @@ class Recipe(BaseModel):
     reader: Literal["one-pass", "pair"]
     encoder: str
     epochs: int
-    max_examples: int | None = None  # over all epochs: a large training set needs fewer passes
+    max_tokens: int | None = None  # over all epochs: a large training set needs fewer passes
     batch_size: int
     learning_rate: float
     head_learning_rate: float
@@ -24,10 +24,10 @@ class Recipe(BaseModel):
     threshold: float = 0.5
     descriptions: dict[str, str] = {}
 
-    def epochs_for(self, examples: int) -> int:
-        if not self.max_examples:
+    def epochs_for(self, tokens: int) -> int:
+        if not self.max_tokens:
             return self.epochs
-        return min(self.epochs, max(round(self.max_examples / examples), LEAST_EPOCHS))
+        return min(self.epochs, max(round(self.max_tokens / tokens), LEAST_EPOCHS))
 
     def question(self, attribute: str) -> str:
         """The words by which the encoder knows an attribute."""
@@ -40,7 +40,7 @@ PRESETS = {
         reader="one-pass",
         encoder="sentence-transformers/all-MiniLM-L6-v2",
         epochs=24,
-        max_examples=50_000,
+        max_tokens=1_500_000,
         batch_size=16,
         learning_rate=3e-4,
         head_learning_rate=1e-3,
@@ -67,5 +67,5 @@ PRESETS = {
 def recipe_for(training: Training) -> Recipe:
     overrides = training.model_dump(include=set(Recipe.model_fields), exclude_none=True)
     if training.epochs:
-        overrides["max_examples"] = None
+        overrides["max_tokens"] = None
     return PRESETS[training.preset].model_copy(update=overrides)
