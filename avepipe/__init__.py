@@ -1,7 +1,7 @@
 """Attribute values from the text of product listings. Spark steps are in `avepipe.spark`."""
 
 from avepipe.config import Config, Inference, Layout, Training, load_config
-from avepipe.errors import InputError
+from avepipe.errors import GateError, InputError
 from avepipe.label_files import read_labels
 from avepipe.labels import Labelled
 from avepipe.models import evaluate, load_model, load_vectors, train
@@ -10,6 +10,7 @@ from avepipe.products import Extractor, Product, Value
 __all__ = [
     "Config",
     "Extractor",
+    "GateError",
     "Inference",
     "InputError",
     "Labelled",

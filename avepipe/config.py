@@ -40,6 +40,7 @@ class Training(Section):
     top_k: PositiveInt | None = None
     max_span_words: PositiveInt | None = None
     window_tokens: int | None = Field(default=None, ge=32)
+    threshold: float | None = Field(default=None, gt=0, lt=1)  # by default, the best held-out one
     held_out_share: float = Field(default=0.1, gt=0, le=0.5)
     seed: NonNegativeInt = 0
     max_products: PositiveInt = 20_000  # of a catalog, taken evenly from its categories
@@ -83,6 +84,38 @@ class Backfill(Section):
     attributes: list[str] = []
     categories: list[str] = []
     chunk_size: PositiveInt = 100_000
+
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Limits(Section):
+    """The greatest share that each of the gate's checks lets through."""
+
+    ids: Share = 0.1
+    required_text: Share = 0.1
+    rejects: Share = 0.2
+    titles: Share = 0.2
+    fill_rate: Share = 0.5
+    snapshot: Share = 0.2
+    snapshot_category: Share = 0.4
+
+
+class Expectation(Section):
+    """A check of the user's own, in Great Expectations' terms."""
+
+    table: Literal["input", "attribute_values", "ner_entities", "enriched_catalog"]
+    where: str = "true"
+    type: str
+    kwargs: dict[str, Any] = {}
+
+
+class Gate(Section):
+    limits: Limits = Limits()
+    grace_rows: NonNegativeInt = 10  # so few rows fail no limit, whatever share they are
+    sizeable_category: PositiveInt = 30
+    expectations: dict[str, Expectation] = {}
+    force: list[str] = []
 
 
 class Spark(Section):
@@ -155,6 +188,7 @@ class Config(Layout, Cleaning):
     tagging: Tagging = Tagging()
     inference: Inference = Inference()
     backfill: Backfill = Backfill()
+    gate: Gate = Gate()
     spark: Spark = Spark()
 
     def required(self, name: str) -> str:

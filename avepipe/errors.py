@@ -9,6 +9,10 @@ class InputError(Exception):
     """Bad usage, config or input. The message names the cause and the mend."""
 
 
+class GateError(Exception):
+    """The quality gate stopped a run. The message names each failed check."""
+
+
 def describe_faults(error: ValidationError) -> str:
     """Every fault of a validation, on one line."""
     faults = []

@@ -36,7 +36,8 @@ def read_labels(path: str | Path, layout: Layout | None = None) -> list[Labelled
         unit, mend = "row", "Each row needs a category and a title."
     else:
         lines = enumerate(read_text(path, "labels").split("\n"), start=1)
-        rows, parse = ((n, line) for n, line in lines if line.strip()), _Row.model_validate_json
+        rows = ((number, line) for number, line in lines if line.strip())
+        parse = _Row.model_validate_json
         unit, mend = "line", "Each line must be a JSON object with category, title and attributes."
     labels = []
     for number, given in rows:

@@ -1,6 +1,7 @@
 """Train, load and judge a model, without Spark."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -48,8 +49,12 @@ def load_model(
     *,
     threads: int | None = None,
     normalize: Mapping[str, Rule] | None = None,
+    threshold: float | None = None,
 ) -> Finished:
-    """Open a model folder, after checking its files. It uses every core unless told otherwise."""
+    """Open a model folder, after checking its files. It uses every core unless told otherwise.
+
+    A `threshold` takes the place of a span model's own, to see what it would find.
+    """
     folder = Path(path).expanduser()
     manifest = read_model_manifest(folder)
     spans: Extractor
@@ -61,6 +66,7 @@ def load_model(
         from avepipe.askverify import extractor
 
         spans = extractor.load(folder, manifest, inference or Inference(), threads)
+        spans = spans if threshold is None else replace(spans, threshold=threshold)
     return load_finishing(folder, spans, Cleaning(normalize=dict(normalize or {})).normalize)
 
 

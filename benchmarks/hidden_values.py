@@ -84,7 +84,9 @@ def main() -> None:
         unseen = [row for row in held if not given(row, name) & seen]
         answered, right = judged(known, name, filled)
         own = enriched[enriched.attribute == name]
-        before, after = (f.product_id.nunique() / len(rows) for f in (own[own.source == "seller"], own))
+        before, after = (
+            f.product_id.nunique() / len(rows) for f in (own[own.source == "seller"], own)
+        )
         print(
             f"{name}: F1 {f1(held, name, best)}; unseen {f1(unseen, name, best)}; "
             f"filled only {f1(held, name, filled)}; fill rate {before:.1%} to {after:.1%}; "

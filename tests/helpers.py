@@ -17,6 +17,7 @@ LOAFER = "Kestrov Men's Milford Slip-On Loafer,Burgundy,10 D US"
 BOOT = "Velloro Women's Sienna Chelsea Boot,Black,EU 38"
 CLOGS = "Pavio Unisex Harbor Clogs,Olive,UK 6"
 BEANS = "Mokaro Sumatra Dark Roast Whole Bean Coffee, 12 oz"
+MAY_LOSE = {"force": ["lost_attributes"]}  # `other_model` lacks some of what `model` knows
 _numbers = count()
 
 

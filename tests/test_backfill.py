@@ -1,7 +1,7 @@
 import random
 
 import pytest
-from helpers import BEANS, BOOT, CLOGS, LOAFER, cli, contents, expected, found, row, table
+from helpers import BEANS, BOOT, CLOGS, LOAFER, MAY_LOSE, cli, contents, expected, found, row, table
 
 from avepipe import Config
 from avepipe.pipelines.backfill import backfill
@@ -25,7 +25,9 @@ def test_backfill_redoes_an_older_models_work(capsys, night, tmp_path, other_mod
     assert [value for value in values if value["product_id"] != "boot"] == before[
         "attribute_values"
     ]
-    assert "1 extracted" in cli(capsys, *command)[1]
+    status, printed = cli(capsys, *command)
+    assert (status, "category='Coffee'" in printed) == (3, True)
+    assert "1 extracted" in cli(capsys, *command, "--force", "lost_attributes")[1]
     assert found(table(tmp_path / "w", "attribute_values")) == expected(other_model, ROWS)
 
 
@@ -45,15 +47,16 @@ def test_filling_an_attribute_leaves_the_rest_alone(capsys, night, tmp_path, mod
         in cli(capsys, *command, other_model, "--attribute", "Colour", "--dry-run")[1]
     )
 
-    assert "1 extracted" in cli(capsys, *command, model)[1]
+    assert "1 extracted" in cli(capsys, *command, model, "--force", "lost_attributes")[1]
     assert found(table(tmp_path / "w", "attribute_values")) == found(before)
 
 
+@pytest.mark.slow
 def test_a_stopped_backfill_resumes(spark, night, tmp_path, other_model, monkeypatch):
     rows = [row(str(number), f"{LOAFER} {number}") for number in range(12)]
     night(rows)
     paths = {"model": str(other_model), "warehouse": str(tmp_path / "w")}
-    config = Config(**paths, backfill={"chunk_size": 4})
+    config = Config(**paths, backfill={"chunk_size": 4}, gate=MAY_LOSE)
     publish = Warehouse.publish
 
     def publish_and_stop(*args):
@@ -82,6 +85,7 @@ def random_feed(rng, is_thin):
     return rows
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [1, 2])
 def test_any_history_then_a_backfill_equals_a_fresh_run(
     spark, night, tmp_path, model, other_model, crf, seed
@@ -92,6 +96,7 @@ def test_any_history_then_a_backfill_equals_a_fresh_run(
         chosen = {
             "model": str(rng.choice([model, other_model])),
             "ner": rng.choice([None, str(crf)]),
+            "gate": MAY_LOSE,
         }
         if step == "attribute":
             some = {"attributes": ["Brand", "Size"]}
@@ -109,7 +114,7 @@ def test_any_history_then_a_backfill_equals_a_fresh_run(
             ):
                 truth[given["product_id"]] = truth.get(given["product_id"], {}) | given
 
-    final = {"model": str([model, other_model][seed % 2]), "ner": str(crf)}
+    final = {"model": str([model, other_model][seed % 2]), "ner": str(crf), "gate": MAY_LOSE}
     backfill(spark, Config(warehouse=str(tmp_path / "w"), **final))
     night(list(truth.values()), warehouse=tmp_path / "fresh", **final)
     ours, fresh = contents(tmp_path / "w"), contents(tmp_path / "fresh")

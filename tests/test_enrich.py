@@ -1,7 +1,20 @@
 import json
 
 import pytest
-from helpers import BEANS, BOOT, CLOGS, LOAFER, cli, contents, expected, feed, found, row, table
+from helpers import (
+    BEANS,
+    BOOT,
+    CLOGS,
+    LOAFER,
+    MAY_LOSE,
+    cli,
+    contents,
+    expected,
+    feed,
+    found,
+    row,
+    table,
+)
 
 from avepipe import InputError
 from avepipe.spark.tables import Run
@@ -72,7 +85,7 @@ def test_an_unchanged_night_loads_no_model_and_counts_older_values(night, other_
     rows = [row("1", LOAFER), row("2", BEANS, "Coffee")]
     night(rows)
     monkeypatch.delattr("avepipe.spark.readings.extract_values")
-    run = night(rows, other_model)
+    run = night(rows, other_model, gate=MAY_LOSE)
     assert (run.unchanged, run.from_older_model, run.values_written) == (2, 2, {})
 
 

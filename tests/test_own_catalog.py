@@ -3,7 +3,7 @@
 import csv
 
 import openpyxl
-from helpers import BEANS, BOOT, CLOGS, LOAFER, TINY, cli, contents, feed, row, table
+from helpers import BEANS, BOOT, CLOGS, LOAFER, MAY_LOSE, TINY, cli, contents, feed, row, table
 
 import avepipe
 from avepipe.pipelines.backfill import backfill
@@ -68,7 +68,7 @@ def test_gaps_are_filled_and_corrections_last(capsys, spark, night, tmp_path, ot
     status, printed = cli(capsys, "review", "--warehouse", warehouse, "--apply", queue)
     assert (status, "the title has changed" in printed) == (0, True)
 
-    backfill(spark, avepipe.Config(warehouse=str(warehouse), model=str(other_model)))
+    backfill(spark, avepipe.Config(warehouse=str(warehouse), model=str(other_model), gate=MAY_LOSE))
     assert cli(capsys, *export, tmp_path / "catalog.csv")[0] == 0
     with (tmp_path / "catalog.csv").open(encoding="utf-8-sig") as file:
         products = list(csv.DictReader(file))

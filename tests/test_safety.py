@@ -42,6 +42,7 @@ def crash_states(monkeypatch, warehouse, step):
     return states
 
 
+@pytest.mark.slow
 def test_a_run_stopped_at_any_step_is_finished_by_the_next(night, tmp_path, crf, monkeypatch):
     warehouse, ner = tmp_path / "w", str(crf)
     night(MONDAY, ner=ner)
@@ -70,6 +71,7 @@ def test_a_run_stopped_at_any_step_is_finished_by_the_next(night, tmp_path, crf,
         assert not (state / "_staging").exists()
 
 
+@pytest.mark.slow
 def test_undo_goes_back_run_by_run_even_if_it_is_stopped(capsys, night, tmp_path, monkeypatch):
     warehouse = tmp_path / "w"
     night(MONDAY)

@@ -65,9 +65,10 @@ def train_model(
     tokenizer.save(str(folder / engines.TOKENIZER_FILE), pretty=False)
 
     # Judged through the int8 graph, since that is what will run.
-    eager = SpanExtractor(maker, engines.onnx_engine(folder, None), THRESHOLDS[0], attributes)
+    choices = [training.threshold] if training.threshold else THRESHOLDS
+    eager = SpanExtractor(maker, engines.onnx_engine(folder, None), choices[0], attributes)
     found = eager.extract([row.product for row in held])
-    recipe.threshold, scores = best_threshold(held, found, partial=partial)
+    recipe.threshold, scores = best_threshold(held, found, choices, partial=partial)
     shipped = [[value for value in values if value.score > recipe.threshold] for values in found]
     save_finishing(folder, labels, held, shipped, partial=partial)
     return write_manifest(
@@ -80,7 +81,11 @@ def train_model(
 
 
 def best_threshold(
-    labels: Sequence[Labelled], found: Sequence[Sequence[Value]], *, partial: bool
+    labels: Sequence[Labelled],
+    found: Sequence[Sequence[Value]],
+    choices: Sequence[float] = THRESHOLDS,
+    *,
+    partial: bool,
 ) -> tuple[float, Evaluation]:
     """The threshold with the best F1, and of equals the one nearest to the paper's 0.5."""
     scores = {
@@ -89,7 +94,7 @@ def best_threshold(
             [[value for value in values if value.score > threshold] for values in found],
             partial=partial,
         )
-        for threshold in THRESHOLDS
+        for threshold in choices
     }
     best = max(scores, key=lambda threshold: (scores[threshold].f1, -abs(threshold - 0.5)))
     return best, scores[best]

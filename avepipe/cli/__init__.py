@@ -7,7 +7,7 @@ from io import TextIOWrapper
 import typer
 
 from avepipe.cli import catalogs, demo, models, ner, results
-from avepipe.errors import InputError
+from avepipe.errors import GateError, InputError
 
 app = typer.Typer(
     help="Turn the free text of product listings into attribute-value tables.",
@@ -24,6 +24,7 @@ for command in (
     catalogs.enrich,
     catalogs.backfill,
     catalogs.undo,
+    results.report,
     results.export,
     results.review,
     ner.tokenize,
@@ -42,3 +43,6 @@ def main(args: Sequence[str] | None = None) -> None:
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    except GateError as error:
+        print(error, file=sys.stderr)
+        sys.exit(3)

@@ -61,6 +61,7 @@ def enrich(
         Option(help="The catalog is complete: remove the stored products that it lacks."),
     ] = None,
     target_precision: flags.TargetPrecision = None,
+    force: flags.Force = None,
     device: flags.Device = None,
     precision: flags.Precision = None,
     config_file: flags.ConfigFile = None,
@@ -74,6 +75,7 @@ def enrich(
         warehouse=warehouse,
         snapshot=snapshot,
         target_precision=target_precision,
+        gate={"force": force or None},
         **layout,
         inference={"device": device, "precision": precision},
     )
@@ -95,6 +97,7 @@ def backfill(
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only say how much work there is.")] = False,
     target_precision: flags.TargetPrecision = None,
+    force: flags.Force = None,
     device: flags.Device = None,
     precision: flags.Precision = None,
     config_file: flags.ConfigFile = None,
@@ -106,6 +109,7 @@ def backfill(
         ner=ner,
         warehouse=warehouse,
         target_precision=target_precision,
+        gate={"force": force or None},
         backfill={"attributes": attribute or None, "categories": category or None},
         inference={"device": device, "precision": precision},
     )

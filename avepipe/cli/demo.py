@@ -53,3 +53,4 @@ def demo(
     show.heading(f"Some of {Path(out, 'warehouse', 'attribute_values')}")
     for title, values in preview(spark, Path(out, "warehouse")):
         show.values(title, values)
+    run("report", warehouse="warehouse", out="results/report.html")

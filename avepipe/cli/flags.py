@@ -32,6 +32,10 @@ Device = Annotated[
     Option(help="auto (the GPU that Spark assigns, else the CPU), cpu, cuda or cuda:N."),
 ]
 Precision = Annotated[str | None, Option(help="auto (int8 on a CPU, float16 on a GPU) or float32.")]
+Force = Annotated[
+    list[str] | None,
+    Option(metavar="CHECK", help="Publish although this check fails. Recorded, and repeatable."),
+]
 TargetPrecision = Annotated[
     float | None, Option(metavar="SHARE", help="How right filled values must be (0.9).")
 ]

@@ -12,6 +12,25 @@ from avepipe.errors import some_of
 from avepipe.exports import writer_for
 
 
+def report(
+    warehouse: flags.Warehouse = None,
+    out: Annotated[
+        str | None, Option(metavar="FILE", help="An .html file, or a .json one.")
+    ] = None,
+    json_file: Annotated[
+        str | None, Option("--json", metavar="FILE", help="Write the figures here too, for alerts.")
+    ] = None,
+    config_file: flags.ConfigFile = None,
+) -> None:
+    """Write the quality report on the last enrich or backfill, also one that failed."""
+    config = load_config(config_file, warehouse=warehouse, out=out)
+    spark = start_spark(config, "warehouse", "out")
+    from avepipe.pipelines.report import report
+
+    figures = report(spark, config, json_file)
+    show.line(f"Run {figures['run']['run_id']} is {figures['run']['status']}. Open {config.out}")
+
+
 def export(
     warehouse: flags.Warehouse = None,
     out: Annotated[

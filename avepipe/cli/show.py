@@ -144,6 +144,9 @@ def run(record: "Run", warehouse: str) -> None:
         line(f"For `export --review`: {counted(record.to_review)}")
     if record.from_older_model:
         line(f"{record.from_older_model:,} products have an older model's values: run backfill.")
+    for check in record.checks:
+        if check.status == "forced":
+            line(f"Forced past {check.name}: {check.detail}")
     line(f"Run {record.run_id} is {record.status}.")
 
 

@@ -1,42 +1,48 @@
 """The nightly job."""
 
-import re
 from collections.abc import Sequence
+from functools import cache
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from avepipe.config import Config
 from avepipe.errors import InputError
+from avepipe.quality.checks import Staged
+from avepipe.quality.gate import audit, check_settings
 from avepipe.spark.catalog import read_catalog
 from avepipe.spark.columns import fingerprint
-from avepipe.spark.enriched import cleaning_json, stage_enriched, stored_cleaning
+from avepipe.spark.enriched import cleaning_json, stage_enriched
 from avepipe.spark.locations import Location
 from avepipe.spark.nightly import feed_time, missing_products, plan_night
-from avepipe.spark.readings import Slot, count_older, new_run, open_slots, stage_values
+from avepipe.spark.readings import Slot, count_older, name_models, open_slots, stage_values
+from avepipe.spark.runs import new_run, without_passwords
 from avepipe.spark.sources import unreadable_as_input_error
 from avepipe.spark.tables import PRODUCTS, REJECTS, REMOVED, RUNS, Run
 from avepipe.spark.tally import tally
 from avepipe.spark.triage import rejects, triage
-from avepipe.spark.warehouse import Warehouse, writing
+from avepipe.spark.warehouse import MARKER, Warehouse, writing
 
 
 def enrich(spark: SparkSession, config: Config) -> Run:
     """Merge `config.catalog` into `config.warehouse`, reading only the text that is new."""
     root, path = Location.of(spark, config.required("warehouse")), config.required("catalog")
-    slots = open_slots(spark, config)
-    catalog = read_catalog(spark, path, config)
+    check_settings(spark, config.gate)
+    inputs = cache(lambda: (open_slots(spark, config), read_catalog(spark, path, config)))
+    if not (root / MARKER).exists():  # a mistyped first command leaves no warehouse behind
+        inputs()
 
-    with writing(root) as warehouse:
-        run = new_run("enrich", slots, warehouse.versions())
-        run.catalog = re.sub(r"//[^/]*:[^/]*@", "//", path)  # never store a password
+    with writing(root) as warehouse, new_run(warehouse, "enrich") as (run, last):
+        run.catalog, run.snapshot = without_passwords(path), config.snapshot
         run.cleaning = cleaning_json(config)
-        products = warehouse.read(PRODUCTS)
+        slots, catalog = inputs()
+        name_models(run, slots)
         with unreadable_as_input_error(path):
-            run.snapshot, run.as_of = config.snapshot, feed_time(catalog)
-            plan = plan_night(triage(catalog), products, warehouse.read(REMOVED), slots, run.as_of)
+            run.as_of = feed_time(catalog)
+            products, removed = warehouse.read(PRODUCTS), warehouse.read(REMOVED)
+            plan = plan_night(triage(catalog), products, removed, slots, run.as_of)
             plan = warehouse.stage(run, "plan", plan)
-        run = run.model_copy(update=tally(plan).model_dump())
+        run.count(tally(plan))
 
         if run.rejected:
             rejected = rejects(plan).withColumn("row_hash", fingerprint("reason", "row"))
@@ -49,8 +55,9 @@ def enrich(spark: SparkSession, config: Config) -> Run:
             for slot in slots:
                 stage_values(warehouse, run, slot, plan)
             _stage_products(warehouse, run, plan)
-            stage_enriched(warehouse, run, stored_cleaning(warehouse.read(RUNS)))
+            stage_enriched(warehouse, run, last)
             run.from_older_model = count_older(warehouse, slots)
+            audit(Staged(warehouse, run, last, slots, plan), config.gate)
         warehouse.publish(run)
     run.fail_if_all_rejected()
     return run

@@ -12,8 +12,8 @@ from avepipe.exports import NORMALIZED, SOURCE_COLUMNS, Cells, check_fits, join_
 from avepipe.files import replacing_file
 from avepipe.spark.decisions import decide
 from avepipe.spark.delta_tables import read_table
-from avepipe.spark.enriched import stored_cleaning
 from avepipe.spark.locations import Location
+from avepipe.spark.runs import last_published
 from avepipe.spark.tables import ATTRIBUTE_VALUES, ENRICHED, OVERRIDES, PRODUCTS, RUNS
 from avepipe.spark.warehouse import check_format
 
@@ -45,7 +45,8 @@ def _queue(root: Location) -> DataFrame:
     products, values, overrides = (
         read_table(root, t) for t in (PRODUCTS, ATTRIBUTE_VALUES, OVERRIDES)
     )
-    cleaning = stored_cleaning(read_table(root, RUNS)) or Cleaning()
+    last = last_published(read_table(root, RUNS))
+    cleaning = last.settings if last else Cleaning()
     queued = decide(root, products, values, overrides, cleaning).where(F.isnotnull("review"))
     cells = {
         "current_value": F.nullif(F.array_join("published", " | "), F.lit("")),

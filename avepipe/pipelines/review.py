@@ -13,8 +13,9 @@ from avepipe.config import Config
 from avepipe.errors import InputError, some_of
 from avepipe.products import name_key
 from avepipe.spark.decisions import decide
-from avepipe.spark.enriched import cleaning_json, stage_enriched, stored_cleaning
+from avepipe.spark.enriched import cleaning_json, stage_enriched
 from avepipe.spark.locations import Location
+from avepipe.spark.runs import last_published
 from avepipe.spark.tables import ATTRIBUTE_VALUES, ENRICHED, OVERRIDES, PRODUCTS, RUNS, Run
 from avepipe.spark.warehouse import Warehouse, check_format, writing
 
@@ -27,9 +28,9 @@ def review(
     check_format(root)
     check_rules(config.normalize)
     with writing(root) as warehouse:
-        stored = stored_cleaning(warehouse.read(RUNS))
+        last = last_published(warehouse.read(RUNS))
         run = Run(command="review", versions_before=warehouse.versions())
-        run.cleaning = cleaning_json(config, stored)
+        run.cleaning = cleaning_json(config, last)
         rows, skipped = _overrides(warehouse, run, verdicts)
         if not rows:
             raise InputError(f"No row applies: {some_of(skipped, 5)}. Export the queue again.")
@@ -38,7 +39,7 @@ def review(
         warehouse.stage_change(
             run, OVERRIDES, overrides, overrides.groupBy("product_id").agg(attributes)
         )
-        stage_enriched(warehouse, run, stored)
+        stage_enriched(warehouse, run, last)
         run.corrections = len(rows)
         warehouse.publish(run)
     return run, skipped

@@ -1,21 +1,22 @@
 """Taking the last run back."""
 
 from pyspark.sql import SparkSession
-from pyspark.sql import functions as F
 
 from avepipe.config import Config
 from avepipe.errors import InputError
-from avepipe.spark.columns import ISO_TIME
 from avepipe.spark.delta_tables import can_restore
 from avepipe.spark.locations import Location
+from avepipe.spark.runs import last_published
 from avepipe.spark.tables import DATA_TABLES, RUNS, Run, now
-from avepipe.spark.warehouse import RETENTION, Warehouse, holding
+from avepipe.spark.warehouse import RETENTION, holding
 
 
 def undo(spark: SparkSession, config: Config) -> Run:
     """Restore every table to before the last run that still stands, and return that run."""
     with holding(Location.of(spark, config.required("warehouse"))) as warehouse:
-        run = warehouse.interrupted() or _last_run(warehouse)
+        run = warehouse.interrupted() or last_published(warehouse.read(RUNS))
+        if not run:
+            raise InputError(f"{warehouse.root} has no run left to undo.")
         if run.status != "undone":
             _check_restorable(warehouse.root, run)
         run.status = "undone"
@@ -31,12 +32,3 @@ def _check_restorable(root: Location, run: Run) -> None:
     for table in DATA_TABLES:
         if not can_restore(root, table, run.versions_before.get(table.name)):
             raise InputError(f"Cannot read {table.name} as it was before run {run.run_id}. {mend}")
-
-
-def _last_run(warehouse: Warehouse) -> Run:
-    standing = warehouse.read(RUNS).where(F.col("status") != "undone")
-    micros = {"timestampFormat": ISO_TIME}
-    last = standing.orderBy(F.desc("started_at")).select(F.to_json(F.struct("*"), micros)).first()
-    if not last:
-        raise InputError(f"{warehouse.root} has no run left to undo.")
-    return Run.model_validate_json(last[0])

@@ -1,13 +1,19 @@
 """Column expressions that several steps share."""
 
 from collections.abc import Iterable, Mapping
+from functools import reduce
 
-from pyspark.sql import Column
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from avepipe.products import name_key
 
 ISO_TIME = "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX"
+
+
+def stacked(frames: Iterable[DataFrame]) -> DataFrame:
+    """The rows of all the frames, with the columns of any."""
+    return reduce(lambda one, other: one.unionByName(other, allowMissingColumns=True), frames)
 
 
 def quoted(name: str) -> Column:

@@ -5,7 +5,7 @@ import re
 from delta import DeltaTable
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
@@ -29,10 +29,14 @@ def version(root: Location, table: Table) -> int | None:
     return int(commits[-1].removesuffix(".json")) if commits else None
 
 
+def empty_table(spark: SparkSession, table: Table) -> DataFrame:
+    nulls = F.lit(None).cast(StructType.fromDDL(table.schema)).alias("row")
+    return spark.range(0, numPartitions=1).select(nulls).select("row.*").limit(0)
+
+
 def read_table(root: Location, table: Table) -> DataFrame:
     if version(root, table) is None:
-        nulls = F.lit(None).cast(StructType.fromDDL(table.schema)).alias("row")
-        return root.spark.range(0, numPartitions=1).select(nulls).select("row.*").limit(0)
+        return empty_table(root.spark, table)
     return root.spark.read.format("delta").load(str(root / table.name))
 
 
@@ -80,12 +84,17 @@ def can_restore(root: Location, table: Table, to: int | None) -> bool:
     if to in (None, version(root, table)):
         return True
     try:
-        with spark_setting(root.spark, ENFORCE_AGE, "false"):
-            old = root.spark.read.load(str(root / table.name), "delta", versionAsOf=to)
-            old.select(table.key).write.save(format="noop", mode="overwrite")
+        read_earlier(root, table, to).select(table.key).write.save(format="noop", mode="overwrite")
     except (PySparkException, Py4JJavaError):
         return False
     return True
+
+
+def read_earlier(root: Location, table: Table, at: int | None) -> DataFrame:
+    if at is None:
+        return empty_table(root.spark, table)
+    with spark_setting(root.spark, ENFORCE_AGE, "false"):
+        return root.spark.read.load(str(root / table.name), "delta", versionAsOf=at)
 
 
 def restore(root: Location, table: Table, to: int | None) -> None:

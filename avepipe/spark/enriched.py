@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from pyspark.sql import DataFrame, Observation
+from pyspark.sql import Observation
 from pyspark.sql import functions as F
 
 from avepipe.cleaning.filling import MODEL, REASONS
@@ -13,28 +13,21 @@ from avepipe.spark.tables import ATTRIBUTE_VALUES, ENRICHED, NER_ENTITIES, OVERR
 from avepipe.spark.warehouse import Warehouse
 
 
-def stored_cleaning(runs: DataFrame) -> Cleaning | None:
-    """The settings that the published tables were derived by."""
-    published = runs.where(F.col("status").isin("done", "unfinished"))
-    last = published.orderBy(F.desc("started_at")).select("cleaning").first()
-    return Cleaning.model_validate_json(last.cleaning) if last else None
-
-
-def cleaning_json(given: Cleaning, stored: Cleaning | None = None) -> str:
-    """What `given` sets, and for the rest what is `stored`."""
+def cleaning_json(given: Cleaning, last: Run | None = None) -> str:
+    """What `given` sets, and for the rest what the `last` run had."""
     chosen = {
         name: getattr(given, name) for name in given.model_fields_set & {*Cleaning.model_fields}
     }
-    return (stored or Cleaning()).model_copy(update=chosen).model_dump_json()
+    return (last.settings if last else Cleaning()).model_copy(update=chosen).model_dump_json()
 
 
-def stage_enriched(warehouse: Warehouse, run: Run, stored: Cleaning | None) -> None:
-    """For the products that the run changes, or for all if its settings are not the stored ones."""
+def stage_enriched(warehouse: Warehouse, run: Run, last: Run | None) -> None:
+    """For the products that the run changes, or for all if its settings are not the last run's."""
     cleaning, products = run.settings, warehouse.after(PRODUCTS)
-    if stored and stored != cleaning:
+    if last and last.settings != cleaning:
         run.derived_again = True
         changed = warehouse.read(PRODUCTS).select("product_id")
-        if stored.normalize != cleaning.normalize:
+        if last.settings.normalize != cleaning.normalize:
             _stage_normalized_again(warehouse, run)
     elif (change := warehouse.changes.get(PRODUCTS, warehouse.changes.get(OVERRIDES))) is not None:
         changed = change.where("deletes").select("product_id")

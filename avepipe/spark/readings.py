@@ -67,9 +67,8 @@ def open_slots(spark: SparkSession, config: Config) -> tuple[Slot, Slot]:
     return Slot("model", ATTRIBUTE_VALUES, model), Slot("ner", NER_ENTITIES, ner)
 
 
-def new_run(command: str, slots: Sequence[Slot], versions_before: dict[str, int]) -> Run:
-    models = {slot.version: slot.model.version for slot in slots if slot.model}
-    return Run.model_validate({"command": command, "versions_before": versions_before, **models})
+def name_models(run: Run, slots: Sequence[Slot]) -> None:
+    run.model_version, run.ner_version = (s.model.version if s.model else None for s in slots)
 
 
 def stage_values(warehouse: Warehouse, run: Run, slot: Slot, plan: DataFrame) -> None:

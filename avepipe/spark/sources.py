@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from functools import reduce
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
@@ -14,7 +13,7 @@ from pyspark.sql import functions as F
 from avepipe.config import Layout
 from avepipe.errors import InputError
 from avepipe.sheets import is_sheet
-from avepipe.spark.columns import quoted
+from avepipe.spark.columns import quoted, stacked
 from avepipe.spark.locations import Location, check_no_colon, java_message
 from avepipe.spark.session import spark_setting
 from avepipe.spark.sheet_source import sheet_frame
@@ -42,7 +41,7 @@ def read_source(
     if kind == "sheet":
         paths = (Location.of(location.spark, unquote(file)) for file in sorted(files))
         sheets = (sheet_frame(path, layout or Layout(), wanted, RAW, FAULT) for path in paths)
-        return _with_raw(reduce(_stacked, sheets))
+        return _with_raw(stacked(sheets))
     is_partitioned = _is_partitioned(location, files)
     # pandas writes times in nanoseconds, which Spark refuses unless it may read them as numbers.
     # Later actions need this too, so it stays set.
@@ -101,10 +100,6 @@ def _is_partitioned(location: Location, files: list[str]) -> bool:
             f"{unquote(strays[0])} lies outside the partitions of its folder. Move it."
         )
     return not strays
-
-
-def _stacked(one: DataFrame, other: DataFrame) -> DataFrame:
-    return one.unionByName(other, allowMissingColumns=True)
 
 
 def _with_raw(frame: DataFrame) -> DataFrame:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 from uuid import uuid4
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from avepipe.config import Cleaning
 from avepipe.spark.tally import Tally
@@ -70,7 +70,9 @@ RUNS = Table(
     rejected long, reject_reasons map<string,long>, uncovered_categories map<string,long>,
     values_written map<string,long>, removed long, spared long, cleared long,
     from_older_model long, cleaning string, derived_again boolean, filled long,
-    to_review map<string,long>, corrections long, versions_before map<string,long>
+    to_review map<string,long>, corrections long, error string,
+    checks array<struct<name:string,suite:string,status:string,figure:double,allowed:double,
+    detail:string,examples:array<map<string,string>>>>, versions_before map<string,long>
     """,
 )
 
@@ -79,12 +81,22 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+class CheckResult(BaseModel):
+    name: str
+    suite: str
+    status: Literal["passed", "forced", "failed"]
+    figure: float | None = None
+    allowed: float | None = None
+    detail: str
+    examples: list[dict[str, str]] = []
+
+
 class Run(Tally):
     """A row of `runs`."""
 
     run_id: str = Field(default_factory=lambda: f"{now():%Y%m%dT%H%M%SZ}-{uuid4().hex[:6]}")
     command: str
-    status: Literal["done", "failed", "unfinished", "undone"] = "done"
+    status: Literal["done", "stopped", "failed", "unfinished", "undone"] = "done"
     started_at: datetime = Field(default_factory=now)
     finished_at: datetime | None = None
     catalog: str | None = None
@@ -102,6 +114,8 @@ class Run(Tally):
     filled: int = 0  # these two count within the products that the run derived
     to_review: dict[str, int] = {}
     corrections: int = 0
+    error: str | None = None
+    checks: list[CheckResult] = []
     versions_before: dict[str, int] = {}  # a table that did not exist yet is left out
 
     @property

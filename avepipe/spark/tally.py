@@ -24,6 +24,10 @@ class Tally(BaseModel):
     reject_reasons: dict[str, int] = {}
     uncovered_categories: dict[str, int] = {}  # the largest ones
 
+    def count(self, counts: "Tally") -> None:
+        for name, value in counts:
+            setattr(self, name, value)
+
     def fail_if_all_rejected(self) -> None:
         if self.rows and self.rejected == self.rows:
             reasons = some_of(f"{reason} ({n:,})" for reason, n in self.reject_reasons.items())

@@ -25,7 +25,7 @@ from avepipe.spark.tables import DATA_TABLES, RUNS, Run, Table, now
 
 FORMAT_VERSION = 1
 RETENTION = timedelta(days=7)  # Delta's own, for the files that a commit replaces
-MARKER, TIDIED = "_warehouse.json", "_tidied"
+MARKER, TIDIED, STAGING = "_warehouse.json", "_tidied", "_staging"
 PUBLISH, UNDO = "publish.json", "undo.json"  # the signs; an undo overrides a publish
 
 
@@ -37,7 +37,7 @@ class Warehouse:
 
     @property
     def staging(self) -> Location:
-        return self.root / "_staging"
+        return self.root / STAGING
 
     def read(self, table: Table) -> DataFrame:
         return read_table(self.root, table)
@@ -73,8 +73,7 @@ class Warehouse:
         self.finish()
 
     def interrupted(self) -> Run | None:
-        signs = [sign for sign in (self.staging / UNDO, self.staging / PUBLISH) if sign.exists()]
-        return Run.model_validate_json(signs[0].read_text()) if signs else None
+        return interrupted_run(self.root)
 
     def finish(self) -> None:
         """Carry out what is signed, if anything is, and clear the staging folder."""
@@ -114,6 +113,11 @@ class Warehouse:
         parsed = F.from_json(F.lit(run.model_dump_json()), RUNS.schema).alias("run")
         row = self.root.spark.range(1, numPartitions=1).select(parsed).select("run.*")
         delta_tables.merge(self.root, RUNS, as_change(RUNS, row))
+
+
+def interrupted_run(root: Location) -> Run | None:
+    signs = [sign for name in (UNDO, PUBLISH) if (sign := root / STAGING / name).exists()]
+    return Run.model_validate_json(signs[0].read_text()) if signs else None
 
 
 @contextmanager

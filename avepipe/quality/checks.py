@@ -1,0 +1,106 @@
+"""The built-in checks of a run's own input and output.
+
+A suite is one DataFrame, and each check is a column of it, so Spark passes over the rows once.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import functions as F
+
+from avepipe.config import Gate
+from avepipe.spark.columns import stacked
+from avepipe.spark.delta_tables import empty_table
+from avepipe.spark.readings import Slot
+from avepipe.spark.tables import ATTRIBUTE_VALUES, PRODUCTS, Run, Table
+from avepipe.spark.warehouse import Warehouse
+
+CODE = r"^(?=.*\d)\p{Graph}+$"  # ASCII with a digit and no space
+
+
+class Staged(NamedTuple):
+    """A run that is ready to publish."""
+
+    warehouse: Warehouse
+    run: Run
+    last: Run | None
+    slots: Sequence[Slot]
+    plan: DataFrame
+
+    def written(self, table: Table) -> DataFrame | None:
+        change = self.warehouse.changes.get(table)
+        return None if change is None else change.where("NOT deletes").select(*table.columns)
+
+
+class Check(NamedTuple):
+    name: str
+    column: Column  # summed, unless `is_share`: then its greatest value counts
+    allowed: float
+    wording: str  # with {} for the figure
+    shown: Sequence[str]  # the columns of an offending row
+    is_share: bool = False
+
+
+class Suite(NamedTuple):
+    name: str
+    rows: DataFrame
+    checks: Sequence[Check]
+
+
+def input_suite(staged: Staged, gate: Gate) -> Suite | None:
+    run, reason, title = staged.run, F.col("reason"), F.trim("title")
+    if run.command != "enrich" or not run.rows:
+        return None
+
+    def check(name: str, is_bad: Column, out_of: int, wording: str, *shown: str) -> Check:
+        allowed = max(int(getattr(gate.limits, name) * out_of), gate.grace_rows)
+        return Check(name, is_bad, allowed, f"{{}} of {out_of:,} {wording}", shown)
+
+    is_new = F.col("changed") & F.col("outcome").isin("extracted", "uncovered")
+    is_id = (F.lower(title) == F.lower("product_id")) | title.rlike(CODE)
+    lacks_text = reason.isin("no title", "no category")
+    rejected = ("product_id", "reason", "raw")
+    checks = [
+        check("ids", reason.contains("product_id"), run.rows, "rows have no usable id", *rejected),
+        check("required_text", lacks_text, run.rows, "rows lack a title or category", *rejected),
+        check("rejects", reason.isNotNull(), run.rows, "rows are rejected", *rejected),
+        check(
+            "titles", is_new & is_id, run.extracted + run.uncovered,
+            "new titles look like ids", "product_id", "title",
+        ),
+    ]  # fmt: skip
+    return Suite("input", staged.plan, checks)
+
+
+def output_suite(staged: Staged) -> Suite | None:
+    tables = [
+        rows.withColumn("table", F.lit(table.name))
+        for table in (*(slot.table for slot in staged.slots), PRODUCTS)
+        if (rows := staged.written(table)) is not None
+    ]
+    if not tables:
+        return None
+    values = empty_table(staged.plan.sparkSession, ATTRIBUTE_VALUES)
+    rows = stacked([values, *tables]).select("table", *values.columns)
+    texts = staged.warehouse.after(PRODUCTS).select("product_id", "title", "description")
+    text = F.when(F.col("field") == "title", F.col("title")).otherwise(F.col("description"))
+    sliced = F.substring(text, F.col("start") + 1, F.col("end") - F.col("start"))
+    key = ("table", "product_id", "attribute", "field", "start")
+    rows = (
+        rows.join(texts, "product_id", "left")
+        .select(*rows.columns, sliced.alias("sliced"))
+        .withColumn("copy", F.row_number().over(Window.partitionBy(*key).orderBy("end")))
+    )
+    is_value = F.col("table") != PRODUCTS.name
+    misses = is_value & ~F.coalesce(F.col("sliced") == F.col("value"), F.lit(False))
+    in_range = F.col("score").between(0, 1) & F.coalesce("confidence", F.lit(0)).between(0, 1)
+    strays = is_value & ~F.coalesce(in_range, F.lit(False))
+    checks = [
+        Check("unique_keys", F.col("copy") > 1, 0, "{} rows repeat a key", key),
+        Check(
+            "offsets", misses, 0, "{} values differ from the text at their offsets", (*key, "value")
+        ),
+        Check("scores", strays, 0, "{} scores lie outside 0 to 1", (*key, "score", "confidence")),
+    ]
+    return Suite("output", rows, checks)

@@ -1,0 +1,45 @@
+"""Great Expectations on Spark, with nothing stored and nothing sent anywhere."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pyspark.sql import DataFrame
+
+from avepipe.errors import InputError
+
+
+def expectation(kind: str, kwargs: dict[str, Any]) -> Any:
+    from great_expectations.expectations.registry import get_expectation_impl
+
+    return get_expectation_impl(kind)(**kwargs)
+
+
+def validate(
+    name: str, rows: DataFrame, expectations: Sequence[Any], *, with_rows: bool = False
+) -> list[Any]:
+    """The results of a suite, in the order of its expectations."""
+    import great_expectations as gx
+    from great_expectations.data_context.types import base
+
+    config = base.DataContextConfig(
+        store_backend_defaults=base.InMemoryStoreBackendDefaults(),
+        progress_bars=base.ProgressBarsConfig(globally=False),
+    )
+    context = gx.get_context(project_config=config, mode="ephemeral")
+    source = context.data_sources.add_spark("avepipe", persist=False)  # it would never free them
+    whole = source.add_dataframe_asset(name).add_batch_definition_whole_dataframe(name)
+    for place, each in enumerate(expectations):
+        each.meta = {"place": place}
+    suite = gx.ExpectationSuite(name, expectations)
+    result_format = {"result_format": "BASIC", "include_unexpected_rows": with_rows}
+    results = (
+        whole.get_batch({"dataframe": rows}).validate(suite, result_format=result_format).results
+    )
+    for result in results:
+        # An expectation that crashes comes back as one that failed, with the cause tucked away.
+        for info in (result.exception_info, *result.exception_info.values()):
+            if isinstance(info, dict) and info.get("raised_exception"):
+                raise InputError(
+                    f"The {name} check could not run: {info['exception_message'][:500]}"
+                )
+    return sorted(results, key=lambda result: result.expectation_config.meta["place"])

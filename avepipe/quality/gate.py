@@ -1,0 +1,148 @@
+"""Write, audit, publish: this is the audit."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from avepipe.config import Expectation, Gate
+from avepipe.errors import GateError, InputError, some_of
+from avepipe.quality.checks import Check, Staged, Suite, input_suite, output_suite
+from avepipe.quality.expectations import expectation, validate
+from avepipe.quality.history import history_suite
+from avepipe.spark.delta_tables import empty_table
+from avepipe.spark.tables import DATA_TABLES, PRODUCTS, CheckResult
+
+BUILT_IN = (
+    "ids", "required_text", "rejects", "titles", "unique_keys", "offsets", "scores", "fill_rate",
+    "lost_attributes", "snapshot",
+)  # fmt: skip
+TABLES = {"input": PRODUCTS} | {table.name: table for table in DATA_TABLES}
+INPUT_COLUMNS = ("product_id", "category", "title", "description", "attributes", "updated_at")
+EXAMPLES, EXAMPLE_LENGTH = 5, 200
+
+
+def check_settings(spark: SparkSession, gate: Gate) -> None:
+    """Before the model runs, not after."""
+    known = [*BUILT_IN, *gate.expectations]
+    if unknown := [name for name in gate.force if name not in known]:
+        raise InputError(
+            f"--force names no check {unknown[0]!r}. The checks are {some_of(known, 99)}."
+        )
+    for name, own in gate.expectations.items():
+        rows = empty_table(spark, TABLES[own.table])
+        rows = rows.select(*INPUT_COLUMNS) if own.table == "input" else rows
+        try:
+            if name in BUILT_IN:
+                raise ValueError("a built-in check has that name")
+            expectation(own.type, own.kwargs)
+            rows.where(own.where).select(own.kwargs.get("column", "*"))
+        except Exception as error:  # of Great Expectations, pydantic or Spark
+            cause = (
+                str(error).split(" SQLSTATE")[0] if isinstance(error, AnalysisException) else error
+            )
+            raise InputError(
+                f"Bad gate.expectations.{name}: {' '.join(str(cause).split())}"
+            ) from None
+
+
+def audit(staged: Staged, gate: Gate) -> None:
+    """Keep each check's result with the run, and raise if one failed and was not forced."""
+    suites = (input_suite(staged, gate), output_suite(staged), history_suite(staged, gate))
+    results = [result for suite in suites if suite for result in _built_in(suite)]
+    for name, own in gate.expectations.items():
+        results += _users_own(staged, name, own)
+    for result in results:
+        if result.status == "failed" and result.name in gate.force:
+            result.status = "forced"
+    # A backfill is audited chunk by chunk, and a later pass must not hide that one was forced.
+    earlier = {result.name: result for result in staged.run.checks if result.status == "forced"}
+    later = [r for r in results if r.name not in earlier or r.status == "failed"]
+    staged.run.checks = [*earlier.values(), *later]
+    if failed := [result for result in results if result.status == "failed"]:
+        raise GateError(_message(staged.run.run_id, failed))
+
+
+def _built_in(suite: Suite) -> Iterator[CheckResult]:
+    figures = {
+        f"figure{place}": F.coalesce(check.column.cast("double"), F.lit(0.0))
+        for place, check in enumerate(suite.checks)
+    }
+    expectations = [
+        expectation(
+            f"expect_column_{'max' if check.is_share else 'sum'}_to_be_between",
+            {"column": column, "max_value": check.allowed},
+        )
+        for column, check in zip(figures, suite.checks, strict=True)
+    ]
+    rows = suite.rows.withColumns(figures)
+    # A row of zeros, since the sum of no rows would fail.
+    zeros = rows.sparkSession.range(1).select(*(F.lit(0.0).alias(name) for name in figures))
+    results = validate(suite.name, rows.select(*figures).union(zeros), expectations)
+    for column, check, result in zip(figures, suite.checks, results, strict=True):
+        figure = result.result["observed_value"]
+        style = "{:.0%}" if check.is_share else "{:,.0f}"
+        wording = f"{check.wording}; the limit is {{}}"
+        yield CheckResult(
+            name=check.name,
+            suite=suite.name,
+            status="passed" if result.success else "failed",
+            figure=figure,
+            allowed=check.allowed,
+            detail=wording.format(style.format(figure), style.format(check.allowed)),
+            examples=[] if result.success else _offenders(rows, column, check),
+        )
+
+
+def _offenders(rows: DataFrame, column: str, check: Check) -> list[dict[str, str]]:
+    over = rows.where(F.col(column) > (check.allowed if check.is_share else 0))
+    worst = over.orderBy(F.desc(column), *check.shown).select(*check.shown).limit(EXAMPLES)
+    return [_as_example(row.asDict()) for row in worst.collect()]
+
+
+def _users_own(staged: Staged, name: str, own: Expectation) -> list[CheckResult]:
+    """On the rows that the run brings. With none, there is nothing to judge."""
+    rows = staged.written(TABLES[own.table])
+    if own.table == "input":
+        is_taken = F.col("outcome").isin("extracted", "unchanged", "uncovered")
+        rows = staged.plan.where(is_taken).select(*INPUT_COLUMNS)
+    if rows is None or (rows := rows.where(own.where)).isEmpty():
+        return []
+    (result,) = validate(name, rows, [expectation(own.type, own.kwargs)], with_rows=True)
+    found = result.result
+    figure = found.get("unexpected_count", found.get("observed_value"))
+    if "unexpected_count" in found:
+        detail = f"{figure:,} of {found['element_count']:,} rows of {own.table} fail {own.type}"
+    else:
+        detail = f"{own.type} observed {str(figure)[:EXAMPLE_LENGTH]} in {own.table}"
+    offenders = [] if result.success else found.get("unexpected_rows") or []
+    return [
+        CheckResult(
+            name=name,
+            suite="config",
+            status="passed" if result.success else "failed",
+            figure=figure if isinstance(figure, int | float) else None,
+            detail=detail,
+            examples=[
+                _as_example(dict(zip(rows.columns, row, strict=True)))
+                for row in offenders[:EXAMPLES]
+            ],
+        )
+    ]
+
+
+def _as_example(row: Mapping[str, Any]) -> dict[str, str]:
+    return {name: str(cell)[:EXAMPLE_LENGTH] for name, cell in row.items() if cell is not None}
+
+
+def _message(run_id: str, failed: list[CheckResult]) -> str:
+    lines = [f"The quality gate stopped run {run_id}. Nothing was published."]
+    for result in failed:
+        lines.append(f"\n{result.name}: {result.detail}")
+        lines += [
+            "    " + ", ".join(f"{k}={v!r}" for k, v in row.items()) for row in result.examples
+        ]
+    flags = " ".join(dict.fromkeys(f"--force {result.name}" for result in failed))
+    return "\n".join([*lines, f"\nMend the cause, or if all is as it should be, add {flags}"])
