@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow lint java
+.PHONY: install demo test test-slow notebooks lint java
 
 install: .venv/installed
 
@@ -9,10 +9,13 @@ demo: java install
 	$(BIN)/avepipe demo
 
 test: java install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
 
 test-slow: java install
 	$(BIN)/pytest -m slow
+
+notebooks: java install
+	$(BIN)/jupyter execute notebooks/*.ipynb
 
 lint: install
 	$(BIN)/ruff check .

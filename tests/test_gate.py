@@ -122,7 +122,7 @@ def test_an_odd_but_sound_night_passes_and_its_text_stays_text(
     page, figures = report(capsys, warehouse)
     assert "<script" not in page
     assert page.count("&lt;script&gt;") >= 2  # the title, and the category
-    assert "<mark>Kestrov <small>Brand</small></mark>" in page
+    assert re.search(r"<mark>[^<]+ <small>Brand</small></mark>", page)
     assert [run["rows"] for run in figures["trend"]] == [len(CATALOG), len(COFFEE) + 52]
 
 

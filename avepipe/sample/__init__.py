@@ -27,9 +27,9 @@ TROUBLE: list[Row] = [
 ]
 
 
-def write_sample(folder: Path) -> None:
+def write_sample(folder: Path, products: int = 5_000) -> None:
     """Write `labels.jsonl`, and `catalog.jsonl` with a few bad rows."""
-    catalog = [_as_listed(row) for row in labelled_listings(5_000, seed=2, unseen_brands=True)]
+    catalog = [_as_listed(row) for row in labelled_listings(products, seed=2, unseen_brands=True)]
     write_jsonl(folder / "labels.jsonl", labelled_listings(500, seed=1))
     write_jsonl(folder / "catalog.jsonl", catalog + TROUBLE)
 

@@ -20,6 +20,8 @@ from avepipe.spark.delta_jars import DELTA_CATALOG, DELTA_EXTENSION, provide_del
 
 DEFAULTS = {
     "spark.app.name": "avepipe",
+    # Noting the Python line behind each column expression takes several calls to the JVM.
+    "spark.python.sql.dataFrameDebugging.enabled": "false",
     "spark.sql.catalog.spark_catalog": DELTA_CATALOG,
     # Delta lists files in this many tasks to restore or vacuum a table. Spark's own is 10,000.
     "spark.sql.sources.parallelPartitionDiscovery.parallelism": "16",
