@@ -17,8 +17,13 @@ from avepipe.errors import InputError, some_of
 from avepipe.products import name_key
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
-# Given every code page to choose from, a detector misreads files with only a few accents.
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp932"]
+# What spreadsheet programs write. Given every code page, a detector misreads many short files.
+ENCODINGS = [
+    "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1250", "cp1251",
+    "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "cp949", "gb18030", "big5", "mac_roman",
+]  # fmt: skip
+WESTERN_ODDS = 2  # a few accents fit several code pages, and this one is the commonest
+LEAST_CONFIDENCE = 0.005
 ENCODING_SAMPLE = 2**23
 DIALECT_SAMPLE = 2**16
 MAX_CELL = 2**24
@@ -92,23 +97,36 @@ def _trimmed(cells: list[str]) -> list[str]:
     return cells
 
 
+def _encoding(path: Path) -> str:
+    from chardet import detect_all
+
+    with path.open("rb") as file:
+        start = file.read(ENCODING_SAMPLE)
+    guesses = detect_all(start, True, max_bytes=ENCODING_SAMPLE, include_encodings=ENCODINGS)
+    odds = {"Windows-1252": WESTERN_ODDS}
+    best = max(
+        guesses, key=lambda guess: guess["confidence"] * odds.get(guess["encoding"] or "", 1)
+    )
+    if not best["encoding"] or best["confidence"] < LEAST_CONFIDENCE:
+        raise InputError(
+            f"Cannot tell the encoding of {path}: it may mix two, or not be text. "
+            "Save it as CSV in UTF-8, or name its encoding with --encoding."
+        )
+    return best["encoding"]
+
+
 def _text_cells(path: Path, layout: Layout) -> Iterator[list[str]]:
-    import chardet
     from clevercsv import Detector
 
     csv.field_size_limit(MAX_CELL)
     encoding, line = layout.encoding, 1
     try:
-        if not encoding:
-            with path.open("rb") as raw:
-                start = raw.read(ENCODING_SAMPLE)
-            guess = chardet.detect(start, max_bytes=ENCODING_SAMPLE, include_encodings=ENCODINGS)
-            if not (encoding := guess["encoding"]):
-                raise InputError(f"{path} is not text. Save it as CSV in UTF-8, or as .xlsx.")
-        # Windows puts a byte order mark before UTF-8.
-        codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+        encoding = encoding or _encoding(path)
+        # Windows puts a byte order mark before UTF-8, and a file that starts as ASCII may go on.
+        codec = "utf-8-sig" if codecs.lookup(encoding).name in ("utf-8", "ascii") else encoding
         with path.open(encoding=codec, newline="") as file:
-            dialect = Detector().detect(file.read(DIALECT_SAMPLE), delimiters=list(",;\t|"))
+            start = file.read(DIALECT_SAMPLE).replace("\0", "")  # which the detector refuses
+            dialect = Detector().detect(start, delimiters=list(",;\t|"))
             delimiter = layout.delimiter or (dialect and dialect.delimiter) or ","
             file.seek(0)
             reader = csv.reader(file, delimiter=delimiter, strict=True)

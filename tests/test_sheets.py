@@ -51,6 +51,29 @@ def test_a_file_as_people_save_it_gives_the_clean_result(tmp_path, content):
     assert read(tmp_path / "c.csv") == [["product_id", "title", "brand"], *ROWS]
 
 
+@pytest.mark.parametrize(
+    ("title", "encoding"),
+    [
+        ("Café", "cp1252"),
+        ("Łyżka do butów żółta", "cp1250"),
+        ("男士运动鞋 黑色", "gbk"),
+        ("Кроссовки", "cp1251"),
+    ],
+)
+def test_other_windows_code_pages_are_read(tmp_path, title, encoding):
+    (tmp_path / "c.csv").write_bytes(f"product_id,title\n1,{title}\n".encode(encoding))
+    assert read(tmp_path / "c.csv")[1] == ["1", title]
+
+
+def test_utf8_is_never_garbled_by_what_lies_elsewhere_in_the_file(tmp_path, monkeypatch):
+    (tmp_path / "c.csv").write_bytes(("title\n" + "Café Crème\n" * 200).encode() + b"Caf\xe9\n")
+    with pytest.raises(InputError, match="may mix two"):
+        read(tmp_path / "c.csv")
+    monkeypatch.setattr("avepipe.sheets.ENCODING_SAMPLE", 100)
+    (tmp_path / "c.csv").write_bytes(("title\n" + "Wok\n" * 200 + "Café\n").encode())
+    assert read(tmp_path / "c.csv")[-1] == ["Café"]
+
+
 def test_a_bare_inch_mark_is_text_and_an_open_quote_is_named(tmp_path):
     (tmp_path / "c.csv").write_text('product_id,title\n1,Wok 12" wide\n2,Lid 9"\n')
     assert read(tmp_path / "c.csv")[1:] == [["1", 'Wok 12" wide'], ["2", 'Lid 9"']]
