@@ -169,6 +169,7 @@ class Layout(Section):
     sheet: str | None = None
     encoding: str | None = None
     delimiter: Literal[",", ";", "\t", "|"] | None = None
+    quotes: bool = True  # whether quotation marks enclose cells
 
 
 class Config(Layout, Cleaning):

@@ -1,7 +1,7 @@
 """Reading labels: JSON Lines, or a spreadsheet with a column for each attribute."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, get_args
 
@@ -29,20 +29,18 @@ class _Row(BaseModel):
 
 
 def read_labels(path: str | Path, layout: Layout | None = None) -> list[Labelled]:
-    rows: Iterator[tuple[int, Any]]
-    parse: Callable[[Any], _Row]
+    rows: Iterator[tuple[int, dict[str, Any] | str]]
     if is_sheet(path):
-        rows, parse = _sheet_rows(path, layout or Layout()), _Row.model_validate
+        rows = _sheet_rows(path, layout or Layout())
         unit, mend = "row", "Each row needs a category and a title."
     else:
         lines = enumerate(read_text(path, "labels").split("\n"), start=1)
         rows = ((number, line) for number, line in lines if line.strip())
-        parse = _Row.model_validate_json
         unit, mend = "line", "Each line must be a JSON object with category, title and attributes."
     labels = []
     for number, given in rows:
         try:
-            row = parse(given)
+            row = _Row.model_validate_json(given) if isinstance(given, str) else _Row(**given)
             product = Product(row.category, row.title, row.description)
         except ValidationError as error:
             raise InputError(f"{path}, {unit} {number}: {describe_faults(error)}. {mend}") from None

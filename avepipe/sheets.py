@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime, time
 from itertools import chain, islice
 from pathlib import Path
+from statistics import mode
 from typing import Any, NamedTuple, get_args
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
@@ -38,7 +39,7 @@ class Row(NamedTuple):
 
 class Sheet(NamedTuple):
     header: list[str]
-    rows: Iterator[Row]  # as wide as the header, unless cells past it hold something
+    rows: Iterator[Row]  # as wide as the header, unless they have too many cells
 
 
 def is_sheet(path: str | Path) -> bool:
@@ -51,16 +52,24 @@ def read_sheet(path: str | Path, layout: Layout, wanted: Collection[str]) -> She
     cells = (_workbook_cells if is_workbook else _text_cells)(Path(path).expanduser(), layout)
     rows = (Row(n, row) for n, row in enumerate(cells, start=1) if any(map(str.strip, row)))
     rows = (row for row in rows if row.number >= (layout.header_row or 0))
-    top = list(islice(rows, 1 if layout.header_row else MAX_ROWS_ABOVE_HEADER))
+    top = list(islice(rows, MAX_ROWS_ABOVE_HEADER))
     if not top:
         raise InputError(f"{path} has no header row. Check the file, and --header-row if given.")
     keys = set(map(name_key, wanted))
-    place = max(range(len(top)), key=lambda n: len(keys & set(map(name_key, top[n].cells))))
+    matches = [len(keys & set(map(name_key, row.cells))) for row in top]
+    place = 0 if layout.header_row else matches.index(max(matches))
+    # A stray delimiter shifts a row, even if only empty cells are pushed out. Some programs end
+    # every row with one, though, and a workbook's rows cannot shift.
+    widths = sorted(len(row.cells) for row in top[place + 1 :])
+    widest = max(len(top[place].cells), mode(widths or [0]))
     header = [name.strip() for name in _trimmed(top[place].cells)]
     for key in keys:
         if list(map(name_key, header)).count(key) > 1:
             raise InputError(f"{path} has two columns named {key!r}. Rename one of them.")
-    body = (Row(number, _trimmed(row)) for number, row in chain(top[place + 1 :], rows))
+    body = (
+        Row(number, _trimmed(row) if is_workbook or len(row) <= widest else row)
+        for number, row in chain(top[place + 1 :], rows)
+    )
     return Sheet(header, (Row(n, row + [""] * (len(header) - len(row))) for n, row in body))
 
 
@@ -129,7 +138,8 @@ def _text_cells(path: Path, layout: Layout) -> Iterator[list[str]]:
             dialect = Detector().detect(start, delimiters=list(",;\t|"))
             delimiter = layout.delimiter or (dialect and dialect.delimiter) or ","
             file.seek(0)
-            reader = csv.reader(file, delimiter=delimiter, strict=True)
+            quoting: Any = csv.QUOTE_MINIMAL if layout.quotes else csv.QUOTE_NONE
+            reader = csv.reader(file, delimiter=delimiter, quoting=quoting, strict=True)
             for cells in reader:
                 # A line break in a cell is the same on every system.
                 yield [cell.replace("\r\n", "\n") for cell in cells]
@@ -142,8 +152,9 @@ def _text_cells(path: Path, layout: Layout) -> Iterator[list[str]]:
         ) from None
     except csv.Error as error:  # where this row ends is unknown, so no later row can be trusted
         raise InputError(
-            f"{path}, line {line}: a cell opens with a quotation mark and does not close with one "
-            f"({error}). Double the marks inside quoted cells, or check that the file is whole."
+            f"{path}, line {line}: a cell opens with a quotation mark and does not end with one "
+            f"({error}). If this file never quotes its cells, give --no-quotes. Otherwise double "
+            "the marks inside quoted cells, and check that the file is whole."
         ) from None
 
 

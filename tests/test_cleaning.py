@@ -40,12 +40,19 @@ def normalized(rule, value):
         (CM, "3 kg", None),
         (GRAMS, "12 OZ", "340"),
         (GRAMS, "2-Pound", "907"),
+        ({"unit": "GB"}, "2 tb", "2000"),
         ({"unit": "ml"}, "750 ML", "750"),
         ("count", "Pack of 12", "12"),
         ("count", "2,800/Box", "2800"),
         ("count", "Twin Pack", "2"),
         ("count", "2 x 12", None),
         ("count", "1.5", None),
+        ("count", "Variety Pack, Qty 12", "12"),
+        ("count", "12 oz", None),
+        ("count", "up to 12", None),
+        ("count", "thirteen dozen", None),
+        (GRAMS, "12 ct", None),
+        ({"unit": "percent"}, "5%", "5"),
         ("identifier", "007-ab 12", "007AB12"),
         (COLORS, "CHARCOAL", "Grey"),
         (COLORS, "Reddish", None),
@@ -75,8 +82,9 @@ def test_spellings_fold_to_the_commonest_and_numbers_stay_apart():
 
 
 def test_mappings_are_learned_and_extend_only_by_a_proven_habit():
-    sizes = learn_spellings([labelled(f"{n}GB", f"{n} Gigabytes") for n in range(1, 8)])
-    results = [sizes.normalize("c", "A", value) for value in ("2 gb", "64GB", "1TB")]
+    known = [labelled(f"{n}GB", f"{n} Gigabytes") for n in range(1, 8)]
+    sizes = learn_spellings([*known, labelled("1TB", "1000 Gigabytes")])
+    results = [sizes.normalize("c", "A", value) for value in ("2 gb", "64GB", "2TB")]
     assert results == ["2 Gigabytes", "64 Gigabytes", None]
     split = learn_spellings([labelled("Navy", "Blue"), labelled("navy", "Black")])
     assert split.normalize("c", "A", "Navy") is None
@@ -99,6 +107,13 @@ def test_values_above_a_confidence_are_right_that_often():
     assert sum(right) / len(right) == pytest.approx(0.8, abs=0.03)
     too_few = calibrate(*answers(5), Spellings(), partial=False)
     assert too_few.confidence(Value("A", "x", "title", 0, 1, 1.0), is_known=True) is None
+
+
+def test_a_tail_of_wrong_values_is_not_carried_by_the_right_ones():
+    rows = [labelled("x")] * 190 + [labelled("y")] * 10
+    sure, unsure = (Value("A", "x", "title", 0, 1, score) for score in (0.99, 0.3))
+    calibration = calibrate(rows, [[sure]] * 190 + [[unsure]] * 10, Spellings(), partial=False)
+    assert calibration.confidence(unsure, False) < 0.5 < 0.9 < calibration.confidence(sure, False)
 
 
 def test_sellers_values_become_labels_where_their_text_holds_them():
@@ -132,6 +147,7 @@ def test_small_categories_give_all_and_large_ones_share_the_rest():
         (["RED"], 0.5, None, ("seller", ["RED"], None)),
         (["Blue"], 1.0, (["Pink"], ["Blue"], True), ("person", ["Pink"], None)),
         (["Green"], 1.0, (["Pink"], ["Blue"], True), ("seller", ["Green"], DISAGREES)),
+        ([], 0.5, (["Blue"], ["Blue"], True), (None, [], UNSURE)),
         ([], 1.0, ([], [], True), ("person", [], None)),
         ([], 1.0, (["Pink"], [], False), ("person", ["Pink"], TEXT_CHANGED)),
     ],

@@ -95,6 +95,11 @@ def test_titles_that_became_ids_are_stopped(night, warehouse, first_night):
     assert contents(warehouse) == contents(first_night)
 
 
+def test_a_feed_whose_attributes_went_missing_is_stopped(night, warehouse):
+    with pytest.raises(GateError, match=r"fill_rate: .* is 100%.*\n.*sellers' values"):
+        night([r | {"attributes": {}} for r in CATALOG])
+
+
 def test_a_model_that_finds_nothing_is_stopped(spark, tmp_path, warehouse, first_night, model):
     blind, manifest = shutil.copytree(model, tmp_path / "blind"), read_manifest(model)
     (blind / MANIFEST_FILE).unlink()

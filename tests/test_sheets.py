@@ -82,6 +82,18 @@ def test_a_bare_inch_mark_is_text_and_an_open_quote_is_named(tmp_path):
         read(tmp_path / "c.csv")
 
 
+def test_a_shifted_row_stays_too_wide_even_if_its_last_cell_is_empty(tmp_path):
+    (tmp_path / "c.csv").write_text("product_id,title,Brand\n1,Wok, red,\n2,Lid,\n3,Pan,\n")
+    assert [len(cells) for cells in read(tmp_path / "c.csv")] == [3, 4, 3, 3]
+
+
+def test_a_feed_that_never_quotes_can_say_so(tmp_path):
+    (tmp_path / "c.tsv").write_text('product_id\ttitle\n1\t"Star" mug 12"\n')
+    with pytest.raises(InputError, match="--no-quotes"):
+        read(tmp_path / "c.tsv")
+    assert read(tmp_path / "c.tsv", quotes=False)[1] == ["1", '"Star" mug 12"']
+
+
 def test_flags_settle_what_the_file_leaves_open(tmp_path):
     (tmp_path / "c.csv").write_bytes("title\nsku|name\n1|Łyżka\n".encode("cp1250"))
     settled = read(tmp_path / "c.csv", header_row=2, encoding="cp1250", delimiter="|")

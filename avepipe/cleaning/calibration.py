@@ -107,11 +107,15 @@ def _ranking(answers: Sequence[Answer]) -> Calibration:
 def _curve(ranks: NDArray[np.float64], right: NDArray[np.bool_]) -> Curve:
     from sklearn.isotonic import IsotonicRegression
 
-    chances = IsotonicRegression().fit_transform(ranks, right)
+    isotonic = IsotonicRegression().fit(ranks, right)
+    chances = isotonic.predict(ranks)
     steps = np.unique(np.quantile(ranks, np.linspace(0, 1, CURVE_POINTS), method="lower"))
     above = ranks >= steps[:, None]
     # One right and one wrong answer are added, so that a few lucky ones promise little.
     precisions = np.maximum.accumulate((above @ chances + 1) / (above.sum(1) + 2))
+    # Good values must not carry along a tail that is more often wrong than right.
+    own = isotonic.predict(steps)
+    precisions = np.where(own < 0.5, np.minimum(own, precisions), precisions)
     return Curve(ranks=steps.round(4).tolist(), precisions=precisions.round(4).tolist())
 
 

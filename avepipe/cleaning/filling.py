@@ -29,6 +29,12 @@ class Correction(NamedTuple):
     seller_values: list[str]  # those that the person saw
     same_text: bool
 
+    def stands(self, given: list[str], real: list[str]) -> bool:
+        """Not if the seller has since changed the value, or withdrawn one that this confirmed."""
+        if sorted(given) == sorted(self.seller_values):
+            return True
+        return not real and not (self.values and set(self.values) <= set(self.seller_values))
+
 
 class Decision(NamedTuple):
     attribute: str
@@ -79,8 +85,7 @@ class Policy:
     ) -> Decision:
         values = [value for value in dict.fromkeys(given) if not self.is_placeholder(value)]
         source, review = (SELLER, DISAGREES) if values else (None, UNSURE)
-        # A seller who has changed the value since has the later word.
-        if correction and (not values or sorted(given) == sorted(correction.seller_values)):
+        if correction and correction.stands(given, values):
             source, values = PERSON, correction.values
             review = "" if correction.same_text else TEXT_CHANGED
         normalized = [self.normalize(category, name, value) for value in values]

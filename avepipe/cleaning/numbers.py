@@ -22,13 +22,22 @@ _SHOP_UNITS = {
     "fl oz": "floz", "fluid ounce": "floz", "fluid ounces": "floz", "gr": "gram", "gm": "gram",
     "ltr": "liter", "sq ft": "square_foot", "cu ft": "cubic_foot", "°c": "degC", "°f": "degF",
     "kb": "kB", "mb": "MB", "gb": "GB", "tb": "TB", "w": "W", "kw": "kW", "v": "V", "a": "A",
-    "mah": "mAh", "wh": "Wh", "hz": "Hz", "mhz": "MHz", "ghz": "GHz",
+    "mah": "mAh", "wh": "Wh", "hz": "Hz", "mhz": "MHz", "ghz": "GHz", "%": "percent",
+    "ct": "count", "pc": "count", "pk": "count",
 }  # fmt: skip
 _SPELLED = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 _COUNTS = {word: number for number, word in enumerate([*_SPELLED, "eleven", "twelve"], start=1)}
 _COUNTS |= {"single": 1, "dual": 2, "twin": 2, "triple": 3, "trio": 3, "quad": 4, "dozen": 12}
 _NUMERAL = re.compile(
-    rf"[\d.,]*\d(?:k\b)?|\b(?:{'|'.join(_COUNTS)}|half|hundred|thousand|[a-z]+ty)\b"
+    rf"""[\d.,]*\d(?:k\b)? | \b(?:{"|".join(_COUNTS)}|half|hundred|thousand|million
+    | (?:twen|thir|four?|for|fif|six|seven|eigh|nine)(?:ty|teen))\b""",
+    re.VERBOSE,
+)
+_NO_COUNT = re.compile(  # a measure, or a bound
+    r"""\d[ -]*(?:[+%"”']|(?:fl|oz|ounce|lb|pound|[mk]?g|gram|m?l|liter|litre
+        |[cm]?m|inch|inches|ft|[mgt]b)s?\b)
+    | [<>~] | \b(?:up\ to|over|under|about|approx|at\ least)\b""",
+    re.VERBOSE,
 )
 
 
@@ -57,7 +66,7 @@ def read_quantity(text: str, rule: Quantity) -> str | None:
 def read_count(text: str) -> str | None:
     """The one whole number in the text: `Pack of 12`, `2,800/Box`, `twin pack`."""
     numerals = _NUMERAL.findall(_plain_fractions(text).lower())
-    if len(numerals) != 1:
+    if len(numerals) != 1 or _NO_COUNT.search(text.lower()):
         return None
     if re.fullmatch(r"\d{1,15}|[1-9]\d{0,2}([.,]\d{3})+", numerals[0]):
         return str(int(re.sub(r"\D", "", numerals[0])))
@@ -93,7 +102,7 @@ def _decimal(text: str, mark: str | None) -> float | None:
 def _unit(text: str, like: str) -> Any:
     """Lower case first: in a listing, ML is no megalitre."""
     name = " ".join(text.replace(".", " ").split())
-    for spelling in (_SHOP_UNITS.get(name.lower(), ""), name.lower(), name):
+    for spelling in [shop] if (shop := _SHOP_UNITS.get(name.lower())) else [name.lower(), name]:
         if (
             re.fullmatch(r"[^\W\d]{1,30}", spelling)
             and _units().parse_unit_name(spelling)

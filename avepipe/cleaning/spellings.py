@@ -64,7 +64,9 @@ class Mapped(BaseModel):
         if pattern := self.patterns.get(_NUMBER.sub("#", key)):
             numbers = iter(_NUMBER.findall(key))
             return re.sub("#", lambda _: next(numbers, "#"), pattern)
-        return self._results.get(key) or self.endings.get(_last_word(value))
+        return self._results.get(key) or (
+            None if _NUMBER.search(key) else self.endings.get(_last_word(value))
+        )
 
 
 class Spellings(BaseModel):
@@ -117,10 +119,9 @@ def _learn_mapping(pairs: Sequence[tuple[str, str]]) -> Mapped:
         if _holds(sum(rewrite(value) == result for value, result in cases), len(cases)):
             mapped.rewrite = name
             return mapped
-    patterns = [
-        (_NUMBER.sub("#", value_key(value)), _pattern(value, result)) for value, result in cases
-    ]
-    mapped.patterns = _habits([(shape, result) for shape, result in patterns if "#" in shape])
+    numbered = [(_NUMBER.sub("#", value_key(v)), _pattern(v, result)) for v, result in cases]
+    patterns = _habits([(shape, result) for shape, result in numbered if "#" in shape])
+    mapped.patterns = {shape: result for shape, result in patterns.items() if "#" in result}
     mapped.endings = _habits([(_last_word(value), result) for value, result in cases])
     return mapped
 
@@ -131,7 +132,7 @@ def _pattern(value: str, result: str) -> str:
 
 
 def _habits(cases: Sequence[tuple[str, str]]) -> dict[str, str]:
-    """Cues whose cases all agree, if such agreement predicts each case from the others."""
+    """Repeated cues whose cases all agree, if such agreement predicts each case from the others."""
     groups = _grouped(cases)
     right = tried = 0
     for cue, result in cases:
@@ -141,7 +142,8 @@ def _habits(cases: Sequence[tuple[str, str]]) -> dict[str, str]:
             right += result in others
     if not _holds(right, tried):
         return {}
-    return {cue: next(iter(seen)) for cue, seen in sorted(groups.items()) if len(seen) == 1}
+    repeated = ((cue, seen) for cue, seen in sorted(groups.items()) if seen.total() > 1)
+    return {cue: next(iter(seen)) for cue, seen in repeated if len(seen) == 1}
 
 
 def _holds(right: int, tried: int) -> bool:

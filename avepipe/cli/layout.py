@@ -34,6 +34,9 @@ def _settings(
     sheet: Annotated[str | None, _flag("NAME", "The sheet of a workbook.")] = None,
     encoding: Annotated[str | None, _flag("NAME", "Of a CSV file, as in cp1250.")] = None,
     delimiter: Annotated[str | None, _flag("MARK", "A comma, a semicolon, | or tab.")] = None,
+    quotes: Annotated[
+        bool | None, _flag("", "Whether quotation marks enclose cells, or are plain text.")
+    ] = None,
 ) -> Settings:
     return {
         "columns": _pairs("--column", column),
@@ -43,6 +46,7 @@ def _settings(
         "header_row": header_row,
         "sheet": sheet,
         "encoding": encoding,
+        "quotes": quotes,
         "delimiter": "\t" if delimiter in ("tab", r"\t") else delimiter,
     }
 

@@ -58,7 +58,8 @@ def input_suite(staged: Staged, gate: Gate) -> Suite | None:
         return Check(name, is_bad, allowed, f"{{}} of {out_of:,} {wording}", shown)
 
     is_new = F.col("changed") & F.col("outcome").isin("extracted", "uncovered")
-    is_id = (F.lower(title) == F.lower("product_id")) | title.rlike(CODE)
+    became_code = title.rlike(CODE) & ~F.trim("earlier_title").rlike(CODE)
+    is_id = (F.lower(title) == F.lower("product_id")) | became_code
     lacks_text = reason.isin("no title", "no category")
     rejected = ("product_id", "reason", "raw")
     checks = [

@@ -1,17 +1,20 @@
 """The built-in checks of a run against what is published."""
 
 import json
+from itertools import takewhile
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from avepipe.cleaning.filling import MODEL, SELLER
 from avepipe.config import Gate
 from avepipe.products import name_key
 from avepipe.quality.checks import Check, Staged, Suite
 from avepipe.spark.columns import stacked
 from avepipe.spark.inference import Model
 from avepipe.spark.readings import Slot
-from avepipe.spark.tables import PRODUCTS
+from avepipe.spark.runs import newest_runs, published
+from avepipe.spark.tables import ENRICHED, PRODUCTS, RUNS
 
 ALL = "(all)"
 NOISE = 3  # standard deviations by which a count may fall short by chance
@@ -24,7 +27,10 @@ def history_suite(staged: Staged, gate: Gate) -> Suite | None:
     frames, checks, limits = [], [], gate.limits
     shown: tuple[str, ...]
     reading = [slot for slot in staged.slots if slot.table in staged.warehouse.changes]
-    if falls := [_falls(staged, slot, slot.model, gate) for slot in reading if slot.model]:
+    counts = {
+        slot.table.name: _found(staged, slot, slot.model, gate) for slot in reading if slot.model
+    }
+    if falls := [_falls(name, rows, gate) for name, rows in (counts | _published(staged)).items()]:
         wording = "the worst fall in an attribute's fill rate is {}"
         shown = ("table", "category", "attribute", "expected", "found")
         checks.append(Check("fill_rate", F.col("fall"), limits.fill_rate, wording, shown, True))
@@ -48,7 +54,7 @@ def history_suite(staged: Staged, gate: Gate) -> Suite | None:
     return Suite("history", stacked(frames), checks) if frames else None
 
 
-def _falls(staged: Staged, slot: Slot, model: Model, gate: Gate) -> DataFrame:
+def _found(staged: Staged, slot: Slot, model: Model, gate: Gate) -> DataFrame:
     """The values found in the products read now, against those to be expected.
 
     A product that is read again should have what it had, and a new one what its category has.
@@ -81,13 +87,43 @@ def _falls(staged: Staged, slot: Slot, model: Model, gate: Gate) -> DataFrame:
     )
     had = before.join(kept, "product_id", "left_semi").withColumn("expected", F.lit(1.0))
     has = after.join(now, "product_id", "left_semi").withColumn("found", F.lit(1))
-    counts = _with_totals(
-        stacked([usual, had, has]), ["category", "attribute"], ["expected", "found"]
+    return stacked([usual, had, has])
+
+
+def _published(staged: Staged) -> dict[str, DataFrame]:
+    """The same for `enriched_catalog`, which an emptied column can drain with no text changing."""
+    warehouse, category = staged.warehouse, F.lower("category").alias("category")
+    if (products := staged.written(PRODUCTS)) is None:
+        return {}
+    stored = warehouse.read(PRODUCTS).select("product_id", category)
+    kept = products.select("product_id", category).join(
+        stored, ["product_id", "category"], "left_semi"
     )
+    views = {"sellers' values": F.col("source") == SELLER}
+    if not staged.run.derived_again and (
+        model := staged.slots[0].model
+    ):  # a new target may fill less
+        views[ENRICHED.name] = (F.col("source") != MODEL) | _knows(model)
+
+    def having(rows: DataFrame, view: Column, count: str) -> DataFrame:
+        pairs = rows.where(view).select(
+            "product_id", category, F.lower("attribute").alias("attribute")
+        )
+        return pairs.join(kept, "product_id", "left_semi").distinct().withColumn(count, F.lit(1))
+
+    before, after = warehouse.read(ENRICHED), warehouse.changes[ENRICHED].where("NOT deletes")
+    return {
+        name: stacked([having(before, view, "expected"), having(after, view, "found")])
+        for name, view in views.items()
+    }
+
+
+def _falls(name: str, rows: DataFrame, gate: Gate) -> DataFrame:
+    counts = _with_totals(rows, ["category", "attribute"], ["expected", "found"])
     missing = F.col("expected") - F.col("found")
     is_beyond_chance = missing > gate.grace_rows + NOISE * F.sqrt("expected")
     return counts.select(
-        F.lit(slot.table.name).alias("table"),
+        F.lit(name).alias("table"),
         "category",
         "attribute",
         F.round("expected").cast("long").alias("expected"),
@@ -102,13 +138,21 @@ def _losses(staged: Staged, slot: Slot) -> DataFrame | None:
         return None
     if staged.run.command == "backfill":
         values = values.join(staged.plan.where(slot.replaces), "product_id", "left_semi")
-    elif getattr(staged.last, slot.version) == slot.model.version:  # judged when it first came
+    elif _has_had_a_night(staged, slot):
         return None
     return (
         values.where(~_knows(slot.model))
         .groupBy(F.lit(slot.table.name).alias("table"), "category", "attribute")
         .agg(F.count("*").alias("published"), F.min("product_id").alias("such_as"))
     )
+
+
+def _has_had_a_night(staged: Staged, slot: Slot) -> bool:
+    """Whether `enrich` has judged this model, with no other model publishing since."""
+    runs = newest_runs(published(staged.warehouse.read(RUNS)).where(F.isnotnull(slot.version)), 50)
+    version = getattr(staged.run, slot.version)
+    streak = takewhile(lambda run: getattr(run, slot.version) == version, runs)
+    return any(run.command == "enrich" for run in streak)
 
 
 def _removals(staged: Staged, gate: Gate) -> DataFrame:

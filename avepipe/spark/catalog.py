@@ -20,7 +20,7 @@ from avepipe.spark.sources import FAULT, RAW, read_source
 REQUIRED = ("product_id", "title", "category")
 LEAST_NANOSECONDS = 10**17  # since 1970, in 1973; a smaller number is in some other unit
 NESTED = (T.ArrayType, T.MapType, T.StructType)
-ROUNDED_ID = r"^\d(\.\d+)?E\+\d\d$"  # what a spreadsheet makes of a long number: 8.1E+12
+ROUNDED_ID = r"^\d([.,]\d+)?E\+\d\d$"  # what a spreadsheet makes of a long number: 8.1E+12
 
 
 def read_catalog(spark: SparkSession, path: str | Path, layout: Layout | None = None) -> DataFrame:
@@ -116,6 +116,8 @@ def _parse(texts: DataFrame, layout: Layout) -> DataFrame:
     }
     faults = {f"no {name}": parsed.get(name, F.col(name)).isNull() for name in REQUIRED}
     faults["product_id was rounded by a spreadsheet"] = F.col("product_id").rlike(ROUNDED_ID)
+    has_swallowed_rows = F.col("title").contains("\t") & F.col("title").contains("\n")
+    faults["title holds other rows; see --no-quotes"] = has_swallowed_rows
     for name in (name for name in names if name in MAX_LENGTHS):
         faults[f"{name} over {MAX_LENGTHS[name]:,} characters"] = F.length(name) > MAX_LENGTHS[name]
     if "attributes" in names:

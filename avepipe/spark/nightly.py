@@ -75,6 +75,7 @@ def plan_night(
         *(column.alias(name) for name, column in (content | readings).items()),
         (is_taken & (differs | is_read)).alias("changed"),
         F.coalesce(outcome, "new.outcome").alias("outcome"),
+        F.when(text_changed, F.col("old.title")).alias("earlier_title"),
         "new.reason",
         "new.raw",
     )

@@ -19,9 +19,13 @@ def newest_runs(runs: DataFrame, count: int) -> list[Run]:
     return [Run.model_validate_json(text) for (text,) in newest.collect()]
 
 
+def published(runs: DataFrame) -> DataFrame:
+    return runs.where(F.col("status").isin("done", "unfinished"))
+
+
 def last_published(runs: DataFrame) -> Run | None:
     """The run whose work the tables now show."""
-    return next(iter(newest_runs(runs.where(F.col("status").isin("done", "unfinished")), 1)), None)
+    return next(iter(newest_runs(published(runs), 1)), None)
 
 
 def without_passwords(text: str) -> str:
