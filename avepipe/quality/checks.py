@@ -16,6 +16,7 @@ from avepipe.spark.readings import Slot
 from avepipe.spark.tables import ATTRIBUTE_VALUES, PRODUCTS, Run, Table
 from avepipe.spark.warehouse import Warehouse
 
+ALL = "(all)"
 CODE = r"^(?=.*\d)\p{Graph}+$"  # ASCII with a digit and no space
 
 

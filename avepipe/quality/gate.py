@@ -125,10 +125,7 @@ def _users_own(staged: Staged, name: str, own: Expectation) -> list[CheckResult]
             status="passed" if result.success else "failed",
             figure=figure if isinstance(figure, int | float) else None,
             detail=detail,
-            examples=[
-                _as_example(dict(zip(rows.columns, row, strict=True)))
-                for row in offenders[:EXAMPLES]
-            ],
+            examples=[_as_example(row) for row in offenders[:EXAMPLES]],
         )
     ]
 

@@ -4,7 +4,6 @@ A product's row records what has been done to it, so a plan made later leaves th
 backfill that was stopped needs no other memory to resume.
 """
 
-import json
 from collections.abc import Sequence
 from functools import reduce
 from operator import or_
@@ -13,7 +12,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from avepipe.products import name_key
-from avepipe.spark.columns import first_that_applies, is_one_of
+from avepipe.spark.columns import first_that_applies, is_one_of, look_up
 from avepipe.spark.inference import Model
 from avepipe.spark.readings import Slot
 
@@ -66,8 +65,7 @@ def _some_attributes(slot: Slot, model: Model, attributes: Sequence[str]) -> dic
         for category, names in model.manifest.attributes.items()
         if (chosen := [key for key in map(name_key, names) if key in wanted])
     }
-    lookup = F.from_json(F.lit(json.dumps(by_category)), "map<string,array<string>>")
-    only = F.try_element_at(lookup, F.lower("category"))
+    only = look_up(by_category, F.lower("category"))
     patch = f"{model.version}: {', '.join(wanted)}"
     is_due = F.isnull(slot.version) | slot.has_other_model()
     reads = only.isNotNull() & is_due & ~F.col(slot.patch).eqNullSafe(patch)

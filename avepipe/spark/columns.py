@@ -1,5 +1,6 @@
 """Column expressions that several steps share."""
 
+import json
 from collections.abc import Iterable, Mapping
 from functools import reduce
 
@@ -33,6 +34,11 @@ def is_blank(text: Column) -> Column:
 def is_one_of(name: Column, names: Iterable[str]) -> Column:
     """Whatever its letter case. The name must be stripped already."""
     return F.lower(name).isin(sorted(map(name_key, names)))
+
+
+def look_up(lists: Mapping[str, list[str]], key: Column) -> Column:
+    """Through JSON, which takes one call to the JVM however long the lists are."""
+    return F.try_element_at(F.from_json(F.lit(json.dumps(lists)), "map<string,array<string>>"), key)
 
 
 def first_that_applies(conditions: Mapping[str, Column]) -> Column:

@@ -10,6 +10,8 @@ from pyspark.sql import functions as F
 
 from avepipe.cleaning.normalize import check_rules
 from avepipe.config import Config
+from avepipe.products import name_key
+from avepipe.spark.columns import look_up
 from avepipe.spark.inference import Model, extract_values, open_model
 from avepipe.spark.normalizing import keep_spellings
 from avepipe.spark.tables import ATTRIBUTE_VALUES, NER_ENTITIES, PRODUCTS, Run, Table
@@ -51,6 +53,13 @@ class Slot:
 
     def covers(self, category: Column) -> Column:
         return self.model.covers(category) if self.model else F.lit(False)
+
+    def knows(self) -> Column:
+        """Over values: tonight's model has this attribute in this category."""
+        attributes = self.model.manifest.attributes if self.model else {}
+        known = {name_key(key): list(map(name_key, names)) for key, names in attributes.items()}
+        names = look_up(known, F.lower("category"))
+        return F.coalesce(F.array_contains(names, F.lower("attribute")), F.lit(False))
 
     def has_other_model(self) -> Column:
         """Over `products`: some of the values come from another model than tonight's."""
