@@ -28,7 +28,7 @@ def test_extract_writes_what_the_model_finds(capsys, spark, tmp_path, model):
     assert pq.read_table(out / "_rejects")["reason"].to_pylist() == ["no title"]
     assert pq.read_table(out).column_names == [
         "product_id", "category", "attribute", "value", "normalized",
-        "field", "start", "end", "score", "model_version",
+        "field", "start", "end", "score", "confidence", "model_version",
     ]  # fmt: skip
 
     (out / "notes.txt").touch()

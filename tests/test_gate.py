@@ -56,7 +56,7 @@ def test_a_half_empty_snapshot_is_stopped_and_reported(capsys, warehouse, first_
     flags = ["--catalog", feed(warehouse.parent, CATALOG[::2]), "--model", model, "--snapshot"]
     status, printed = cli(capsys, "enrich", *flags, "--warehouse", warehouse)
     assert status == 3
-    assert re.search(r"snapshot: it removes 50% of the catalog.*\n.*such_as='\d+'", printed)
+    assert re.search(r"snapshot: the feed lacks 50% of the catalog.*\n.*example_id='\d+'", printed)
     assert contents(warehouse) == contents(first_night)
 
     page, figures = report(capsys, warehouse)

@@ -26,18 +26,18 @@ def history_suite(staged: Staged, gate: Gate) -> Suite | None:
         frames.append(fill_rate_falls(staged, gate))
     if losses := [rows for slot in staged.slots if (rows := _losses(staged, slot)) is not None]:
         wording = "{} published values are of attributes or categories that the model lacks"
-        shown = ("table", "category", "attribute", "published", "such_as")
+        shown = ("table", "category", "attribute", "published", "example_id")
         checks.append(Check("lost_attributes", F.col("published"), 0, wording, shown))
         frames += losses
     if staged.run.removed:
         is_whole, share = F.col("category") == ALL, F.col("removed_share")
-        shown = ("category", "products", "removed", "such_as")
+        shown = ("category", "products", "missing", "example_id")
         for column, limit, wording in (
             (F.when(is_whole, share), limits.snapshot, "the catalog"),
             (F.when(~is_whole, share), limits.snapshot_category, "the hardest-hit category"),
         ):
             checks.append(
-                Check("snapshot", column, limit, f"it removes {{}} of {wording}", shown, True)
+                Check("snapshot", column, limit, f"the feed lacks {{}} of {wording}", shown, True)
             )
         frames.append(_removals(staged, gate))
     if not frames:
@@ -56,7 +56,7 @@ def _losses(staged: Staged, slot: Slot) -> DataFrame | None:
     return (
         values.where(~slot.knows())
         .groupBy(F.lit(slot.table.name).alias("table"), "category", "attribute")
-        .agg(F.count("*").alias("published"), F.min("product_id").alias("such_as"))
+        .agg(F.count("*").alias("published"), F.min("product_id").alias("example_id"))
     )
 
 
@@ -75,10 +75,10 @@ def _removals(staged: Staged, gate: Gate) -> DataFrame:
     products = staged.warehouse.read(PRODUCTS).join(gone, "product_id", "left")
     counts = products.rollup(F.lower("category").alias("name")).agg(
         F.count("*").alias("products"),
-        F.count("removed").alias("removed"),
-        F.min(F.when(F.isnotnull("removed"), F.col("product_id"))).alias("such_as"),
+        F.count("removed").alias("missing"),
+        F.min(F.when(F.isnotnull("removed"), F.col("product_id"))).alias("example_id"),
     )
     is_sizeable = F.isnull("name") | (F.col("products") >= gate.sizeable_category)
-    counts = counts.where(is_sizeable & (F.col("removed") > gate.grace_rows))
-    share = F.col("removed") / F.col("products")
+    counts = counts.where(is_sizeable & (F.col("missing") > gate.grace_rows))
+    share = F.col("missing") / F.col("products")
     return counts.withColumns({"category": F.coalesce("name", F.lit(ALL)), "removed_share": share})
