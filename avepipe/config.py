@@ -41,7 +41,7 @@ class Training(Section):
     max_span_words: PositiveInt | None = None
     window_tokens: int | None = Field(default=None, ge=32)
     threshold: float | None = Field(default=None, gt=0, lt=1)  # by default, the best held-out one
-    held_out_share: float = Field(default=0.1, gt=0, le=0.5)
+    held_out_share: float | None = Field(default=None, gt=0, le=0.5)
     seed: NonNegativeInt = 0
     max_products: PositiveInt = 20_000  # of a catalog, taken evenly from its categories
     min_found_share: float = Field(default=0.15, ge=0, le=1)  # of sellers' values, in the text

@@ -124,6 +124,12 @@ def unfound_values(labels: Iterable[Labelled]) -> Unfound:
     return Unfound(unfound, total)
 
 
+def held_out_share(labels: Sequence[Labelled]) -> float:
+    """A tenth, or up to three where a tenth has under 100 values: too few to calibrate on."""
+    values = sum(bool(given) for row in labels for given in row.attributes.values())
+    return min(max(100 / values, 0.1), 0.3)
+
+
 def hold_out(
     labels: Sequence[Labelled], share: float, seed: int
 ) -> tuple[list[Labelled], list[Labelled]]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from avepipe.cleaning.finishing import Finished, load_finishing
+from avepipe.cleaning.finishing import Finished, load_calibration, load_finishing
 from avepipe.config import Cleaning, Inference, Rule, Training
 from avepipe.errors import InputError, some_of
 from avepipe.files import replacing_folder
@@ -22,6 +22,7 @@ class Trained(NamedTuple):
     manifest: Manifest
     held_out: Evaluation
     unfound: Unfound
+    is_calibrated: bool  # or else it fills no gaps
 
 
 def train(
@@ -40,7 +41,8 @@ def train(
         from avepipe.askverify.train import train_model
 
         manifest = train_model(labels, training, folder, partial=partial)
-    return Trained(manifest, Evaluation.model_validate(manifest.held_out), unfound)
+        is_calibrated = bool(load_calibration(folder).curves)
+    return Trained(manifest, Evaluation.model_validate(manifest.held_out), unfound, is_calibrated)
 
 
 def load_model(

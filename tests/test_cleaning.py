@@ -13,6 +13,7 @@ from avepipe.cleaning.reviews import read_verdicts
 from avepipe.cleaning.sellers import seller_labels
 from avepipe.cleaning.spellings import Spellings, learn_spellings
 from avepipe.config import Cleaning, Layout
+from avepipe.labels import held_out_share
 from avepipe.spark.sampling import quota
 
 CM, GRAMS = {"unit": "cm"}, {"unit": "g", "decimals": 0}
@@ -129,6 +130,11 @@ def test_sellers_values_become_labels_where_their_text_holds_them():
     labels, carried = seller_labels(rows, placeholder_test(), least_share=0.15)
     assert [row.attributes for row in labels] == [{"Brand": ["PAVIO"]}] * 5 + [{"Brand": []}]
     assert carried == [("Brand", 6, 5, True), ("Size", 5, 0, False), ("Color", 5, 0, False)]
+
+
+def test_a_small_shop_holds_out_enough_to_calibrate_on():
+    shares = [held_out_share([labelled("x")] * count) for count in (150, 500, 5_000)]
+    assert shares == [0.3, 0.2, 0.1]
 
 
 def test_small_categories_give_all_and_large_ones_share_the_rest():

@@ -23,7 +23,7 @@ from avepipe.cleaning.finishing import save_finishing
 from avepipe.config import Training
 from avepipe.encoders import load_encoder
 from avepipe.errors import InputError
-from avepipe.labels import Labelled, attributes_by_category, hold_out
+from avepipe.labels import Labelled, attributes_by_category, held_out_share, hold_out
 from avepipe.manifest import SPANS, Manifest, write_manifest
 from avepipe.metrics import Evaluation, evaluate_values
 from avepipe.products import Value, name_key
@@ -36,11 +36,12 @@ def train_model(
     labels: Sequence[Labelled], training: Training, folder: Path, *, partial: bool
 ) -> Manifest:
     attributes = attributes_by_category(labels)
-    learnt, held = hold_out(labels, training.held_out_share, training.seed)
+    share = training.held_out_share or held_out_share(labels)
+    learnt, held = hold_out(labels, share, training.seed)
     if not held:
         raise InputError(
             f"{len(labels)} labelled products are too few to hold some out for the threshold. "
-            f"Label at least {round(1 / training.held_out_share)} of one category."
+            f"Label at least {round(1 / share)} of one category."
         )
     torch.manual_seed(training.seed)
     tokenizer, encoder = load_encoder(recipe_for(training).encoder)

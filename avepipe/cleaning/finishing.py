@@ -69,5 +69,8 @@ def save_finishing(
 
 def load_finishing(folder: Path, spans: Extractor, rules: Mapping[str, Rule]) -> Finished:
     spellings = Spellings.model_validate_json((folder / SPELLINGS_FILE).read_bytes())
-    calibration = Calibration.model_validate_json((folder / CALIBRATION_FILE).read_bytes())
-    return Finished(spans, spellings, calibration, normalizer(rules, spellings))
+    return Finished(spans, spellings, load_calibration(folder), normalizer(rules, spellings))
+
+
+def load_calibration(folder: Path) -> Calibration:
+    return Calibration.model_validate_json((folder / CALIBRATION_FILE).read_bytes())

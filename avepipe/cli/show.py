@@ -58,6 +58,8 @@ def trained(result: Trained, out: str) -> None:
             f"their text, such as {some_of(map(repr, unfound[:3]))}."
         )
     line(f"{held_out(result.held_out)}, at a threshold of {result.manifest.settings['threshold']}.")
+    if not result.is_calibrated:
+        line("That is too few to measure precision by, so every value will go to review.")
     line(f"Wrote model {result.manifest.model_version} to {out}")
 
 
@@ -70,7 +72,7 @@ def carried(attributes: Sequence[Carried], scores: Evaluation) -> None:
     if rows:
         table(["attribute", "given by sellers", "in the text", "held-out F1"], rows)
     if left := [f"{a.attribute} ({a.found:,} of {a.given:,})" for a in attributes if not a.kept]:
-        line(f"Left out, since the text seldom holds them: {some_of(left, 200)}")
+        line(f"Left out, with too few values found in the text: {some_of(left, 200)}")
 
 
 def held_out(scores: Evaluation) -> str:

@@ -12,7 +12,7 @@ from avepipe.config import Config, Layout
 from avepipe.errors import InputError, some_of
 from avepipe.label_files import read_labels
 from avepipe.labels import Labelled, as_partial, combine, with_first_spellings
-from avepipe.products import Product
+from avepipe.products import Product, name_key
 from avepipe.spark.catalog import read_catalog
 from avepipe.spark.delta_tables import read_table
 from avepipe.spark.locations import Location
@@ -54,6 +54,10 @@ def catalog_labels(spark: SparkSession, config: Config) -> Gathered:
     corrections = _corrections(root) if root else []
     if not (labels := combine(sellers, given, corrections)):
         raise _nothing_to_learn(carried)
+    seen = {name_key(each.attribute) for each in carried}
+    carried += [
+        Carried(n, 0, 0, False) for n in config.attribute_columns if name_key(n) not in seen
+    ]
     return Gathered(labels, counts, carried, len(corrections) if root else None)
 
 
