@@ -139,9 +139,8 @@ def test_the_other_jobs_run_on_a_cluster(cluster, night, tmp_path, labels_file, 
     cluster.run(
         tmp_path, "train_ner", "--labels", labels_file, "--vectors", "vectors", "--out", "crf"
     )
-    cluster.run(
-        tmp_path, "extract", "--catalog", feed(tmp_path, rows), "--model", "crf", "--out", "v"
-    )
+    (tmp_path / "c.csv").write_text(f'product_id,category,title\n1,Shoes,"{LOAFER}"\n')
+    cluster.run(tmp_path, "extract", "--catalog", "c.csv", "--model", "crf", "--out", "v")
     cluster.run(tmp_path, "backfill", "--model", model, "--ner", "crf", "--warehouse", "w")
     entities = found(table(tmp_path / "w", "ner_entities"))
     assert entities == found(pq.read_table(tmp_path / "v").to_pylist())
