@@ -2,11 +2,11 @@
 
 python benchmarks/hidden_values.py CATALOG.parquet FOLDER [ATTRIBUTE]...
 
+The catalog's `attributes` are a map of names to single values.
 A model or warehouse that FOLDER already holds is used as it is.
 """
 
 import argparse
-import json
 import random
 import subprocess
 import sys
@@ -28,7 +28,8 @@ def avepipe(*args: object) -> None:
 
 
 def given(row: dict, name: str) -> set[str]:
-    return {v.casefold() for v in row["attributes"].get(name, []) if not is_placeholder(v)}
+    value = dict(row["attributes"] or {}).get(name, "")
+    return set() if is_placeholder(value) else {value.strip().casefold()}
 
 
 def title_holds(row: dict, name: str) -> bool:
@@ -66,13 +67,14 @@ def main() -> None:
     if not warehouse.exists():
         avepipe("enrich", "--catalog", catalog, "--model", model, "--warehouse", warehouse)
 
-    for row in rows:
-        cell = row["attributes"] or {}
-        row["attributes"] = json.loads(cell) if isinstance(cell, str) else dict(cell)
     hidden = [row for n, row in enumerate(rows) if n in is_hidden]
     shown = [row for n, row in enumerate(rows) if n not in is_hidden]
-    values = DeltaTable(warehouse / "attribute_values").to_pandas().sort_values("score")
-    enriched = DeltaTable(warehouse / "enriched_catalog").to_pandas()
+    values = (
+        DeltaTable(warehouse / "attribute_values")
+        .to_pandas(engine="datafusion")
+        .sort_values("score")
+    )
+    enriched = DeltaTable(warehouse / "enriched_catalog").to_pandas(engine="datafusion")
     best, filled = (
         {(v.product_id, v.attribute): v.value.casefold() for v in frame.itertuples()}
         for frame in (values, enriched[enriched.source == "model"])

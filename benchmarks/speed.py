@@ -1,6 +1,8 @@
 """Time `spark-submit jobs/enrich.py` beside BERT-base run once for each title and attribute.
 
-python benchmarks/speed.py CATALOG.parquet MODEL
+python benchmarks/speed.py CATALOG.parquet MODEL [--nights]
+
+--nights goes on to an unchanged night, and one with a hundredth of the titles changed.
 """
 
 import argparse
@@ -14,8 +16,10 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import pandas as pd
 import pyarrow.parquet as pq
 import torch
+from deltalake import DeltaTable
 from transformers import AutoModel, AutoTokenizer, logging
 
 from avepipe.manifest import read_manifest
@@ -56,16 +60,31 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("catalog", type=Path)
     parser.add_argument("model", type=Path)
+    parser.add_argument("--nights", action="store_true")
     args = parser.parse_args()
 
-    with tempfile.TemporaryDirectory() as warehouse:
-        flags = ("--catalog", args.catalog, "--model", args.model, "--warehouse", warehouse)
-        seconds = submit("enrich", *flags)
-    rate = pq.read_table(args.catalog, columns=[]).num_rows / seconds
-    baseline = baseline_rate(args.catalog, read_manifest(args.model).attributes)
-    print(f"enrich: {seconds:.0f} s, {rate:.0f} titles/s")
-    print(f"baseline: {baseline:.2f} titles/s")
-    print(f"ratio: {rate / baseline:.0f}")
+    with tempfile.TemporaryDirectory() as scratch:
+        warehouse = Path(scratch, "warehouse")
+
+        def night(name: str, catalog: Path) -> float:
+            flags = ("--catalog", catalog, "--model", args.model, "--warehouse", warehouse)
+            seconds = submit("enrich", *flags)
+            runs = DeltaTable(warehouse / "runs").to_pandas(engine="datafusion")
+            gate = runs.sort_values("started_at").audit_seconds.iloc[-1]
+            print(
+                f"{name}: {seconds:.0f} s; the gate adds {gate:.1f} s, {gate / (seconds - gate):.1%}"
+            )
+            return seconds
+
+        rate = pq.read_table(args.catalog, columns=[]).num_rows / night("first", args.catalog)
+        baseline = baseline_rate(args.catalog, read_manifest(args.model).attributes)
+        print(f"{rate:.0f} titles/s, the baseline {baseline:.2f}, ratio {rate / baseline:.0f}")
+        if args.nights:
+            edited = pd.read_parquet(args.catalog)
+            edited.loc[edited.index[::100], "title"] += " NEW"
+            edited.to_parquet(changed := Path(scratch, "changed.parquet"))
+            night("unchanged", args.catalog)
+            night("1% changed", changed)
 
 
 if __name__ == "__main__":

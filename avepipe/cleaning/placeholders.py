@@ -18,4 +18,4 @@ def placeholder_test(more: Iterable[str] = ()) -> Callable[[str], bool]:
         return " ".join(value.casefold().split())
 
     listed = {folded(value) for value in (*PLACEHOLDERS, *more)}
-    return lambda value: folded(value) in listed or not value.strip(" -–—_.?/*")
+    return lambda value: folded(value) in listed or not value.strip(" -–—_.?/*'\"")

@@ -1,5 +1,6 @@
 """Write, audit, publish: this is the audit."""
 
+import time
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -50,6 +51,7 @@ def check_settings(spark: SparkSession, gate: Gate) -> None:
 
 def audit(staged: Staged, gate: Gate) -> None:
     """Keep each check's result with the run, and raise if one failed and was not forced."""
+    started = time.perf_counter()
     suites = (input_suite(staged, gate), output_suite(staged), history_suite(staged, gate))
     results = [result for suite in suites if suite for result in _built_in(suite)]
     for name, own in gate.expectations.items():
@@ -61,6 +63,7 @@ def audit(staged: Staged, gate: Gate) -> None:
     earlier = {result.name: result for result in staged.run.checks if result.status == "forced"}
     later = [r for r in results if r.name not in earlier or r.status == "failed"]
     staged.run.checks = [*earlier.values(), *later]
+    staged.run.audit_seconds += time.perf_counter() - started
     if failed := [result for result in results if result.status == "failed"]:
         raise GateError(_message(staged.run.run_id, failed))
 

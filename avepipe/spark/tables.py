@@ -70,7 +70,7 @@ RUNS = Table(
     rejected long, reject_reasons map<string,long>, uncovered_categories map<string,long>,
     values_written map<string,long>, removed long, spared long, cleared long,
     from_older_model long, cleaning string, derived_again boolean, filled long,
-    to_review map<string,long>, corrections long, error string,
+    to_review map<string,long>, corrections long, error string, audit_seconds double,
     checks array<struct<name:string,suite:string,status:string,figure:double,allowed:double,
     detail:string,examples:array<map<string,string>>>>, versions_before map<string,long>
     """,
@@ -116,6 +116,7 @@ class Run(Tally):
     corrections: int = 0
     error: str | None = None
     checks: list[CheckResult] = []
+    audit_seconds: float = 0
     versions_before: dict[str, int] = {}  # a table that did not exist yet is left out
 
     @property
