@@ -71,9 +71,8 @@ def main() -> None:
             seconds = submit("enrich", *flags)
             runs = DeltaTable(warehouse / "runs").to_pandas(engine="datafusion")
             gate = runs.sort_values("started_at").audit_seconds.iloc[-1]
-            print(
-                f"{name}: {seconds:.0f} s; the gate adds {gate:.1f} s, {gate / (seconds - gate):.1%}"
-            )
+            added = gate / (seconds - gate)
+            print(f"{name}: {seconds:.0f} s; the gate adds {gate:.1f} s, {added:.1%}")
             return seconds
 
         rate = pq.read_table(args.catalog, columns=[]).num_rows / night("first", args.catalog)
