@@ -149,7 +149,7 @@ def _agreement(spans: DataFrame, entities: DataFrame, sellers: DataFrame) -> lis
 def _samples(products: DataFrame, spans: DataFrame, run_id: str) -> list[dict[str, Any]]:
     """Spread over the categories, and from the run itself where it wrote any."""
     order = (F.col("run_id") != run_id, F.xxhash64("product_id"))
-    place = F.row_number().over(Window.partitionBy("category").orderBy(*order))
+    place = F.row_number().over(Window.partitionBy(F.lower("category")).orderBy(*order))
     read = products.where(F.isnotnull("model_version")).withColumn("place", place)
     chosen = (
         read.where(F.col("place") <= SAMPLES).orderBy(order[0], "place", order[1]).limit(SAMPLES)
