@@ -13,6 +13,14 @@ from avepipe.sample import labelled_listings, write_jsonl
 from avepipe.tokens import tokenize
 
 
+@pytest.fixture(scope="session", autouse=True)
+def float32_training():
+    """So that the tiny models come out much the same on every CPU."""
+    with pytest.MonkeyPatch.context() as patched:
+        patched.setattr("avepipe.askverify.fit._has_bfloat16", lambda device: False)
+        yield
+
+
 @pytest.fixture(scope="session")
 def spark():
     from avepipe.spark import spark_session

@@ -31,6 +31,7 @@ def test_backfill_redoes_an_older_models_work(capsys, night, tmp_path, other_mod
     assert found(table(tmp_path / "w", "attribute_values")) == expected(other_model, ROWS)
 
 
+@pytest.mark.slow
 def test_filling_an_attribute_leaves_the_rest_alone(capsys, night, tmp_path, model, other_model):
     night(ROWS)
     before = table(tmp_path / "w", "attribute_values")

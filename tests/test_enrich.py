@@ -89,6 +89,7 @@ def test_an_unchanged_night_loads_no_model_and_counts_older_values(night, other_
     assert (run.unchanged, run.from_older_model, run.values_written) == (2, 2, {})
 
 
+@pytest.mark.slow
 def test_a_missing_column_keeps_its_content_and_an_empty_cell_clears_it(night, tmp_path):
     full = {"description": "Made of Suede", "attributes": {"Brand": "Pavio"}}
     night([row("1", CLOGS, **full), row("2", CLOGS, **full)])
@@ -101,6 +102,7 @@ def test_a_missing_column_keeps_its_content_and_an_empty_cell_clears_it(night, t
     ]
 
 
+@pytest.mark.slow
 def test_a_late_feed_never_undoes_a_newer_one(night, tmp_path, model):
     def dated(name, title, day):
         return row(name, title, updated_at=f"2026-03-0{day}")

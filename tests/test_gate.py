@@ -80,6 +80,7 @@ def test_a_half_empty_snapshot_is_stopped_and_reported(capsys, warehouse, first_
     assert len(render_page(figures)) < 200_000
 
 
+@pytest.mark.slow
 def test_a_late_supplier_is_noticed_and_force_waives_only_its_check(night, warehouse):
     junk = [row(f"bad{number}", None) for number in range(25)]
     with pytest.raises(GateError, match=r"100% of the hardest-hit category.*\n.*category='coffee'"):

@@ -61,13 +61,22 @@ def test_equal_seeds_give_equal_models(tmp_path, labels, encoder):
     assert version() == version()
 
 
-def test_offsets_count_code_points_of_the_text_as_given(model):
-    product = Product(
-        "Shoes", f"🔥 İ {LOAFER}", "<p>Made of <b>Suede</b> with a cushioned footbed."
-    )
-    (values,) = avepipe.load_model(model).extract([product])
-    assert {value.field for value in values} == {"title", "description"}
-    assert all(getattr(product, v.field)[v.start : v.end] == v.value for v in values)
+def test_offsets_count_code_points_of_the_text_as_given(model, labels):
+    products = [
+        Product(p.category, f"🔥 İ {p.title}", f"<p title='🔥'>{p.description}")
+        for p in (row.product for row in labels)
+        if p.description
+    ]
+    extracted = zip(products, avepipe.load_model(model).extract(products), strict=True)
+    found = [(product, value) for product, values in extracted for value in values]
+    assert {value.field for _, value in found} == {"title", "description"}
+    assert all(getattr(product, v.field)[v.start : v.end] == v.value for product, v in found)
+
+
+def test_training_in_bfloat16_learns_too(tmp_path, labels, encoder, monkeypatch):
+    monkeypatch.setattr("avepipe.askverify.fit._has_bfloat16", lambda device: True)
+    training = Training(encoder=encoder, epochs=8, **TINY)
+    assert avepipe.train(labels, tmp_path / "m", training).held_out.f1 > 50
 
 
 def test_a_value_at_the_end_of_long_text_is_found(model):

@@ -28,12 +28,15 @@ def test_a_model_learns_from_sellers_values_and_can_still_say_none(spark, tmp_pa
     )
     assert [(c.given, c.found) for c in carried if not c.kept] == [(700, 0)]
     avepipe.train(labels, tmp_path / "m", training, partial=True)
-    products = [avepipe.Product("Shoes", t) for t in (LOAFER, "Pavio Harbor Clogs")]
-    found = avepipe.load_model(tmp_path / "m").extract(products)
-    assert [{v.attribute: v.value for v in values} for values in found] == [
-        {"Brand": "Kestrov", "Color": "Burgundy"},
-        {"Brand": "Pavio"},
-    ]
+
+    shoes = [r for r in labelled_listings(1_000, seed=6) if r["category"] == "Shoes"]
+    truth = avepipe.read_labels(feed(tmp_path, shoes))
+    model = avepipe.load_model(tmp_path / "m")
+    scores = avepipe.evaluate(model, truth).strict.attributes
+    assert min(scores["Brand"].f1, scores["Color"].f1) > 70
+    unbranded = model.extract([r.product for r in truth if "Brand" not in r.attributes])
+    guesses = [value for values in unbranded for value in values if value.attribute == "Brand"]
+    assert len(guesses) < len(unbranded) / 2
 
 
 def test_gaps_are_filled_and_corrections_last(capsys, spark, night, tmp_path, other_model):

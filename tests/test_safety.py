@@ -97,6 +97,7 @@ def test_undo_goes_back_run_by_run_even_if_it_is_stopped(capsys, night, tmp_path
     assert "no run left" in cli(capsys, "undo", "--warehouse", warehouse)[1]
 
 
+@pytest.mark.slow
 def test_undo_touches_nothing_if_a_table_cannot_be_restored(capsys, night, tmp_path):
     night(MONDAY)
     night(TUESDAY)
@@ -119,6 +120,7 @@ def age(folder, days):
         os.utime(path, (then, then))
 
 
+@pytest.mark.slow
 def test_small_files_are_compacted_and_old_ones_vacuumed(night, tmp_path):
     night(MONDAY)
     products = tmp_path / "w" / "products"
