@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
@@ -12,6 +12,7 @@ Cells = Sequence[str | float | None]
 Writer = Callable[[Path, Sequence[str], Iterable[Cells]], None]
 
 MAX_XLSX_ROWS = 1_048_575
+ROWS_PER_GROUP = 10_000
 NUMERIC_COLUMNS = ("confidence",)
 SOURCE_COLUMNS = ("filled_by_model", "corrected")
 NORMALIZED = " (normalized)"
@@ -20,7 +21,7 @@ _FORMULA = re.compile(r"'*[\t\r\n]|'*\s*[=+\-@]")
 
 
 def writer_for(out: str | Path) -> Writer:
-    writers = {".csv": _csv, ".tsv": _csv, ".xlsx": _xlsx, ".parquet": _parquet}
+    writers = {".csv": _csv, ".tsv": _csv, ".xlsx": _xlsx, ".parquet": write_parquet}
     if not (writer := writers.get(Path(out).suffix.lower())):
         raise InputError(f"Cannot tell the format of {out}. End it in {', '.join(writers)}.")
     return writer
@@ -80,16 +81,12 @@ def _xlsx(path: Path, header: Sequence[str], rows: Iterable[Cells]) -> None:
         sheet.autofilter(0, 0, line, len(header) - 1)
 
 
-def _parquet(path: Path, header: Sequence[str], rows: Iterable[Cells]) -> None:
+def write_parquet(path: Path, header: Sequence[str], rows: Iterable[Cells]) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     schema = pa.schema((n, pa.float64() if n in NUMERIC_COLUMNS else pa.string()) for n in header)
-    with pq.ParquetWriter(path, schema) as writer:
-        for batch in batches(rows, 10_000):
-            writer.write_batch(pa.record_batch(list(zip(*batch, strict=True)), schema))
-
-
-def batches(rows: Iterable[Cells], size: int) -> Iterator[list[Cells]]:
     rest = iter(rows)
-    return iter(lambda: list(islice(rest, size)), [])
+    with pq.ParquetWriter(path, schema) as writer:
+        while batch := list(islice(rest, ROWS_PER_GROUP)):
+            writer.write_batch(pa.record_batch(list(zip(*batch, strict=True)), schema))

@@ -12,8 +12,8 @@ from avepipe.errors import InputError
 Settings = dict[str, Any]
 
 
-def _flag(metavar: str, text: str, *names: str) -> Any:
-    return Option(*names, metavar=metavar, help=text, rich_help_panel="Reading the file")
+def _flag(metavar: str, text: str) -> Any:
+    return Option(metavar=metavar, help=text, rich_help_panel="Reading the file")
 
 
 def _settings(

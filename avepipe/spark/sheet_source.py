@@ -10,12 +10,10 @@ from pyspark import SparkFiles
 from pyspark.sql import DataFrame
 
 from avepipe.config import Layout
-from avepipe.exports import batches
+from avepipe.exports import ROWS_PER_GROUP, write_parquet
 from avepipe.products import name_key
 from avepipe.sheets import TOO_WIDE, read_sheet
 from avepipe.spark.locations import Location, session_folder
-
-ROWS_PER_GROUP = 10_000
 
 
 def sheet_frame(
@@ -30,12 +28,10 @@ def sheet_frame(
         + ([json.dumps(row, ensure_ascii=False), TOO_WIDE] if row[width:] else [None, None])
         for _, row in rows
     )
-    schema = pa.schema((f"c{place}", pa.string()) for place in range(width + 2))
-    path, groups = session_folder(spark) / f"avepipe-sheet-{uuid4().hex}.parquet", 0
-    with pq.ParquetWriter(path, schema) as writer:
-        for batch in batches(cells, ROWS_PER_GROUP):
-            writer.write_batch(pa.record_batch(list(zip(*batch, strict=True)), schema))
-            groups += 1
+    columns = [f"c{place}" for place in range(width + 2)]
+    path = session_folder(spark) / f"avepipe-sheet-{uuid4().hex}.parquet"
+    write_parquet(path, columns, cells)
+    groups = pq.read_metadata(path).num_row_groups
     spark.sparkContext.addFile(path.as_uri())  # executors cannot see the driver's disk
     name = path.name
 
@@ -45,7 +41,7 @@ def sheet_frame(
             yield from shipped.iter_batches(ROWS_PER_GROUP, row_groups=batch["id"].to_pylist())
 
     frame = spark.range(groups, numPartitions=max(groups, 1)).mapInArrow(
-        read_groups, ", ".join(f"{column} string" for column in schema.names)
+        read_groups, ", ".join(f"{column} string" for column in columns)
     )
     return frame.toDF(*_distinct(header), raw, fault)
 
