@@ -31,12 +31,15 @@ class Section(BaseModel):
 class Training(Section):
     """How Ask-and-Verify is trained. What is left unset comes from the preset."""
 
-    preset: Literal["fast", "paper"] = "fast"
+    preset: Literal["fast", "accurate", "paper"] = "fast"
     encoder: str | None = None
     epochs: PositiveInt | None = None
     batch_size: PositiveInt | None = None
     learning_rate: PositiveFloat | None = None
     head_learning_rate: PositiveFloat | None = None
+    layer_decay: float | None = Field(default=None, gt=0, le=1)
+    swap_share: float | None = Field(default=None, ge=0, lt=1)
+    mask_share: float | None = Field(default=None, ge=0, lt=1)
     top_k: PositiveInt | None = None
     max_span_words: PositiveInt | None = None
     window_tokens: int | None = Field(default=None, ge=32)
@@ -176,6 +179,8 @@ class Config(Layout, Cleaning):
     catalog: str | None = None
     labels: str | None = None
     partial: bool = False
+    unlabelled: str | None = None
+    teacher: str | None = None
     model: str | None = None
     ner: str | None = None
     tokens: str | None = None
@@ -191,6 +196,11 @@ class Config(Layout, Cleaning):
     backfill: Backfill = Backfill()
     gate: Gate = Gate()
     spark: Spark = Spark()
+
+    def labels_layout(self) -> Layout:
+        """Beside a catalog, where the header is and how text is encoded are facts about that."""
+        names = self.model_dump(include={"columns", "attribute_columns", "default_category"})
+        return Layout(**names) if self.catalog or self.unlabelled else self
 
     def required(self, name: str) -> str:
         value: str | None = getattr(self, name)

@@ -15,7 +15,7 @@ def load_encoder(name: str) -> tuple[Tokenizer, transformers.PreTrainedModel]:
     source = str(Path(name).expanduser()) if name.startswith("~") else name
     try:
         config = transformers.AutoConfig.from_pretrained(source)
-        config.attention_probs_dropout_prob = 0.0  # it rules out torch's fused attention
+        config.attention_probs_dropout_prob = 0.0  # its random numbers slow training on a CPU
         encoder = transformers.AutoModel.from_pretrained(source, config=config, dtype=torch.float32)
         tokenizer: Tokenizer = transformers.AutoTokenizer.from_pretrained(source).backend_tokenizer
     except (OSError, ValueError) as error:

@@ -1,5 +1,6 @@
 """Train, load and judge a model, without Spark."""
 
+import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,10 +10,11 @@ from avepipe.cleaning.finishing import Finished, load_calibration, load_finishin
 from avepipe.config import Cleaning, Inference, Rule, Training
 from avepipe.errors import InputError, some_of
 from avepipe.files import replacing_folder
-from avepipe.labels import Labelled, Unfound, narrow, unfound_values
+from avepipe.labels import Labelled, Unfound, attributes_by_category, narrow, unfound_values
 from avepipe.manifest import CRF, Manifest, read_model_manifest
 from avepipe.metrics import Evaluation, evaluate_normalized, evaluate_values
-from avepipe.products import Extractor, name_key
+from avepipe.products import Extractor, Product, name_key
+from avepipe.stems import learn_stems, with_whole_words
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
@@ -31,18 +33,54 @@ def train(
     training: Training | None = None,
     *,
     partial: bool = False,
+    unlabelled: Sequence[Product] | None = None,
+    teacher: Extractor | None = None,
 ) -> Trained:
-    """Train Ask-and-Verify and save it as the folder `out`."""
+    """Train Ask-and-Verify and save it as the folder `out`.
+
+    It learns from `unlabelled` products too, as a `teacher` labels them. By default that is an
+    `accurate` model, trained here on the same labels.
+    """
     training = training or Training()
+    if teacher and unlabelled is None:
+        raise InputError("A teacher needs products to label. Add --unlabelled.")
     labels = narrow(labels, training.attributes)
-    unfound = unfound_values(labels)
+    unfound = unfound_values(with_whole_words(labels, learn_stems(labels)))
     unfound.fail_if_all()
     with replacing_folder(out, "train") as folder:
         from avepipe.askverify.train import train_model
 
-        manifest = train_model(labels, training, folder, partial=partial)
+        taught = (
+            [] if unlabelled is None else _taught(unlabelled, teacher, labels, training, partial)
+        )
+        manifest = train_model(labels, taught, training, folder, partial=partial)
         is_calibrated = bool(load_calibration(folder).curves)
     return Trained(manifest, Evaluation.model_validate(manifest.held_out), unfound, is_calibrated)
+
+
+def _taught(
+    unlabelled: Sequence[Product],
+    teacher: Extractor | None,
+    labels: Sequence[Labelled],
+    training: Training,
+    partial: bool,
+) -> list[Labelled]:
+    from avepipe.askverify.recipe import PRESETS
+    from avepipe.askverify.teaching import taught_by, worth_teaching
+    from avepipe.encoders import load_encoder
+
+    products = worth_teaching(unlabelled, labels)
+    load_encoder(
+        training.encoder or PRESETS[training.preset].encoder
+    )  # so that a wrong name fails before the long wait
+    if not teacher:
+        # With these settings alike, the teacher holds out the rows that its student is judged on.
+        shared = training.model_dump(include={"seed", "held_out_share", "attributes"})
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch, "teacher")
+            train(labels, folder, Training(preset="accurate", **shared), partial=partial)
+            teacher = load_teacher(folder)
+    return taught_by(teacher, products, attributes_by_category(labels))
 
 
 def load_model(
@@ -70,6 +108,13 @@ def load_model(
         spans = extractor.load(folder, manifest, inference or Inference(), threads)
         spans = spans if threshold is None else replace(spans, threshold=threshold)
     return load_finishing(folder, spans, Cleaning(normalize=dict(normalize or {})).normalize)
+
+
+def load_teacher(path: str | Path) -> Finished:
+    """A model on the device that training uses."""
+    from avepipe.askverify.fit import training_device
+
+    return load_model(path, Inference(device=training_device().type))
 
 
 def load_vectors(

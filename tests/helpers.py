@@ -12,7 +12,9 @@ from avepipe.cli import main
 from avepipe.sample import write_jsonl
 from avepipe.spark.tables import DATA_TABLES
 
+# The tests' encoder has no pretraining, either to keep or to fill a masked word from.
 TINY = {"learning_rate": 3e-3, "head_learning_rate": 3e-3, "window_tokens": 48}
+TINY |= {"layer_decay": 1, "mask_share": 0}
 LOAFER = "Kestrov Men's Milford Slip-On Loafer,Burgundy,10 D US"
 BOOT = "Velloro Women's Sienna Chelsea Boot,Black,EU 38"
 CLOGS = "Pavio Unisex Harbor Clogs,Olive,UK 6"

@@ -37,7 +37,7 @@ def test_top_k_keeps_to_the_length_limit_and_the_text():
 def proposal():
     first, last = torch.tensor([[[1, 1, 3, 0]]]), torch.tensor([[[4, 2, 4, 0]]])
     verdict = torch.tensor([[[0.5, 2.0, -1.0, IMPOSSIBLE]]])
-    return Proposal(START.log(), END.log(), first, last, verdict)
+    return Proposal(torch.tensor([[0]]), START.log(), END.log(), first, last, verdict)
 
 
 def sigmoid(logit):

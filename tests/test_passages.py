@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from avepipe import Labelled, Product
-from avepipe.askverify.examples import NO_VALUE, UNKNOWN_WEIGHT, make_examples
+from avepipe.askverify.examples import NO_VALUE, UNKNOWN_WEIGHT, make_examples, masked
 from avepipe.askverify.passages import PassageMaker, windows
 from avepipe.askverify.recipe import PRESETS
 from avepipe.askverify.swaps import swap_values
@@ -45,9 +45,20 @@ def test_the_pair_reader_reads_the_text_once_for_each_attribute(encoder):
 def test_labels_become_answers(encoder, partial, unlisted):
     given = {"Brand": ["spelt otherwise"], "Color": ["Tan", "Off White"], "Size": []}
     row = Labelled(Product("Shoes", "tan boot off white"), given)
-    (example,) = make_examples([row], maker(encoder, "fast"), partial=partial)
+    (example,) = make_examples([row], maker(encoder, "fast"), random.Random(0), partial=partial)
     assert example.answers == [[NO_VALUE], [(1, 1), (3, 4)], [NO_VALUE], [NO_VALUE]]
     assert example.weights == [0, 1, unlisted, 1]
+
+
+def test_masking_hides_a_share_of_the_text_and_nothing_else(encoder):
+    fast, rng = maker(encoder, "fast"), random.Random(0)
+    row = Labelled(Product("Shoes", "tan boot " * 5), {"Color": ["tan"]})
+    plain = make_examples([row] * 100, fast, rng, partial=False)
+    hidden = masked(plain, fast, rng)
+    pieces = [[*map(fast.tokenizer.id_to_token, example.passage.ids)] for example in hidden]
+    assert 70 < sum(each.count("[MASK]") for each in pieces) < 130
+    assert {(each[0], each[-1]) for each in pieces} == {("[CLS]", "[SEP]")}
+    assert [example.answers for example in hidden] == [example.answers for example in plain]
 
 
 def test_swapped_values_stand_in_their_new_text(labels):

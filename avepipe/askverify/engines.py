@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.typing import NDArray
 
 from avepipe.askverify.passages import Batch
 from avepipe.askverify.recipe import Recipe
 from avepipe.errors import InputError
+
+if TYPE_CHECKING:
+    from avepipe.askverify.network import Network
 
 ENCODER_FILE = "encoder.json"
 ONNX_FILE = "int8.onnx"
@@ -17,7 +20,7 @@ WEIGHTS_FILE = "weights.safetensors"
 
 
 class Engine(NamedTuple):
-    run: Callable[[Batch], Sequence[NDArray[Any]]]  # first words, last words, probabilities
+    run: Callable[[Batch], Sequence[NDArray[Any]]]  # what `network.Candidates` gives
     batch_tokens: int
 
 
@@ -38,6 +41,20 @@ def onnx_engine(folder: Path, threads: int | None) -> Engine:
     return Engine(lambda batch: session.run(None, batch._asdict()), batch_tokens=512)
 
 
+def load_network(
+    folder: Path, recipe: Recipe, attributes: Mapping[str, Sequence[str]]
+) -> "Network":
+    from safetensors.torch import load_model
+    from transformers import AutoConfig, AutoModel
+
+    from avepipe.askverify.network import Network
+
+    encoder = AutoModel.from_config(AutoConfig.from_pretrained(folder / ENCODER_FILE))
+    network = Network(encoder, recipe, attributes)
+    load_model(network, folder / WEIGHTS_FILE)
+    return network.eval()
+
+
 def torch_engine(
     folder: Path,
     recipe: Recipe,
@@ -48,19 +65,15 @@ def torch_engine(
     threads: int | None,
 ) -> Engine:
     import torch
-    from safetensors.torch import load_model
-    from transformers import AutoConfig, AutoModel
 
-    from avepipe.askverify.network import Candidates, Network
+    from avepipe.askverify.network import Candidates
 
     if device != "cpu" and (torch.device(device).index or 0) >= torch.cuda.device_count():
         raise InputError(f"torch finds no GPU {device}. Check the driver, or pass --device cpu.")
     if threads:
         torch.set_num_threads(threads)
-    encoder = AutoModel.from_config(AutoConfig.from_pretrained(folder / ENCODER_FILE))
-    network = Network(encoder, recipe, attributes)
-    load_model(network, folder / WEIGHTS_FILE)
-    candidates = Candidates(network).to(device, torch.float16 if half else torch.float32).eval()
+    network = load_network(folder, recipe, attributes)
+    candidates = Candidates(network).to(device, torch.float16 if half else torch.float32)
 
     @torch.inference_mode()
     def run(batch: Batch) -> list[NDArray[Any]]:

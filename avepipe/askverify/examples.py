@@ -1,5 +1,6 @@
 """From labels to what each passage should answer."""
 
+import random
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ NO_VALUE = (0, 0)
 # With partial labels, most attributes that a row leaves out are in fact absent. A faint pull
 # towards "no value" keeps the model from answering for all of them.
 UNKNOWN_WEIGHT = 0.05
+SAMPLED_NEGATIVES = 24
 
 
 class Example(NamedTuple):
@@ -24,12 +26,17 @@ class Example(NamedTuple):
 
 
 def make_examples(
-    labels: Sequence[Labelled], maker: PassageMaker, *, partial: bool
+    labels: Sequence[Labelled], maker: PassageMaker, rng: random.Random, *, partial: bool
 ) -> list[Example]:
+    labels = [row for row in labels if row.product.category in maker.attributes]
     texts = [read_texts(row.product) for row in labels]
     located = [_locate(row, fields) for row, fields in zip(labels, texts, strict=True)]
+    chosen = [
+        [maker.numbers[name] for name in _to_ask(row, maker.attributes[row.product.category], rng)]
+        for row in labels
+    ]
     examples = []
-    for passage in maker.passages([row.product for row in labels]):
+    for passage in maker.passages([row.product for row in labels], chosen):
         given, spans = labels[passage.product].attributes, located[passage.product]
         answers, weights = [], []
         for name in (maker.names[number] for number in passage.attributes):
@@ -43,6 +50,20 @@ def make_examples(
     return examples
 
 
+def masked(examples: Sequence[Example], maker: PassageMaker, rng: random.Random) -> list[Example]:
+    """With some sub-words hidden, so that the model leans on context, as for unseen values."""
+    special = maker.tokenizer.get_added_tokens_decoder()
+    mask = next((id_ for id_, token in special.items() if "mask" in token.content.lower()), None)
+    if mask is None or not (share := maker.recipe.mask_share):
+        return list(examples)
+
+    def hidden(passage: Passage) -> Passage:
+        ids = [mask if id_ not in special and rng.random() < share else id_ for id_ in passage.ids]
+        return passage._replace(ids=ids)
+
+    return [example._replace(passage=hidden(example.passage)) for example in examples]
+
+
 def make_targets(examples: Sequence[Example]) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
     """The answers and weights of a batch, as `total_loss` takes them."""
     asked = max(len(example.answers) for example in examples)
@@ -54,6 +75,17 @@ def make_targets(examples: Sequence[Example]) -> tuple[NDArray[np.int64], NDArra
         for column, spans in enumerate(example.answers):
             answers[row, column, : len(spans)] = spans
     return answers, weights
+
+
+def _to_ask(row: Labelled, names: Sequence[str], rng: random.Random) -> list[str]:
+    """The attributes with a value, and a sample each of those called absent and those left out."""
+    asked = [name for name in names if row.attributes.get(name)]
+    absent = [name for name in names if row.attributes.get(name) == []]
+    left_out = [name for name in names if name not in row.attributes]
+    for negatives in (absent, left_out):
+        is_many = len(negatives) > SAMPLED_NEGATIVES
+        asked += rng.sample(negatives, SAMPLED_NEGATIVES) if is_many else negatives
+    return sorted(asked)
 
 
 def _locate(row: Labelled, texts: Sequence[Text]) -> dict[str, list[tuple[str, Span]]]:

@@ -14,6 +14,7 @@ from avepipe.askverify.recipe import Recipe
 from avepipe.config import Inference
 from avepipe.manifest import Manifest
 from avepipe.products import Product, Value, in_chunks, select_values
+from avepipe.stems import cut_to_stem
 
 
 @dataclass(frozen=True)
@@ -21,8 +22,11 @@ class SpanExtractor:
     maker: PassageMaker
     engine: Engine
     threshold: float
-    attributes: Mapping[str, Sequence[str]]
     version: str = ""
+
+    @property
+    def attributes(self) -> Mapping[str, Sequence[str]]:
+        return self.maker.attributes
 
     def extract(self, products: Sequence[Product]) -> list[list[Value]]:
         return [values for chunk in in_chunks(products) for values in self._extract_chunk(chunk)]
@@ -30,15 +34,18 @@ class SpanExtractor:
     def _extract_chunk(self, products: Sequence[Product]) -> list[list[Value]]:
         candidates: list[list[Value]] = [[] for _ in products]
         for batch in equal_length_batches(self.maker.passages(products), self.engine.batch_tokens):
-            firsts, lasts, scores = self.engine.run(make_batch(batch))
+            attributes, firsts, lasts, scores = self.engine.run(make_batch(batch))
             passed = np.nonzero(scores > self.threshold)
-            columns = (*passed[:2], firsts[passed], lasts[passed], scores[passed])
-            for row, asked, first, last, score in zip(*(c.tolist() for c in columns), strict=True):
-                passage = batch[row]
-                if asked < len(passage.attributes):  # the rest is padding
-                    name = self.maker.names[passage.attributes[asked]]
-                    if value := _span_value(passage, name, first, last, score):
-                        candidates[passage.product].append(value)
+            columns = (attributes[passed[:2]], firsts[passed], lasts[passed], scores[passed])
+            for row, number, *span in zip(
+                *(c.tolist() for c in (passed[0], *columns)), strict=True
+            ):
+                name = self.maker.names[number]
+                if value := _span_value(batch[row], name, *span):
+                    stems = self.maker.recipe.stems.get(name)
+                    candidates[batch[row].product].append(
+                        cut_to_stem(value, stems) if stems else value
+                    )
         return [select_values(values) for values in candidates]
 
 
@@ -56,9 +63,7 @@ def load(
         )
     tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
     maker = PassageMaker(tokenizer, recipe, manifest.attributes)
-    return SpanExtractor(
-        maker, engine, recipe.threshold, manifest.attributes, manifest.model_version
-    )
+    return SpanExtractor(maker, engine, recipe.threshold, manifest.model_version)
 
 
 def equal_length_batches(passages: Sequence[Passage], tokens: int) -> Iterator[list[Passage]]:

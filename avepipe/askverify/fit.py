@@ -2,6 +2,7 @@
 
 import copy
 import random
+import re
 from collections.abc import Callable, Iterator, Sequence
 
 import torch
@@ -17,22 +18,22 @@ from avepipe.askverify.passages import make_batch, padded
 BATCHES_SORTED_TOGETHER = 8
 
 
-def fit(network: Network, draw: Callable[[random.Random], Sequence[Example]], seed: int) -> None:
+def fit(network: Network, draw: Callable[[int], Sequence[Example]], rng: random.Random) -> None:
     """Train in place, on examples drawn anew for each epoch, and on a GPU if there is one."""
-    recipe, rng = network.recipe, random.Random(seed)
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    recipe, device = network.recipe, training_device()
+    if device.type == "cpu":  # there, the fused kernel's backward pass is up to three times slower
+        network.reader.encoder.set_attn_implementation("eager")
     optimizer = _optimizer(network.to(device))
     # Gradients come from a bfloat16 copy, which is a third faster than autocast on a CPU.
     working = copy.deepcopy(network).bfloat16() if _has_bfloat16(device) else network
     working.train()
-    examples = draw(rng)
-    recipe.epochs = recipe.epochs_for(sum(len(example.passage.ids) for example in examples))
+    examples = draw(0)
     steps = recipe.epochs * -(-len(examples) // recipe.batch_size)
     schedule = get_linear_schedule_with_warmup(optimizer, steps // 10, steps)
     console = Console(stderr=True, highlight=False)
     for epoch in range(1, recipe.epochs + 1):
         label = f"Epoch {epoch}/{recipe.epochs} on {device.type}"
-        batches = list(_batches(draw(rng) if epoch > 1 else examples, recipe.batch_size, rng))
+        batches = list(_batches(examples, recipe.batch_size, rng))
         total = 0.0
         hidden = not console.is_terminal
         for batch in track(batches, label, console=console, transient=True, disable=hidden):
@@ -42,8 +43,13 @@ def fit(network: Network, draw: Callable[[random.Random], Sequence[Example]], se
             schedule.step()
             total += loss.item()
         console.print(f"{label}: loss {total / len(batches):.3f}")
+        examples = draw(epoch) if epoch < recipe.epochs else []
     optimizer.zero_grad()
     network.cpu().eval()
+
+
+def training_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 @torch.no_grad()
@@ -61,13 +67,23 @@ def _step(optimizer: torch.optim.Optimizer, network: Network, working: Network) 
 
 
 def _optimizer(network: Network) -> torch.optim.Optimizer:
-    encoder = list(network.reader.encoder.parameters())
-    heads = [weight for name, weight in network.named_parameters() if ".encoder." not in name]
-    groups = [
-        {"params": encoder, "lr": network.recipe.learning_rate},
-        {"params": heads, "lr": network.recipe.head_learning_rate},
-    ]
-    return torch.optim.AdamW(groups, fused=True)
+    recipe, layers = network.recipe, network.reader.encoder.config.num_hidden_layers
+
+    def rate(name: str) -> float:
+        """The lower a weight lies, the more of its pretraining it should keep."""
+        if ".encoder." not in name:
+            return recipe.head_learning_rate
+        layer = re.search(r"\.layers?\.(\d+)\.", name)
+        return recipe.learning_rate * recipe.layer_decay ** (
+            layers - 1 - int(layer[1]) if layer else layers
+        )
+
+    groups: dict[float, list[torch.nn.Parameter]] = {}
+    for name, weight in network.named_parameters():
+        groups.setdefault(rate(name), []).append(weight)
+    return torch.optim.AdamW(
+        [{"params": some, "lr": lr} for lr, some in groups.items()], fused=True
+    )
 
 
 def _batches(examples: Sequence[Example], size: int, rng: random.Random) -> Iterator[list[Example]]:

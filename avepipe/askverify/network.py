@@ -16,17 +16,32 @@ LENGTH_SIZE = 150
 INSIDE_PRIOR = -3.0  # about one word in twenty lies in a given attribute's value
 INSIDE_LIMIT = 8.0  # so that no single word outvotes the rest of its span
 IMPOSSIBLE = -1e4  # a logit of probability zero that float16 can hold
+MOST_VERIFIED = 32  # attributes of one passage
 
 
 class Proposal(NamedTuple):
     """By passage and attribute. Word 0 stands for "no value"."""
 
+    attributes: Tensor
     start: Tensor  # log-probability of each word
     end: Tensor
     first: Tensor  # each of the K candidates' first word
     last: Tensor
     verdict: Tensor  # Verify's logit; IMPOSSIBLE where a short passage ran out of spans
     inside: Tensor | None = None  # each word's logit of lying in a value (one-pass reader)
+
+
+def word_scores(queries: Tensor, states: Tensor, words: Tensor) -> Tensor:
+    scores = (queries @ states.transpose(1, 2)).float()
+    return scores.masked_fill((words == PADDING)[:, None], IMPOSSIBLE)
+
+
+def likeliest(attributes: Tensor, start_scores: Tensor) -> Tensor:
+    """Of each passage's attributes, those that are least likely to have no value."""
+    attributes = nn.functional.pad(attributes, (0, MOST_VERIFIED), value=PADDING)
+    absence = start_scores.log_softmax(-1)[..., 0].gather(1, attributes.clamp(min=0))
+    presence = (-absence).masked_fill(attributes == PADDING, IMPOSSIBLE)
+    return attributes.gather(1, presence.topk(MOST_VERIFIED).indices)
 
 
 def top_spans(
@@ -95,11 +110,14 @@ class Network(nn.Module):
     ) -> None:
         super().__init__()
         self.recipe = recipe
+        names = len(set(chain(*attributes.values())))
         self.reader = (
-            PairReader(encoder)
+            PairReader(encoder, names)
             if recipe.reader == "pair"
-            else OnePassReader(encoder, len(attributes), len(set(chain(*attributes.values()))))
+            else OnePassReader(encoder, len(attributes), names)
         )
+        asked = 1 if recipe.reader == "pair" else max(map(len, attributes.values()))
+        self.prunes = asked > MOST_VERIFIED
         self.features = SpanFeatures(encoder.config.hidden_size, recipe.max_span_words)
 
     def forward(
@@ -111,31 +129,32 @@ class Network(nn.Module):
         attributes: Tensor,
         mask: Tensor | None = None,  # passages of one length need none
     ) -> Proposal:
-        states, queries = self.reader(ids, marks, category, attributes, mask)
+        states, queries = self.reader(ids, marks, category, mask)
         states = pick(states, words.clamp(min=0))
         size = states.shape[-1]
+        if self.prunes and not self.training:
+            attributes = likeliest(attributes, word_scores(queries[:, :size], states, words))
+        asked = nn.functional.embedding(attributes.clamp(min=0), queries)
         sizes = [size, size, VERIFY_SIZE, queries.shape[-1] - 2 * size - VERIFY_SIZE]
-        for_start, for_end, for_verdict, for_inside = queries.split(sizes, dim=-1)
-
-        def word_scores(query: Tensor) -> Tensor:
-            scores = (query @ states.transpose(1, 2)).float()
-            return scores.masked_fill((words == PADDING)[:, None], IMPOSSIBLE)
+        for_start, for_end, for_verdict, for_inside = asked.split(sizes, dim=-1)
 
         # Equations 3 and 4.
-        start, end = word_scores(for_start).log_softmax(-1), word_scores(for_end).log_softmax(-1)
+        start = word_scores(for_start, states, words).log_softmax(-1)
+        end = word_scores(for_end, states, words).log_softmax(-1)
         first, last, valid = top_spans(
             start.exp(), end.exp(), words > 0, self.recipe.top_k, self.recipe.max_span_words
         )
         verdict = (self.features(states, first, last) @ for_verdict[..., None]).squeeze(-1).float()
         inside = None
         if self.recipe.reader == "one-pass":
-            inside = word_scores(for_inside) + INSIDE_PRIOR
+            inside = word_scores(for_inside, states, words) + INSIDE_PRIOR
             verdict = verdict + word_evidence(start, end, inside, first, last)
-        return Proposal(start, end, first, last, verdict.masked_fill(~valid, IMPOSSIBLE), inside)
+        verdict = verdict.masked_fill(~valid | (attributes == PADDING)[..., None], IMPOSSIBLE)
+        return Proposal(attributes, start, end, first, last, verdict, inside)
 
 
 class Candidates(nn.Module):
-    """The network as inference uses it: each candidate's first word, last word and probability."""
+    """The network as inference uses it: the attributes verified, their spans and probabilities."""
 
     def __init__(self, network: Network) -> None:
         super().__init__()
@@ -143,6 +162,7 @@ class Candidates(nn.Module):
 
     def forward(
         self, ids: Tensor, marks: Tensor, words: Tensor, category: Tensor, attributes: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         proposal = self.network(ids, marks, words, category, attributes)
-        return proposal.first, proposal.last, proposal.verdict.sigmoid()
+        verified = proposal.attributes + 0  # an output of an ONNX graph cannot be its input
+        return verified, proposal.first, proposal.last, proposal.verdict.sigmoid()

@@ -47,7 +47,7 @@ def make_batch(passages: Sequence[Passage]) -> Batch:
         marks=padded([passage.marks for passage in passages], 0),
         words=padded([passage.words for passage in passages], PADDING),
         category=np.array([passage.category for passage in passages], dtype=np.int64),
-        attributes=padded([passage.attributes for passage in passages], 0),
+        attributes=padded([passage.attributes for passage in passages], PADDING),
     )
 
 
@@ -76,11 +76,11 @@ class PassageMaker:
         self, tokenizer: Tokenizer, recipe: Recipe, attributes: Mapping[str, Sequence[str]]
     ) -> None:
         tokenizer.encode_special_tokens = True
-        self.tokenizer, self.recipe = tokenizer, recipe
+        self.tokenizer, self.recipe, self.attributes = tokenizer, recipe, attributes
         self.names = sorted(set(chain(*attributes.values())))
-        numbers = {name: number for number, name in enumerate(self.names)}
+        self.numbers = {name: number for number, name in enumerate(self.names)}
         self._categories = {
-            name_key(category): (number, [numbers[name] for name in attributes[category]])
+            name_key(category): (number, [self.numbers[name] for name in attributes[category]])
             for number, category in enumerate(sorted(attributes))
         }
         self._frames = (
@@ -89,7 +89,10 @@ class PassageMaker:
             else [self._frame(None)]
         )
 
-    def passages(self, products: Sequence[Product]) -> list[Passage]:
+    def passages(
+        self, products: Sequence[Product], chosen: Sequence[list[int]] | None = None
+    ) -> list[Passage]:
+        """Each product is asked its `chosen` attributes, or else all of its category's."""
         texts = [
             (number, text, spaced_words(text.tokens), known)
             for number, product in enumerate(products)
@@ -98,7 +101,8 @@ class PassageMaker:
         ]
         pieces = self._split({word for _, _, words, _ in texts for word in words})
         passages = []
-        for number, text, words, (category, attributes) in texts:
+        for number, text, words, (category, every) in texts:
+            attributes = every if chosen is None else chosen[number]
             sizes = [len(pieces[word][0]) for word in words]
             # With this overlap, each span lies clear of the cut edges in one window at least.
             for window in windows(sizes, self.recipe.window_tokens, self.recipe.max_span_words + 1):

@@ -1,4 +1,4 @@
-"""The two ways to read a passage. Each gives word states, and a query for each attribute asked.
+"""The two ways to read a passage. Each gives word states, and a query for each attribute.
 
 A query is several vectors end to end. Dotted with word states, the first two give Ask's start and
 end scores. Dotted with a span's features, the third gives Verify's. The one-pass reader has a
@@ -17,18 +17,18 @@ VERIFY_SIZE = 256
 class PairReader(nn.Module):
     """The paper's: the attribute is in the encoder's input, so one query serves them all."""
 
-    def __init__(self, encoder: PreTrainedModel) -> None:
+    def __init__(self, encoder: PreTrainedModel, attributes: int) -> None:
         super().__init__()
-        self.encoder = encoder
+        self.encoder, self.attributes = encoder, attributes
         self.query = nn.Parameter(0.02 * torch.randn(2 * encoder.config.hidden_size + VERIFY_SIZE))
 
     def forward(
-        self, ids: Tensor, marks: Tensor, category: Tensor, attributes: Tensor, mask: Tensor | None
+        self, ids: Tensor, marks: Tensor, category: Tensor, mask: Tensor | None
     ) -> tuple[Tensor, Tensor]:
         has_segments = getattr(self.encoder.config, "type_vocab_size", 1) > 1
         segments = {"token_type_ids": marks} if has_segments else {}
         states = self.encoder(input_ids=ids, attention_mask=mask, **segments).last_hidden_state
-        return states, self.query.expand(*attributes.shape, -1)
+        return states, self.query.expand(self.attributes, -1)
 
 
 class OnePassReader(nn.Module):
@@ -47,7 +47,7 @@ class OnePassReader(nn.Module):
         self.to_query = nn.Linear(size, 3 * size + VERIFY_SIZE)
 
     def forward(
-        self, ids: Tensor, marks: Tensor, category: Tensor, attributes: Tensor, mask: Tensor | None
+        self, ids: Tensor, marks: Tensor, category: Tensor, mask: Tensor | None
     ) -> tuple[Tensor, Tensor]:
         embedded = (
             self.encoder.get_input_embeddings()(ids)
@@ -55,6 +55,4 @@ class OnePassReader(nn.Module):
             + nn.functional.embedding(category, self.categories)[:, None]
         )
         states = self.encoder(inputs_embeds=embedded, attention_mask=mask).last_hidden_state
-        # Computed for every attribute and then looked up, so that export caches it as a constant.
-        queries = self.to_query(self.names) * states.shape[-1] ** -0.5
-        return states, nn.functional.embedding(attributes, queries)
+        return states, self.to_query(self.names) * states.shape[-1] ** -0.5

@@ -1,10 +1,13 @@
 """The settings that a model is built and trained with, and their presets."""
 
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from pydantic import BaseModel
 
 from avepipe.config import Training
+from avepipe.products import name_key
+from avepipe.stems import Stems
 
 LEAST_EPOCHS = 3
 
@@ -17,12 +20,15 @@ class Recipe(BaseModel):
     batch_size: int
     learning_rate: float
     head_learning_rate: float
+    layer_decay: float  # each encoder layer's learning rate, as a share of the next one's
     top_k: int
     max_span_words: int
     window_tokens: int
     swap_share: float
+    mask_share: float
     threshold: float = 0.5
     descriptions: dict[str, str] = {}
+    stems: Stems = {}
 
     def epochs_for(self, tokens: int) -> int:
         if not self.max_tokens:
@@ -42,12 +48,29 @@ PRESETS = {
         epochs=24,
         max_tokens=1_500_000,
         batch_size=16,
-        learning_rate=3e-4,
+        learning_rate=4e-4,
         head_learning_rate=1e-3,
+        layer_decay=0.8,
         top_k=5,
         max_span_words=16,
         window_tokens=128,
         swap_share=0.3,
+        mask_share=0.1,
+    ),
+    "accurate": Recipe(
+        reader="one-pass",
+        encoder="sentence-transformers/all-mpnet-base-v2",
+        epochs=16,
+        max_tokens=420_000,
+        batch_size=16,
+        learning_rate=1.5e-4,
+        head_learning_rate=1e-3,
+        layer_decay=0.85,
+        top_k=5,
+        max_span_words=16,
+        window_tokens=128,
+        swap_share=0.3,
+        mask_share=0.1,
     ),
     "paper": Recipe(
         reader="pair",
@@ -56,16 +79,27 @@ PRESETS = {
         batch_size=48,
         learning_rate=3e-5,
         head_learning_rate=3e-5,
+        layer_decay=1.0,
         top_k=5,
         max_span_words=5,
         window_tokens=448,  # of the paper's 512; the rest is for the attribute
         swap_share=0.0,
+        mask_share=0.0,
     ),
 }
 
 
-def recipe_for(training: Training) -> Recipe:
+def recipe_for(training: Training, attributes: Mapping[str, Sequence[str]]) -> Recipe:
+    """The preset under the user's settings, with their descriptions of these attributes."""
     overrides = training.model_dump(include=set(Recipe.model_fields), exclude_none=True)
     if training.epochs:
         overrides["max_tokens"] = None
-    return PRESETS[training.preset].model_copy(update=overrides)
+    described = {
+        name_key(name): description
+        for chosen in training.attributes.values()
+        for name, description in chosen.items()
+        if description
+    }
+    names = sorted({name for names in attributes.values() for name in names})
+    descriptions = {n: described[name_key(n)] for n in names if name_key(n) in described}
+    return PRESETS[training.preset].model_copy(update=overrides | {"descriptions": descriptions})

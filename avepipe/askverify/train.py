@@ -10,68 +10,65 @@ from safetensors.torch import save
 from tokenizers import Tokenizer
 
 from avepipe.askverify import engines
-from avepipe.askverify.examples import Example, make_examples
+from avepipe.askverify.examples import Example, make_examples, masked
 from avepipe.askverify.export import export_int8
 from avepipe.askverify.extractor import SpanExtractor
 from avepipe.askverify.fit import fit
 from avepipe.askverify.network import Network
-from avepipe.askverify.passages import MAX_QUESTION_PIECES, PassageMaker
+from avepipe.askverify.passages import MAX_QUESTION_PIECES, Passage, PassageMaker
 from avepipe.askverify.readers import OnePassReader
 from avepipe.askverify.recipe import Recipe, recipe_for
 from avepipe.askverify.swaps import swap_values
+from avepipe.askverify.threshold import THRESHOLDS, above, best_threshold
 from avepipe.cleaning.finishing import save_finishing
 from avepipe.config import Training
 from avepipe.encoders import load_encoder
 from avepipe.errors import InputError
 from avepipe.labels import Labelled, attributes_by_category, held_out_share, hold_out
 from avepipe.manifest import SPANS, Manifest, write_manifest
-from avepipe.metrics import Evaluation, evaluate_values
-from avepipe.products import Value, name_key
+from avepipe.stems import learn_stems, with_whole_words
 
 CALIBRATION_PASSAGES = 256
-THRESHOLDS = [step / 20 for step in range(1, 20)]
+TAUGHT_PASSES = 2
 
 
 def train_model(
-    labels: Sequence[Labelled], training: Training, folder: Path, *, partial: bool
+    labels: Sequence[Labelled],
+    taught: Sequence[Labelled],
+    training: Training,
+    folder: Path,
+    *,
+    partial: bool,
 ) -> Manifest:
+    """`taught` rows have a teacher's answers for labels."""
     attributes = attributes_by_category(labels)
-    share = training.held_out_share or held_out_share(labels)
-    learnt, held = hold_out(labels, share, training.seed)
-    if not held:
-        raise InputError(
-            f"{len(labels)} labelled products are too few to hold some out for the threshold. "
-            f"Label at least {round(1 / share)} of one category."
-        )
+    learnt, held = _split(labels, training)
     torch.manual_seed(training.seed)
-    tokenizer, encoder = load_encoder(recipe_for(training).encoder)
-    recipe = _fitted_recipe(training, encoder, attributes)
-    maker = PassageMaker(tokenizer, recipe, attributes)
-    network = Network(encoder, recipe, attributes)
-    if isinstance(network.reader, OnePassReader):
-        questions = [recipe.question(name) for name in maker.names]
-        network.reader.names.data = _encode_names(questions, tokenizer, encoder)
-
-    def draw(rng: random.Random) -> list[Example]:
-        return make_examples(swap_values(learnt, recipe.swap_share, rng), maker, partial=partial)
-
-    fit(network, draw, training.seed)
-
     rng = random.Random(training.seed)
-    samples = rng.choices(draw(rng), k=CALIBRATION_PASSAGES)
-    export_int8(network, [example.passage for example in samples], folder / engines.ONNX_FILE)
-    # Not `save_file`, whose output only its owner may read.
-    (folder / engines.WEIGHTS_FILE).write_bytes(save(network.state_dict()))
-    encoder.config.to_json_file(folder / engines.ENCODER_FILE)
-    tokenizer.save(str(folder / engines.TOKENIZER_FILE), pretty=False)
+    recipe = recipe_for(training, attributes)
+    recipe.stems = learn_stems(learnt)
+    maker, network = _untrained(recipe, attributes)
+    learnt, taught = (with_whole_words(rows, recipe.stems) for rows in (learnt, taught))
+    plain = [example.passage for example in make_examples(learnt, maker, rng, partial=partial)]
+    recipe.epochs = recipe.epochs_for(sum(len(passage.ids) for passage in plain))
+    lessons = [row for _ in range(TAUGHT_PASSES) for row in rng.sample(taught, len(taught))]
+
+    def draw(epoch: int) -> list[Example]:
+        swapped = swap_values(learnt, recipe.swap_share, rng)
+        start, stop = (len(lessons) * n // recipe.epochs for n in (epoch, epoch + 1))
+        examples = make_examples(swapped, maker, rng, partial=partial)
+        examples += make_examples(lessons[start:stop], maker, rng, partial=False)
+        return masked(examples, maker, rng)
+
+    fit(network, draw, rng)
+    _save(network, maker, rng.choices(plain, k=CALIBRATION_PASSAGES), folder)
 
     # Judged through the int8 graph, since that is what will run.
     choices = [training.threshold] if training.threshold else THRESHOLDS
-    eager = SpanExtractor(maker, engines.onnx_engine(folder, None), choices[0], attributes)
+    eager = SpanExtractor(maker, engines.onnx_engine(folder, None), choices[0])
     found = eager.extract([row.product for row in held])
     recipe.threshold, scores = best_threshold(held, found, choices, partial=partial)
-    shipped = [[value for value in values if value.score > recipe.threshold] for values in found]
-    save_finishing(folder, labels, held, shipped, partial=partial)
+    save_finishing(folder, labels, held, above(found, recipe.threshold), partial=partial)
     return write_manifest(
         folder,
         SPANS,
@@ -81,42 +78,35 @@ def train_model(
     )
 
 
-def best_threshold(
-    labels: Sequence[Labelled],
-    found: Sequence[Sequence[Value]],
-    choices: Sequence[float] = THRESHOLDS,
-    *,
-    partial: bool,
-) -> tuple[float, Evaluation]:
-    """The threshold with the best F1, and of equals the one nearest to the paper's 0.5."""
-    scores = {
-        threshold: evaluate_values(
-            labels,
-            [[value for value in values if value.score > threshold] for values in found],
-            partial=partial,
+def _split(labels: Sequence[Labelled], training: Training) -> tuple[list[Labelled], list[Labelled]]:
+    share = training.held_out_share or held_out_share(labels)
+    learnt, held = hold_out(labels, share, training.seed)
+    if not held:
+        raise InputError(
+            f"{len(labels)} labelled products are too few to hold some out for the threshold. "
+            f"Label at least {round(1 / share)} of one category."
         )
-        for threshold in choices
-    }
-    best = max(scores, key=lambda threshold: (scores[threshold].f1, -abs(threshold - 0.5)))
-    return best, scores[best]
+    return learnt, held
 
 
-def _fitted_recipe(
-    training: Training, encoder: transformers.PreTrainedModel, attributes: dict[str, list[str]]
-) -> Recipe:
-    """The recipe with the user's descriptions, and a window that the encoder can hold."""
-    recipe = recipe_for(training)
+def _untrained(recipe: Recipe, attributes: dict[str, list[str]]) -> tuple[PassageMaker, Network]:
+    tokenizer, encoder = load_encoder(recipe.encoder)
     room = encoder.config.max_position_embeddings - MAX_QUESTION_PIECES - 8  # special tokens
     recipe.window_tokens = min(recipe.window_tokens, room)
-    described = {
-        name_key(name): description
-        for chosen in training.attributes.values()
-        for name, description in chosen.items()
-        if description
-    }
-    names = sorted({name for names in attributes.values() for name in names})
-    recipe.descriptions = {n: described[name_key(n)] for n in names if name_key(n) in described}
-    return recipe
+    maker = PassageMaker(tokenizer, recipe, attributes)
+    network = Network(encoder, recipe, attributes)
+    if isinstance(network.reader, OnePassReader):
+        questions = [recipe.question(name) for name in maker.names]
+        network.reader.names.data = _encode_names(questions, tokenizer, encoder)
+    return maker, network
+
+
+def _save(network: Network, maker: PassageMaker, samples: list[Passage], folder: Path) -> None:
+    export_int8(network, samples, folder / engines.ONNX_FILE)
+    # Not `save_file`, whose output only its owner may read.
+    (folder / engines.WEIGHTS_FILE).write_bytes(save(network.state_dict()))
+    network.reader.encoder.config.to_json_file(folder / engines.ENCODER_FILE)
+    maker.tokenizer.save(str(folder / engines.TOKENIZER_FILE), pretty=False)
 
 
 @torch.no_grad()

@@ -6,12 +6,14 @@ from typing import Annotated
 from typer import Argument, Option
 
 from avepipe import models
+from avepipe.cleaning.sellers import Carried
 from avepipe.cli import flags, show
 from avepipe.cli.catalogs import start_spark
 from avepipe.cli.layout import Settings, with_layout
 from avepipe.config import Config, load_config
 from avepipe.errors import InputError, some_of
 from avepipe.label_files import read_labels
+from avepipe.labels import Labelled
 from avepipe.products import Product
 
 
@@ -25,7 +27,13 @@ def train(
     ] = None,
     out: flags.OutFolder = None,
     partial: flags.Partial = None,
-    preset: Annotated[str | None, Option(help="fast (the default) or paper.")] = None,
+    unlabelled: Annotated[
+        str | None, Option(metavar="CATALOG", help="More products, for a teacher to label.")
+    ] = None,
+    teacher: Annotated[
+        str | None, Option(metavar="DIR", help="That teacher, in place of training one.")
+    ] = None,
+    preset: Annotated[str | None, Option(help="fast (the default), accurate or paper.")] = None,
     encoder: Annotated[
         str | None, Option(help="A BERT-like encoder, by Hugging Face name or folder.")
     ] = None,
@@ -36,18 +44,37 @@ def train(
     """Train the Ask-and-Verify span model on labels, or on a catalog's own values."""
     training = {"preset": preset, "encoder": encoder, "epochs": epochs, "seed": seed}
     paths = {"labels": labels, "catalog": catalog, "warehouse": warehouse, "out": out}
+    paths |= {"unlabelled": unlabelled, "teacher": teacher}
     config = load_config(config_file, **paths, partial=partial, training=training, **layout)
     out = config.required("out")
-    if config.catalog or config.warehouse:
-        _train_from_catalog(config, out)
+    teaching = models.load_teacher(config.teacher) if config.teacher else None
+    carried: list[Carried] = []
+    if is_from_catalog := bool(config.catalog or config.warehouse):
+        rows, carried = _catalog_labels(config)
     elif config.labels:
-        rows = read_labels(config.labels, config)
-        show.trained(models.train(rows, out, config.training, partial=config.partial), out)
+        rows = read_labels(config.labels, config.labels_layout())
     else:
         raise InputError("Missing --labels or --catalog. Give one or both to learn from.")
+    trained = models.train(
+        rows,
+        out,
+        config.training,
+        partial=config.partial or is_from_catalog,
+        unlabelled=_unlabelled(config, rows) if config.unlabelled else None,
+        teacher=teaching,
+    )
+    show.carried(carried, trained.held_out)
+    show.trained(trained, out)
 
 
-def _train_from_catalog(config: Config, out: str) -> None:
+def _unlabelled(config: Config, labels: list[Labelled]) -> list[Product]:
+    spark = start_spark(config)
+    from avepipe.pipelines.unlabelled import unlabelled_products
+
+    return unlabelled_products(spark, config, {row.product.category for row in labels})
+
+
+def _catalog_labels(config: Config) -> tuple[list[Labelled], list[Carried]]:
     spark = start_spark(config)
     from avepipe.pipelines.catalog_labels import catalog_labels
 
@@ -61,9 +88,7 @@ def _train_from_catalog(config: Config, out: str) -> None:
     elif config.warehouse:
         show.line(f"There is no warehouse at {config.warehouse}, so there are no corrections.")
     show.line(f"Learning from {len(labels):,} products.")
-    trained = models.train(labels, out, config.training, partial=True)
-    show.carried(carried, trained.held_out)
-    show.trained(trained, out)
+    return labels, carried
 
 
 @with_layout

@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 
 from avepipe.cleaning.placeholders import placeholder_test
 from avepipe.cleaning.sellers import Carried, seller_labels
-from avepipe.config import Config, Layout
+from avepipe.config import Config
 from avepipe.errors import InputError, some_of
 from avepipe.label_files import read_labels
 from avepipe.labels import Labelled, as_partial, combine, with_first_spellings
@@ -64,9 +64,7 @@ def catalog_labels(spark: SparkSession, config: Config) -> Gathered:
 def _given_labels(config: Config) -> list[Labelled]:
     if not config.labels:
         return []
-    # Where the header is and how the text is encoded are facts about the catalog's file.
-    names = config.model_dump(include={"columns", "attribute_columns", "default_category"})
-    labels = read_labels(config.labels, Layout(**names) if config.catalog else config)
+    labels = read_labels(config.labels, config.labels_layout())
     return labels if config.partial else as_partial(labels)
 
 

@@ -1,0 +1,102 @@
+"""One row of docs/accuracy.md: train on one file, and score on another.
+
+python benchmarks/accuracy.py TRAIN.jsonl TEST.jsonl MODEL [--partial] [any flag of `train`]
+
+The files are avepipe's labels, or ExtractGPT's as published.
+"""
+
+import argparse
+import json
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import avepipe
+from avepipe import Labelled, Value
+from avepipe.metrics import evaluate_values
+from avepipe.products import best_values, name_key
+
+RESAMPLES = 1_000
+
+
+def as_labels(path: Path, folder: Path) -> Path:
+    """The file in avepipe's format. ExtractGPT opens an absent attribute's values with `n/a`."""
+    rows = [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
+    for row in rows:
+        if "target_scores" in row:
+            row["title"] = row["input"]
+            row["attributes"] = {
+                name: [] if [*values][:1] == ["n/a"] else [v for v in values if v != "n/a"]
+                for name, values in row["target_scores"].items()
+            }
+    folder.mkdir()
+    (folder / path.name).write_text("\n".join(map(json.dumps, rows)))
+    return folder / path.name
+
+
+def with_interval(test: Sequence[Labelled], found: Sequence[list[Value]], *, strict: bool) -> str:
+    """Micro F1, and its 95% bootstrap interval over products."""
+    counts = []
+    for row, values in zip(test, found, strict=True):
+        truth = {name_key(name): given for name, given in row.attributes.items()}
+        judged = {key: v.value for key, v in best_values(values).items() if strict or key in truth}
+        right = sum(value in truth.get(key, []) for key, value in judged.items())
+        counts.append((right, len(judged) + sum(map(bool, truth.values()))))
+
+    def f1(some: list[tuple[int, int]]) -> float:
+        return 200 * sum(right for right, _ in some) / sum(total for _, total in some)
+
+    rng = random.Random(0)
+    spread = sorted(f1(rng.choices(counts, k=len(counts))) for _ in range(RESAMPLES))
+    return f"{f1(counts):.1f} ({spread[RESAMPLES // 40]:.1f} to {spread[-RESAMPLES // 40 - 1]:.1f})"
+
+
+def unseen_only(train: Sequence[Labelled], test: Sequence[Labelled]) -> list[Labelled]:
+    """The test's labels, less the values that training has for the same attribute."""
+    seen = {(n, v.lower()) for row in train for n, given in row.attributes.items() for v in given}
+    return [
+        Labelled(
+            row.product,
+            {
+                name: given
+                for name, given in row.attributes.items()
+                if not any((name, value.lower()) in seen for value in given)
+            },
+        )
+        for row in test
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    for name in ("train", "test", "model"):
+        parser.add_argument(name, type=Path)
+    parser.add_argument("--partial", action="store_true")
+    args, flags = parser.parse_known_args()
+
+    with tempfile.TemporaryDirectory() as scratch:
+        files = [as_labels(getattr(args, name), Path(scratch, name)) for name in ("train", "test")]
+        train, test = map(avepipe.read_labels, files)
+        flags += ["--labels", files[0], "--out", args.model, *["--partial"] * args.partial]
+        started = time.perf_counter()
+        subprocess.run([sys.executable, "-m", "avepipe", "train", *flags], check=True)
+        minutes = (time.perf_counter() - started) / 60
+
+    found = avepipe.load_model(args.model).extract([row.product for row in test])
+    cells = {
+        "listed F1": with_interval(test, found, strict=False),
+        "strict F1": "" if args.partial else with_interval(test, found, strict=True),
+        "unseen recall": f"{evaluate_values(unseen_only(train, test), found).listed.micro.recall:.1f}",
+        "values a title": f"{evaluate_values(test, found).values_per_product:.1f}",
+        "minutes": f"{minutes:.0f}",
+    }
+    for line in (cells, ["---:"] * len(cells), cells.values()):
+        print("|", " | ".join(line), "|")
+
+
+if __name__ == "__main__":
+    main()
