@@ -197,11 +197,6 @@ class Config(Layout, Cleaning):
     gate: Gate = Gate()
     spark: Spark = Spark()
 
-    def labels_layout(self) -> Layout:
-        """Beside a catalog, where the header is and how text is encoded are facts about that."""
-        names = self.model_dump(include={"columns", "attribute_columns", "default_category"})
-        return Layout(**names) if self.catalog or self.unlabelled else self
-
     def required(self, name: str) -> str:
         value: str | None = getattr(self, name)
         if not value:

@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from avepipe.config import CatalogColumn, Layout
+from avepipe.config import CatalogColumn, Config, Layout
 from avepipe.errors import InputError, describe_faults
 from avepipe.exports import NORMALIZED, SOURCE_COLUMNS, split_cell, unguarded
 from avepipe.files import read_text
@@ -50,6 +50,15 @@ def read_labels(path: str | Path, layout: Layout | None = None) -> list[Labelled
     if not labels:
         raise InputError(f"{path} holds no labels. Give it one labelled product a {unit}.")
     return with_first_spellings(labels)
+
+
+def configured_labels(config: Config) -> list[Labelled]:
+    """Beside a catalog, where the header is and how text is encoded are facts about that."""
+    layout: Layout = config
+    if config.catalog or is_sheet(config.unlabelled or ""):
+        names = config.model_dump(include={"columns", "attribute_columns", "default_category"})
+        layout = Layout(**names)
+    return read_labels(config.required("labels"), layout)
 
 
 def _listed(answers: Answers) -> dict[str, list[str]]:

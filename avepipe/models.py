@@ -38,8 +38,8 @@ def train(
 ) -> Trained:
     """Train Ask-and-Verify and save it as the folder `out`.
 
-    It learns from `unlabelled` products too, as a `teacher` labels them. By default that is an
-    `accurate` model, trained here on the same labels.
+    It learns from `unlabelled` products too, as a `teacher` labels them. With no teacher, one is
+    trained first on the same labels.
     """
     training = training or Training()
     if teacher and unlabelled is None:
@@ -67,19 +67,21 @@ def _taught(
 ) -> list[Labelled]:
     from avepipe.askverify.recipe import PRESETS
     from avepipe.askverify.teaching import taught_by, worth_teaching
+    from avepipe.askverify.train import split
     from avepipe.encoders import load_encoder
 
+    # What can fail, fails before the long wait.
     products = worth_teaching(unlabelled, labels)
-    load_encoder(
-        training.encoder or PRESETS[training.preset].encoder
-    )  # so that a wrong name fails before the long wait
+    split(labels, training)
+    load_encoder(training.encoder or PRESETS[training.preset].encoder)
     if not teacher:
         # With these settings alike, the teacher holds out the rows that its student is judged on.
         shared = training.model_dump(include={"seed", "held_out_share", "attributes"})
+        # A chosen encoder may read a language that `accurate`'s does not.
+        best = training if training.encoder else Training(preset="accurate", **shared)
         with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch, "teacher")
-            train(labels, folder, Training(preset="accurate", **shared), partial=partial)
-            teacher = load_teacher(folder)
+            train(labels, Path(scratch, "teacher"), best, partial=partial)
+            teacher = load_teacher(Path(scratch, "teacher"))
     return taught_by(teacher, products, attributes_by_category(labels))
 
 

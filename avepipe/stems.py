@@ -12,7 +12,7 @@ from avepipe.labels import Labelled
 from avepipe.products import Text, Value, read_texts
 from avepipe.tokens import find_spans, tokenize
 
-Stems = dict[str, dict[str, int]]  # attribute, word in lower case, how many letters are kept
+Stems = dict[str, dict[str, int]]  # attribute, word in lower case, how many letters to drop
 
 LEAST_LETTERS = 3  # `M` begins many words by chance
 LEAST_LABELS = 2  # one may be a slip
@@ -26,12 +26,12 @@ def learn_stems(labels: Sequence[Labelled]) -> Stems:
         for name, values in row.attributes.items():
             for value in values:
                 for last in tokenize(value)[-1:]:
-                    word = last.text + _rest_of_word(texts, value)
-                    counts[name, word.lower(), len(last.text)] += 1
+                    rest = _rest_of_word(texts, value)
+                    counts[name, (last.text + rest).lower(), len(rest)] += 1
     stems: Stems = {}
-    for (name, word, kept), count in counts.most_common():
-        if count >= LEAST_LABELS and count > counts[name, word, len(word)]:
-            stems.setdefault(name, {}).setdefault(word, kept)
+    for (name, word, spare), count in counts.most_common():
+        if count >= LEAST_LABELS and count > counts[name, word, 0]:
+            stems.setdefault(name, {}).setdefault(word, spare)
     return stems
 
 
@@ -57,10 +57,8 @@ def with_whole_words(labels: Sequence[Labelled], stems: Stems) -> list[Labelled]
 
 
 def cut_to_stem(value: Value, stems: Mapping[str, int]) -> Value:
-    word = _last_word(value.value)
-    if word not in stems:
+    if not (spare := stems.get(_last_word(value.value))):
         return value
-    spare = len(word) - stems[word]
     return value._replace(value=value.value[:-spare], end=value.end - spare)
 
 

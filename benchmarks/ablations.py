@@ -92,9 +92,8 @@ def main() -> None:
 
     def show(name: str, found: Sequence[Sequence[Value]]) -> None:
         score, listed = strict(test, found), evaluate_values(test, found).listed.micro.f1
-        print(
-            f"| {name} | {score.precision:.1f} | {score.recall:.1f} | {score.f1:.1f} | {listed:.1f} |"
-        )
+        figures = (score.precision, score.recall, score.f1, listed)
+        print(f"| {name} |", *(f"{figure:.1f} |" for figure in figures))
 
     print("| | precision | recall | strict F1 | listed F1 |\n| --- |" + " ---: |" * 4)
     asked = find(1, verify=False)

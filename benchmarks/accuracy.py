@@ -27,7 +27,7 @@ def as_labels(path: Path, folder: Path) -> Path:
     """The file in avepipe's format. ExtractGPT opens an absent attribute's values with `n/a`."""
     rows = [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
     for row in rows:
-        if "target_scores" in row:
+        if {"input", "target_scores"} <= row.keys():
             row["title"] = row["input"]
             row["attributes"] = {
                 name: [] if [*values][:1] == ["n/a"] else [v for v in values if v != "n/a"]
@@ -87,10 +87,11 @@ def main() -> None:
         minutes = (time.perf_counter() - started) / 60
 
     found = avepipe.load_model(args.model).extract([row.product for row in test])
+    unseen = evaluate_values(unseen_only(train, test), found).listed.micro
     cells = {
         "listed F1": with_interval(test, found, strict=False),
         "strict F1": "" if args.partial else with_interval(test, found, strict=True),
-        "unseen recall": f"{evaluate_values(unseen_only(train, test), found).listed.micro.recall:.1f}",
+        "unseen recall": f"{unseen.recall:.1f}",
         "values a title": f"{evaluate_values(test, found).values_per_product:.1f}",
         "minutes": f"{minutes:.0f}",
     }

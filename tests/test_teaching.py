@@ -2,7 +2,7 @@ import pytest
 from helpers import BEANS, BOOT, LOAFER, TINY, cli, feed, row
 
 import avepipe
-from avepipe import InputError, Product, Training
+from avepipe import InputError, Labelled, Product, Training
 from avepipe.askverify.recipe import PRESETS
 from avepipe.askverify.teaching import taught_by, worth_teaching
 from avepipe.pipelines.unlabelled import unlabelled_products
@@ -22,7 +22,8 @@ def test_a_student_learns_from_its_teacher_what_its_few_labels_cannot_teach(
 
 def test_labelled_repeated_and_foreign_products_are_not_taught(labels):
     new = [Product(" SHOES", BOOT), Product("Shoes", BOOT), Product("Garden", "Rake")]
-    assert worth_teaching([labels[0].product, *new], labels) == [Product("Shoes", BOOT)]
+    known = Product(labels[0].product.category, f" {labels[0].product.title.upper()}")
+    assert worth_teaching([known, *new], labels) == [Product("Shoes", BOOT)]
     with pytest.raises(InputError, match="no new product in the labels' categories: Coffee, Shoes"):
         worth_teaching(new[2:], labels)
 
@@ -35,17 +36,23 @@ def test_a_teacher_answers_in_the_names_of_the_student_and_must_know_them_all(mo
         taught_by(teacher, [loafer], {"shoes": ["Brand", "Heel"]})
 
 
-def test_a_teacher_needs_unlabelled_products(capsys, tmp_path, labels_file, model):
-    flags = ["--labels", labels_file, "--teacher", model, "--out", tmp_path / "m"]
-    status, said = cli(capsys, "train", *flags)
+def test_a_teacher_needs_unlabelled_products_and_is_never_replaced(
+    capsys, tmp_path, labels_file, model
+):
+    flags = ["train", "--labels", labels_file, "--teacher", model]
+    status, said = cli(capsys, *flags, "--out", tmp_path / "m")
     assert (status, "Add --unlabelled" in said) == (2, True)
+    status, said = cli(capsys, *flags, "--unlabelled", labels_file, "--out", model)
+    assert (status, "would replace the teacher" in said) == (2, True)
 
 
-def test_a_catalog_gives_an_even_sample_of_the_wanted_categories(spark, tmp_path):
+def test_a_catalog_gives_an_even_sample_of_what_the_labels_lack(spark, tmp_path):
     rows = [row(f"s{n}", f"{LOAFER} {n}") for n in range(9)]
     rows += [row("c", BEANS, " coffee"), row("g", "Rake", "Garden"), row("bad", "")]
+    rows += [row("labelled", "Mocha", "Coffee")]
+    labels = [Labelled(Product("Shoes", BOOT), {}), Labelled(Product("Coffee", "Mocha"), {})]
     config = avepipe.Config(unlabelled=feed(tmp_path, rows), training={"max_products": 4})
-    products = unlabelled_products(spark, config, ["Shoes", "Coffee"])
+    products = unlabelled_products(spark, config, labels)
     assert sorted(product.category for product in products) == ["Shoes"] * 3 + ["coffee"]
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from rich.console import Console
 from rich.progress import track
 
+from avepipe.cleaning.spellings import value_key
 from avepipe.errors import InputError, some_of
 from avepipe.labels import Labelled, attributes_by_category
 from avepipe.products import Extractor, Product, in_chunks, name_key
@@ -14,12 +15,12 @@ from avepipe.products import Extractor, Product, in_chunks, name_key
 def worth_teaching(unlabelled: Sequence[Product], labels: Sequence[Labelled]) -> list[Product]:
     """Each product of the labels' categories once, unless it is labelled, and so maybe held out."""
     categories = {name_key(name): name for name in attributes_by_category(labels)}
-    labelled = {row.product.title for row in labels}
+    labelled = {value_key(row.product.title) for row in labels}
     products = dict.fromkeys(
         replace(product, category=category)
         for product in unlabelled
         if (category := categories.get(name_key(product.category)))
-        and product.title not in labelled
+        and value_key(product.title) not in labelled
     )
     if not products:
         raise InputError(

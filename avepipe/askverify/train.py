@@ -42,7 +42,7 @@ def train_model(
 ) -> Manifest:
     """`taught` rows have a teacher's answers for labels."""
     attributes = attributes_by_category(labels)
-    learnt, held = _split(labels, training)
+    learnt, held = split(labels, training)
     torch.manual_seed(training.seed)
     rng = random.Random(training.seed)
     recipe = recipe_for(training, attributes)
@@ -78,7 +78,8 @@ def train_model(
     )
 
 
-def _split(labels: Sequence[Labelled], training: Training) -> tuple[list[Labelled], list[Labelled]]:
+def split(labels: Sequence[Labelled], training: Training) -> tuple[list[Labelled], list[Labelled]]:
+    """The rows to learn from, and those to hold out."""
     share = training.held_out_share or held_out_share(labels)
     learnt, held = hold_out(labels, share, training.seed)
     if not held:

@@ -1,6 +1,7 @@
 """Commands that train, score and try a span model."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -12,9 +13,9 @@ from avepipe.cli.catalogs import start_spark
 from avepipe.cli.layout import Settings, with_layout
 from avepipe.config import Config, load_config
 from avepipe.errors import InputError, some_of
-from avepipe.label_files import read_labels
+from avepipe.label_files import configured_labels, read_labels
 from avepipe.labels import Labelled
-from avepipe.products import Product
+from avepipe.products import Extractor, Product
 
 
 @with_layout
@@ -47,12 +48,12 @@ def train(
     paths |= {"unlabelled": unlabelled, "teacher": teacher}
     config = load_config(config_file, **paths, partial=partial, training=training, **layout)
     out = config.required("out")
-    teaching = models.load_teacher(config.teacher) if config.teacher else None
+    teaching = _teacher(config.teacher, out) if config.teacher else None
     carried: list[Carried] = []
     if is_from_catalog := bool(config.catalog or config.warehouse):
         rows, carried = _catalog_labels(config)
     elif config.labels:
-        rows = read_labels(config.labels, config.labels_layout())
+        rows = configured_labels(config)
     else:
         raise InputError("Missing --labels or --catalog. Give one or both to learn from.")
     trained = models.train(
@@ -67,11 +68,17 @@ def train(
     show.trained(trained, out)
 
 
+def _teacher(path: str, out: str) -> Extractor:
+    if Path(path).expanduser().resolve() == Path(out).expanduser().resolve():
+        raise InputError("--out would replace the teacher. Give it another folder.")
+    return models.load_teacher(path)
+
+
 def _unlabelled(config: Config, labels: list[Labelled]) -> list[Product]:
     spark = start_spark(config)
     from avepipe.pipelines.unlabelled import unlabelled_products
 
-    return unlabelled_products(spark, config, {row.product.category for row in labels})
+    return unlabelled_products(spark, config, labels)
 
 
 def _catalog_labels(config: Config) -> tuple[list[Labelled], list[Carried]]:

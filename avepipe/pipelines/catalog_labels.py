@@ -10,7 +10,7 @@ from avepipe.cleaning.placeholders import placeholder_test
 from avepipe.cleaning.sellers import Carried, seller_labels
 from avepipe.config import Config
 from avepipe.errors import InputError, some_of
-from avepipe.label_files import read_labels
+from avepipe.label_files import configured_labels
 from avepipe.labels import Labelled, as_partial, combine, with_first_spellings
 from avepipe.products import Product, name_key
 from avepipe.spark.catalog import read_catalog
@@ -64,7 +64,7 @@ def catalog_labels(spark: SparkSession, config: Config) -> Gathered:
 def _given_labels(config: Config) -> list[Labelled]:
     if not config.labels:
         return []
-    labels = read_labels(config.labels, config.labels_layout())
+    labels = configured_labels(config)
     return labels if config.partial else as_partial(labels)
 
 
