@@ -74,9 +74,8 @@ def _optimizer(network: Network) -> torch.optim.Optimizer:
         if ".encoder." not in name:
             return recipe.head_learning_rate
         layer = re.search(r"\.layers?\.(\d+)\.", name)
-        return recipe.learning_rate * recipe.layer_decay ** (
-            layers - 1 - int(layer[1]) if layer else layers
-        )
+        below_top: int = layers - 1 - int(layer[1]) if layer else layers
+        return recipe.learning_rate * recipe.layer_decay**below_top
 
     groups: dict[float, list[torch.nn.Parameter]] = {}
     for name, weight in network.named_parameters():

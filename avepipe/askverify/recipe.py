@@ -41,36 +41,31 @@ class Recipe(BaseModel):
         return f"{attribute}: {description}" if description else attribute
 
 
+_FAST = Recipe(
+    reader="one-pass",
+    encoder="sentence-transformers/all-MiniLM-L6-v2",
+    epochs=24,
+    max_tokens=1_000_000,
+    batch_size=16,
+    learning_rate=4e-4,
+    head_learning_rate=1e-3,
+    layer_decay=0.8,
+    top_k=5,
+    max_span_words=16,
+    window_tokens=128,
+    swap_share=0.3,
+    mask_share=0.1,
+)
 PRESETS = {
-    "fast": Recipe(
-        reader="one-pass",
-        encoder="sentence-transformers/all-MiniLM-L6-v2",
-        epochs=24,
-        max_tokens=1_000_000,
-        batch_size=16,
-        learning_rate=4e-4,
-        head_learning_rate=1e-3,
-        layer_decay=0.8,
-        top_k=5,
-        max_span_words=16,
-        window_tokens=128,
-        swap_share=0.3,
-        mask_share=0.1,
-    ),
-    "accurate": Recipe(
-        reader="one-pass",
-        encoder="sentence-transformers/all-mpnet-base-v2",
-        epochs=16,
-        max_tokens=420_000,
-        batch_size=16,
-        learning_rate=1.5e-4,
-        head_learning_rate=1e-3,
-        layer_decay=0.85,
-        top_k=5,
-        max_span_words=16,
-        window_tokens=128,
-        swap_share=0.3,
-        mask_share=0.1,
+    "fast": _FAST,
+    "accurate": _FAST.model_copy(
+        update={
+            "encoder": "sentence-transformers/all-mpnet-base-v2",
+            "epochs": 16,
+            "max_tokens": 420_000,
+            "learning_rate": 1.5e-4,
+            "layer_decay": 0.85,
+        }
     ),
     "paper": Recipe(
         reader="pair",
