@@ -34,19 +34,22 @@ class SpanExtractor:
     def _extract_chunk(self, products: Sequence[Product]) -> list[list[Value]]:
         candidates: list[list[Value]] = [[] for _ in products]
         for batch in equal_length_batches(self.maker.passages(products), self.engine.batch_tokens):
-            attributes, firsts, lasts, scores = self.engine.run(make_batch(batch))
-            passed = np.nonzero(scores > self.threshold)
-            columns = (attributes[passed[:2]], firsts[passed], lasts[passed], scores[passed])
-            for row, number, *span in zip(
-                *(c.tolist() for c in (passed[0], *columns)), strict=True
-            ):
-                name = self.maker.names[number]
-                if value := _span_value(batch[row], name, *span):
+            for passage, name, first, last, score in self._passing_spans(batch):
+                if value := _span_value(passage, name, first, last, score):
                     stems = self.maker.recipe.stems.get(name)
-                    candidates[batch[row].product].append(
+                    candidates[passage.product].append(
                         cut_to_stem(value, stems) if stems else value
                     )
         return [select_values(values) for values in candidates]
+
+    def _passing_spans(
+        self, batch: list[Passage]
+    ) -> Iterator[tuple[Passage, str, int, int, float]]:
+        attributes, firsts, lasts, scores = self.engine.run(make_batch(batch))
+        passed = np.nonzero(scores > self.threshold)
+        columns = (passed[0], attributes[passed[:2]], firsts[passed], lasts[passed], scores[passed])
+        for row, number, first, last, score in zip(*(c.tolist() for c in columns), strict=True):
+            yield batch[row], self.maker.names[number], first, last, score
 
 
 def load(
