@@ -38,13 +38,13 @@ def taught_by(
     console = Console(stderr=True, highlight=False)
     console.print(f"The teacher labels {len(products):,} products.")
     chunks, hidden = list(in_chunks(products)), not console.is_terminal
+    spellings = {key: {name_key(n): n for n in names} for key, names in attributes.items()}
     rows = []
     for chunk in track(chunks, "Labelling", console=console, transient=True, disable=hidden):
         for product, values in zip(chunk, teacher.extract(chunk), strict=True):
-            names = {name_key(name): name for name in attributes[product.category]}
             answers: dict[str, list[str]] = {}
             for value in values:
-                if name := names.get(name_key(value.attribute)):
+                if name := spellings[product.category].get(name_key(value.attribute)):
                     answers.setdefault(name, []).append(value.value)
             rows.append(Labelled(product, answers))
     return rows

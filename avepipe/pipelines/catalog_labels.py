@@ -16,7 +16,7 @@ from avepipe.products import Product, name_key
 from avepipe.spark.catalog import read_catalog
 from avepipe.spark.delta_tables import read_table
 from avepipe.spark.locations import Location
-from avepipe.spark.sampling import sample_evenly
+from avepipe.spark.sampling import training_sample
 from avepipe.spark.sources import unreadable_as_input_error
 from avepipe.spark.tables import OVERRIDES, PRODUCTS
 from avepipe.spark.tally import Tally, tally
@@ -71,14 +71,9 @@ def _given_labels(config: Config) -> list[Labelled]:
 def _sample(products: DataFrame, config: Config) -> list[Labelled]:
     if "attributes" not in products.columns:
         return []
-    most, seed = config.training.max_products, config.training.seed
-    rows = sample_evenly(products.where(F.isnotnull("attributes")), most, seed)
+    sample = training_sample(products.where(F.isnotnull("attributes")), config.training)
     return with_first_spellings(
-        Labelled(
-            Product(row.category, row.title, row.asDict().get("description")),
-            dict(sorted(row.attributes.items())),
-        )
-        for row in sorted(rows.toLocalIterator(), key=lambda row: row.product_id)
+        Labelled(product, dict(sorted(row.attributes.items()))) for product, row in sample
     )
 
 

@@ -10,7 +10,7 @@ from avepipe.labels import Labelled
 from avepipe.products import Product
 from avepipe.spark.catalog import read_catalog
 from avepipe.spark.columns import is_one_of
-from avepipe.spark.sampling import sample_evenly
+from avepipe.spark.sampling import training_sample
 from avepipe.spark.sources import unreadable_as_input_error
 from avepipe.spark.tally import tally
 from avepipe.spark.triage import accepted, triage
@@ -28,8 +28,4 @@ def unlabelled_products(
     is_known = is_one_of(F.col("category"), {row.product.category for row in labels})
     labelled = spark.createDataFrame([(row.product.title,) for row in labels], "title string")
     wanted = accepted(rows).where(is_known).join(labelled, "title", "left_anti")
-    sample = sample_evenly(wanted, config.training.max_products, config.training.seed)
-    return [
-        Product(row.category, row.title, row.asDict().get("description"))
-        for row in sorted(sample.toLocalIterator(), key=lambda row: row.product_id)
-    ]
+    return [product for product, _ in training_sample(wanted, config.training)]

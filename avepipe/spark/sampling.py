@@ -1,10 +1,20 @@
 """A sample of a catalog in which small categories are not drowned by large ones."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import DataFrame, Row, Window
 from pyspark.sql import functions as F
+
+from avepipe.config import Training
+from avepipe.products import Product
+
+
+def training_sample(products: DataFrame, training: Training) -> Iterator[tuple[Product, Row]]:
+    """An even sample on the driver, in the order of its ids."""
+    sample = sample_evenly(products, training.max_products, training.seed)
+    for row in sorted(sample.toLocalIterator(), key=lambda row: row.product_id):
+        yield Product(row.category, row.title, row.asDict().get("description")), row
 
 
 def sample_evenly(products: DataFrame, most: int, seed: int) -> DataFrame:
