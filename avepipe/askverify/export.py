@@ -9,15 +9,18 @@ import logging
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
+from transformers import AttentionInterface
 
 from avepipe.askverify.network import Candidates, Network
 from avepipe.askverify.passages import Batch, Passage, make_batch
 
 # Seven bits: with eight, the 16-bit sums of CPUs that lack VNNI overflow.
 WEIGHT_LIMIT = 63
+PER_WORD = ("reader.encoder", "features.from_first", "features.from_last")
 
 
 class Int8Linear(nn.Module):
@@ -61,13 +64,29 @@ class Int8Linear(nn.Module):
         )
 
 
+def _fused_attention(
+    module: nn.Module, query: Tensor, key: Tensor, value: Tensor, *_: object, **given: Any
+) -> tuple[Tensor, None]:
+    """One operator, with the heads side by side, so that the transposes around it cancel."""
+    passages, heads, length, size = query.shape
+    inputs = [each.transpose(1, 2).flatten(2) for each in (query, key, value)]
+    settings = {"q_num_heads": heads, "kv_num_heads": heads, "scale": given["scaling"]}
+    mixed = torch.onnx.ops.symbolic(
+        "Attention", inputs, settings, dtype=torch.float32, shape=inputs[0].shape
+    )
+    return mixed.view(passages, length, heads, size), None
+
+
+AttentionInterface.register("onnx", _fused_attention)
+
+
 def export_int8(network: Network, samples: Sequence[Passage], path: Path) -> None:
     quantized = copy.deepcopy(network)
-    quantized.reader.encoder.set_attn_implementation("eager")  # exports with no guards for masks
+    quantized.reader.encoder.set_attn_implementation("onnx")
     for name, (low, high) in _input_ranges(network, samples).items():
-        linear = quantized.reader.encoder.get_submodule(name)
+        linear = quantized.get_submodule(name)
         assert isinstance(linear, nn.Linear)
-        quantized.reader.encoder.set_submodule(name, Int8Linear(linear, low, high))
+        quantized.set_submodule(name, Int8Linear(linear, low, high))
     # Distinct sizes above one, so that tracing takes no dimension for a constant.
     sizes = [(3, 11), (3, 11), (3, 7), (3,), (3, 2)]
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -77,7 +96,7 @@ def export_int8(network: Network, samples: Sequence[Passage], path: Path) -> Non
             tuple(torch.zeros(size, dtype=torch.int64) for size in sizes),
             input_names=Batch._fields,
             dynamic_shapes=[[torch.export.Dim.AUTO] * len(size) for size in sizes],
-            opset_version=21,
+            opset_version=23,
             verbose=False,
         )
     assert program
@@ -87,9 +106,12 @@ def export_int8(network: Network, samples: Sequence[Passage], path: Path) -> Non
 
 
 def _input_ranges(network: Network, samples: Sequence[Passage]) -> dict[str, tuple[Tensor, Tensor]]:
-    """The least and greatest value that each input channel of each encoder layer takes."""
-    layers = network.reader.encoder.named_modules()
-    names = {layer: name for name, layer in layers if isinstance(layer, nn.Linear)}
+    """The least and greatest value that each input channel of each per-word layer takes."""
+    names = {
+        layer: name
+        for name, layer in network.named_modules()
+        if isinstance(layer, nn.Linear) and name.startswith(PER_WORD)
+    }
     ranges: dict[str, tuple[Tensor, Tensor]] = {}
 
     def record(layer: nn.Linear, inputs: tuple[Tensor]) -> None:
