@@ -16,6 +16,7 @@ ROWS_PER_GROUP = 10_000
 NUMERIC_COLUMNS = ("confidence",)
 SOURCE_COLUMNS = ("filled_by_model", "corrected")
 NORMALIZED = " (normalized)"
+SEPARATOR = " | "  # between the values of one cell
 # What a spreadsheet would run. Quotes before it are counted in, so that guarding can be undone.
 _FORMULA = re.compile(r"'*[\t\r\n]|'*\s*[=+\-@]")
 
@@ -33,7 +34,7 @@ def check_fits(out: str | Path, rows: int) -> None:
 
 
 def join_cell(values: Iterable[str | None]) -> str | None:
-    return " | ".join(value for value in values if value) or None
+    return SEPARATOR.join(value for value in values if value) or None
 
 
 def split_cell(cell: str) -> list[str]:

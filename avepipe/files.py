@@ -2,11 +2,10 @@
 
 import hashlib
 import json
-import shutil
-import tempfile
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from avepipe.errors import InputError
 
@@ -56,25 +55,16 @@ def replacing_folder(out: str | Path, command: str) -> Iterator[Path]:
         names = [entry.name for entry in target.iterdir()] if target.exists() else []
         check_replaceable(out, command, names, (target / RECEIPT).read_text)
 
-    try:
-        check()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        scratch = Path(tempfile.mkdtemp(prefix=f".{target.name}-", dir=target.parent))
-    except OSError as error:
-        raise InputError(f"Cannot write {out}: {error.strerror}. Choose another --out.") from None
-    try:
-        draft = scratch / "new"
+    with _scratch_beside(target, check) as scratch:
+        draft = Path(scratch, "new")
         draft.mkdir()
         yield draft
-        (draft / RECEIPT).write_text(
-            receipt_for(command, [entry.name for entry in draft.iterdir()])
-        )
+        names = [entry.name for entry in draft.iterdir()]
+        (draft / RECEIPT).write_text(receipt_for(command, names))
         check()  # again: training gives the user minutes in which to save something there
         if target.exists():
-            target.rename(scratch / "old")
+            target.rename(Path(scratch, "old"))
         draft.rename(target)
-    finally:
-        shutil.rmtree(scratch)
 
 
 @contextmanager
@@ -95,18 +85,22 @@ def replacing_file(out: str | Path) -> Iterator[Path]:
                 "Move it away, or give another --out."
             )
 
-    try:
-        check()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        scratch = tempfile.TemporaryDirectory(prefix=f".{target.name}-", dir=target.parent)
-    except OSError as error:
-        raise InputError(f"Cannot write {out}: {error.strerror}. Choose another --out.") from None
-    with scratch:
-        draft = Path(scratch.name, target.name)
+    with _scratch_beside(target, check) as scratch:
+        draft = Path(scratch, target.name)
         yield draft
         check()
         draft.replace(target)
         receipt.write_text(checksum(target))
+
+
+def _scratch_beside(target: Path, check: Callable[[], None]) -> TemporaryDirectory[str]:
+    """On the same file system, so that a rename can put a draft in place."""
+    try:
+        check()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        return TemporaryDirectory(prefix=f".{target.name}-", dir=target.parent)
+    except OSError as error:
+        raise InputError(f"Cannot write {target}: {error.strerror}. Give another --out.") from None
 
 
 def checksum(path: Path) -> str:

@@ -8,7 +8,7 @@ from avepipe.cleaning.filling import SELLER, Decision
 from avepipe.cleaning.spellings import plain
 from avepipe.config import Layout
 from avepipe.errors import InputError, some_of
-from avepipe.exports import split_cell, unguarded
+from avepipe.exports import SEPARATOR, split_cell, unguarded
 from avepipe.products import name_key
 from avepipe.sheets import is_sheet, read_records
 
@@ -75,7 +75,7 @@ def corrected_values(verdict: Verdict, title: str | None, standing: Decision | N
     current = standing.values if standing else []
     shown = plain(verdict.seen.get("current_value", ""))
     is_sellers = standing and standing.source == SELLER and "current_value" in verdict.seen
-    if is_sellers and verdict.seen.get("reason") and shown != plain(" | ".join(current)):
+    if is_sellers and verdict.seen.get("reason") and shown != plain(SEPARATOR.join(current)):
         raise Stale("the seller's value has changed")
     if verdict.correction:
         return split_cell(verdict.correction)

@@ -23,12 +23,7 @@ def tokenize(
     config_file: flags.ConfigFile = None,
 ) -> None:
     """Write a catalog's tokens, with their offsets, as Parquet."""
-    config = load_config(
-        config_file,
-        catalog=catalog,
-        out=out,
-        **layout,
-    )
+    config = load_config(config_file, catalog=catalog, out=out, **layout)
     spark = start_spark(config, "catalog", "out")
     from avepipe.pipelines.one_off import REJECTS_FOLDER
     from avepipe.pipelines.tokenize import tokenize

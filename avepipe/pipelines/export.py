@@ -8,7 +8,15 @@ from pyspark.sql import functions as F
 from avepipe.cleaning.filling import MODEL, PERSON
 from avepipe.cleaning.reviews import REVIEW_COLUMNS
 from avepipe.config import Cleaning, Config
-from avepipe.exports import NORMALIZED, SOURCE_COLUMNS, Cells, check_fits, join_cell, writer_for
+from avepipe.exports import (
+    NORMALIZED,
+    SEPARATOR,
+    SOURCE_COLUMNS,
+    Cells,
+    check_fits,
+    join_cell,
+    writer_for,
+)
 from avepipe.files import replacing_file
 from avepipe.spark.decisions import decide
 from avepipe.spark.delta_tables import read_table
@@ -49,7 +57,7 @@ def _queue(root: Location) -> DataFrame:
     cleaning = last.settings if last else Cleaning()
     queued = decide(root, products, values, overrides, cleaning).where(F.isnotnull("review"))
     cells = {
-        "current_value": F.nullif(F.array_join("published", " | "), F.lit("")),
+        "current_value": F.nullif(F.array_join("published", SEPARATOR), F.lit("")),
         "reason": F.col("review"),
         **dict.fromkeys(["decision", "correction"], F.lit(None).cast("string")),
     }

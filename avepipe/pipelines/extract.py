@@ -17,10 +17,8 @@ def extract(spark: SparkSession, config: Config) -> tuple[Tally, int]:
     def step(products: DataFrame, rows: int) -> DataFrame:
         return extract_values(products, model, rows, config.normalize)
 
-    with replacing_location(Location.of(spark, config.required("out")), "extract") as (
-        out,
-        scratch,
-    ):
+    target = Location.of(spark, config.required("out"))
+    with replacing_location(target, "extract") as (out, scratch):
         counts, values = write_step(config, step, out, scratch, model.covers(F.col("category")))
         written = values.count()
     return counts, written

@@ -12,10 +12,8 @@ from avepipe.spark.words import tokenize_products
 
 
 def tokenize(spark: SparkSession, config: Config) -> Tally:
-    with replacing_location(Location.of(spark, config.required("out")), "tokenize") as (
-        out,
-        scratch,
-    ):
+    target = Location.of(spark, config.required("out"))
+    with replacing_location(target, "tokenize") as (out, scratch):
         counts, _ = write_tokens(config, out, scratch)
     return counts
 

@@ -1,10 +1,13 @@
 """Sellers' attributes in one form: sorted names, each with a list of values."""
 
+import re
+
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from avepipe.errors import InputError
+from avepipe.exports import SEPARATOR
 from avepipe.spark.columns import stripped
 
 
@@ -16,7 +19,7 @@ def column_entry(name: str, field: T.StructField) -> Column:
     if isinstance(kind, T.ArrayType):
         values = F.col(field.name).cast("array<string>")
     else:
-        values = F.split(F.col(field.name).cast("string"), r" \| ")
+        values = F.split(F.col(field.name).cast("string"), re.escape(SEPARATOR))
     return F.struct(F.lit(name).alias("key"), F.to_json(values).alias("value"))
 
 
