@@ -88,7 +88,7 @@ def output_suite(staged: Staged) -> Suite | None:
     texts = staged.warehouse.after(PRODUCTS).select("product_id", "title", "description")
     text = F.when(F.col("field") == "title", F.col("title")).otherwise(F.col("description"))
     sliced = F.substring(text, F.col("start") + 1, F.col("end") - F.col("start"))
-    key = ("table", "product_id", "attribute", "field", "start")
+    key = ("product_id", "table", "attribute", "field", "start")  # sorts quickest by its first
     rows = (
         rows.join(texts, "product_id", "left")
         .select(*rows.columns, sliced.alias("sliced"))

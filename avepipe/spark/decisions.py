@@ -1,6 +1,9 @@
 """`cleaning.filling` over tables: a row for each product and attribute, with whose word stands."""
 
+import json
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
+from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
@@ -8,7 +11,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
-from avepipe.cleaning.filling import Correction, Policy, Suggestion
+from avepipe.cleaning.filling import Correction, Decision, Policy, Suggestion
 from avepipe.cleaning.placeholders import placeholder_test
 from avepipe.config import Cleaning
 from avepipe.spark.columns import fingerprint
@@ -20,6 +23,7 @@ DECISIONS = """
     normalized array<string>, suggestion string, confidence double, model_version string,
     review string
 """
+_suggestion_fields = itemgetter(*Suggestion._fields)
 
 
 def decide(
@@ -34,21 +38,11 @@ def decide(
         normalizers, is_placeholder = open_normalizers(), placeholder_test(cleaning.placeholders)
         for batch in batches:
             rows = []
-            for product_id, category, version, text, seller, found, corrected in zip(
-                *(column.to_pylist() for column in batch.columns), strict=True
-            ):
-                policy = Policy(cleaning.target_precision, is_placeholder, normalizers(version))
-                decisions = policy.decide(
-                    category,
-                    seller or [],
-                    # Of an attribute's suggestions the last counts, so the best comes last.
-                    [Suggestion(**value["suggestion"]) for value in reversed(found or [])],
-                    [
-                        Correction(**c["given"], same_text=c["text"] == text)
-                        for c in corrected or []
-                    ],
-                )
-                rows += [(product_id, category, *decision) for decision in decisions]
+            for product in map(json.loads, batch["product"].to_pylist()):
+                normalize = normalizers(product["model_version"])
+                policy = Policy(cleaning.target_precision, is_placeholder, normalize)
+                keys = product["product_id"], product["category"]
+                rows += [(*keys, *decision) for decision in _decisions(policy, product)]
             if rows:
                 yield pa.record_batch(list(zip(*rows, strict=True)), arrow_schema)
 
@@ -56,16 +50,35 @@ def decide(
 
 
 def _gathered(products: DataFrame, values: DataFrame, overrides: DataFrame) -> DataFrame:
+    """Each product as JSON: Spark is slow to pass nested columns, which it sizes at every row."""
     text = fingerprint("title", "description").alias("text")
-    ranked = F.struct(-F.col("score"), "value", F.struct(*Suggestion._fields).alias("suggestion"))
-    correction = F.struct(
-        F.struct("attribute", F.col("corrected").alias("values"), "seller_values").alias("given"),
-        text,
+    suggestion = F.struct("score", *Suggestion._fields)
+    correction = F.struct("attribute", "corrected", "seller_values", text)
+    found = values.groupBy("product_id").agg(F.collect_list(suggestion).alias("found"))
+    corrected = overrides.groupBy("product_id").agg(F.collect_list(correction).alias("corrections"))
+    product = F.struct(
+        *("product_id", "category", "model_version", "attributes", "found", "corrections"),
+        F.when(F.isnotnull("corrections"), text).alias("text"),
     )
-    found = values.groupBy("product_id").agg(F.array_sort(F.collect_list(ranked)).alias("found"))
-    corrected = overrides.groupBy("product_id").agg(F.collect_list(correction).alias("corrected"))
     return (
-        products.select("product_id", "category", "model_version", text, "attributes")
-        .join(found, "product_id", "left")
+        # A broadcast would leave all the work to as few tasks as `products` has files.
+        products.join(found.hint("merge"), "product_id", "left")
         .join(corrected, "product_id", "left")
+        .select(F.to_json(product, {"ignoreNullFields": "false"}).alias("product"))
+    )
+
+
+def _decisions(policy: Policy, product: dict[str, Any]) -> list[Decision]:
+    # Of an attribute's suggestions the last counts, so the best comes last.
+    found = sorted(product["found"] or [], key=lambda v: (-v["score"], v["value"]), reverse=True)
+    return policy.decide(
+        product["category"],
+        (product["attributes"] or {}).items(),
+        [Suggestion(*_suggestion_fields(value)) for value in found],
+        [
+            Correction(
+                c["attribute"], c["corrected"], c["seller_values"], c["text"] == product["text"]
+            )
+            for c in product["corrections"] or []
+        ],
     )

@@ -16,6 +16,7 @@ from avepipe.spark.tables import Table
 # Delta would refuse a version by its age, but what counts is when its files were replaced.
 ENFORCE_AGE = "spark.databricks.delta.vacuum.enforceTimeTravelWithinDeletedFileRetentionDuration"
 PROPERTIES = {
+    "delta.dataSkippingNumIndexedCols": "1",  # only ids can tell one file from another
     "delta.enableDeletionVectors": "false",  # they lock other readers out
     # Delta's own clean-up can delete the version before tonight's, which `undo` needs.
     "delta.enableExpiredLogCleanup": "false",

@@ -8,7 +8,7 @@ from operator import or_
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from avepipe.spark.columns import fingerprint, first_that_applies
+from avepipe.spark.columns import first_that_applies
 from avepipe.spark.inference import TEXT
 from avepipe.spark.readings import Slot
 from avepipe.spark.seller_attributes import with_others_kept
@@ -59,9 +59,10 @@ def plan_night(
         readings |= _next_reading(slot, content["category"], is_taken, text_changed)
 
     is_read = reduce(or_, (readings[slot.reads] for slot in slots))
-    differs = fingerprint(*(column.alias(name) for name, column in content.items())) != fingerprint(
-        *(F.col(f"old.{name}") for name in content)
-    )
+    # As JSON, since Spark cannot compare maps.
+    same_attributes = F.to_json(content["attributes"]).eqNullSafe(F.to_json("old.attributes"))
+    same_time = content["updated_at"].eqNullSafe(F.col("old.updated_at"))
+    differs = text_changed | ~same_attributes | ~same_time
     outcome = first_that_applies(
         {
             "outdated": is_accepted & is_outdated,
