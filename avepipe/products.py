@@ -9,6 +9,8 @@ from avepipe.tokens import Token, blank_markup, tokenize
 
 MAX_LENGTHS = {"product_id": 1_000, "category": 1_000, "title": 2_000, "description": 100_000}
 _CHUNK_CHARACTERS = 500_000
+# For `gc.set_threshold`. At Python's own, half of tokenizing goes on searching tuples for cycles.
+COLLECT_EVERY = 100_000
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,7 @@ import argparse
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,12 @@ from numpy.typing import NDArray
 
 import avepipe
 from avepipe import Labelled, Value
-from avepipe.askverify.engines import Engine, load_network
+from avepipe.askverify.engines import Engine
 from avepipe.askverify.extractor import SpanExtractor
 from avepipe.askverify.network import IMPOSSIBLE, Network
 from avepipe.askverify.passages import Batch
 from avepipe.askverify.threshold import above
+from avepipe.askverify.torch_engine import load_network
 from avepipe.metrics import Score, evaluate_values
 from avepipe.products import best_values, name_key
 
@@ -45,7 +47,7 @@ def engine(network: Network, cache: dict[bytes, Any], k: int, *, verify: bool) -
         logits = verdict if verify else (odds / 2).masked_fill(verdict == IMPOSSIBLE, IMPOSSIBLE)
         return [attributes.numpy(), *(t[..., :k].numpy() for t in (first, last, logits.sigmoid()))]
 
-    return Engine(run, batch_tokens=2_048)
+    return Engine(lambda batch: partial(run, batch), batch_tokens=2_048)
 
 
 def strict(test: Sequence[Labelled], found: Sequence[Sequence[Value]]) -> Score:

@@ -1,27 +1,41 @@
-"""A command's time, and the peak memory of the largest Python process that it starts.
+"""A command's time, and the peak memory of the Python processes that it starts.
 
 python benchmarks/memory.py spark-submit --driver-memory 2g jobs/embed.py --tokens t --out v
 """
 
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 import psutil
 
 
-def main() -> None:
-    started, peak = time.perf_counter(), 0
-    command = psutil.Popen(sys.argv[1:])
-    while command.poll() is None:
+class Cost(NamedTuple):
+    seconds: float
+    driver_bytes: int
+    worker_bytes: int  # of the largest
+
+    def __str__(self) -> str:
+        driver, worker = self.driver_bytes / 1e6, self.worker_bytes / 1e6
+        return f"{self.seconds:.0f} s, Python driver {driver:.0f} MB, worker {worker:.0f} MB"
+
+
+def measure(command: Sequence[object]) -> Cost:
+    started, peaks = time.perf_counter(), {False: 0, True: 0}
+    running = psutil.Popen(list(map(str, command)))
+    while running.poll() is None:
         with suppress(psutil.NoSuchProcess):
-            for process in (command, *command.children(recursive=True)):
-                if process.name() != "java":
-                    peak = max(peak, process.memory_info().rss)
-        time.sleep(0.1)
-    print(f"{time.perf_counter() - started:.0f} s, largest Python process {peak / 1e6:.0f} MB")
-    sys.exit(command.returncode)
+            for process in (running, *running.children(recursive=True)):
+                if process.name().startswith("python"):
+                    is_worker = "pyspark.daemon" in process.cmdline()
+                    peaks[is_worker] = max(peaks[is_worker], process.memory_info().rss)
+        time.sleep(0.25)
+    if running.returncode:
+        sys.exit(running.returncode)
+    return Cost(time.perf_counter() - started, peaks[False], peaks[True])
 
 
 if __name__ == "__main__":
-    main()
+    print(measure(sys.argv[1:]))

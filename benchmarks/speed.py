@@ -1,16 +1,13 @@
 """Time `spark-submit jobs/enrich.py` beside BERT-base run once for each title and attribute.
 
-python benchmarks/speed.py CATALOG.parquet MODEL [--nights]
+python benchmarks/speed.py CATALOG.parquet MODEL [--category-column NAME] [--nights]
 
 --nights goes on to an unchanged night, and one with a hundredth of the titles changed.
 """
 
 import argparse
-import os
 import random
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
@@ -20,19 +17,20 @@ import pandas as pd
 import pyarrow.parquet as pq
 import torch
 from deltalake import DeltaTable
+from memory import measure
 from transformers import AutoModel, AutoTokenizer, logging
 
 from avepipe.manifest import read_manifest
 
 BASELINE = "google-bert/bert-base-uncased"
-JOBS = Path(__file__).parent.parent / "jobs"
+JOB = Path(__file__).parent.parent / "jobs" / "enrich.py"
 
 
-def baseline_rate(catalog: Path, attributes: Mapping[str, Sequence[str]]) -> float:
+def baseline_rate(catalog: Path, category: str, attributes: Mapping[str, Sequence[str]]) -> float:
     """Titles a second in float32, on every core. Only tokenizer and encoder are timed."""
-    table = pq.read_table(catalog, columns=["category", "title"])
+    table = pq.read_table(catalog, columns=[category, "title"])
     rows = table.take(random.Random(0).sample(range(len(table)), 60)).to_pylist()
-    pairs = [(row["title"], name) for row in rows for name in attributes[row["category"]]]
+    pairs = [(row["title"], name) for row in rows for name in attributes[row[category]]]
     logging.set_verbosity_error()
     tokenizer = AutoTokenizer.from_pretrained(BASELINE)
     encoder = AutoModel.from_pretrained(BASELINE)
@@ -46,37 +44,29 @@ def baseline_rate(catalog: Path, attributes: Mapping[str, Sequence[str]]) -> flo
     return statistics.median(rates)
 
 
-def submit(job: str, *flags: object) -> float:
-    """Seconds from the shell's point of view, start-up included."""
-    programs = Path(sys.executable).parent
-    environment = os.environ | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
-    started = time.perf_counter()
-    command = [programs / "spark-submit", JOBS / f"{job}.py", *map(str, flags)]
-    subprocess.run(command, env=environment, check=True)
-    return time.perf_counter() - started
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("catalog", type=Path)
     parser.add_argument("model", type=Path)
+    parser.add_argument("--category-column", default="category")
     parser.add_argument("--nights", action="store_true")
     args = parser.parse_args()
+    category = args.category_column
 
     with tempfile.TemporaryDirectory() as scratch:
         warehouse = Path(scratch, "warehouse")
 
         def night(name: str, catalog: Path) -> float:
             flags = ("--catalog", catalog, "--model", args.model, "--warehouse", warehouse)
-            seconds = submit("enrich", *flags)
+            cost = measure(["spark-submit", JOB, *flags, f"--column=category={category}"])
             runs = DeltaTable(warehouse / "runs").to_pandas(engine="datafusion")
             gate = runs.sort_values("started_at").audit_seconds.iloc[-1]
-            added = gate / (seconds - gate)
-            print(f"{name}: {seconds:.0f} s; the gate adds {gate:.1f} s, {added:.1%}")
-            return seconds
+            added = gate / (cost.seconds - gate)
+            print(f"{name}: {cost}; the gate adds {gate:.1f} s, {added:.1%}")
+            return cost.seconds
 
         rate = pq.read_table(args.catalog, columns=[]).num_rows / night("first", args.catalog)
-        baseline = baseline_rate(args.catalog, read_manifest(args.model).attributes)
+        baseline = baseline_rate(args.catalog, category, read_manifest(args.model).attributes)
         print(f"{rate:.0f} titles/s, the baseline {baseline:.2f}, ratio {rate / baseline:.0f}")
         if args.nights:
             edited = pd.read_parquet(args.catalog)

@@ -1,3 +1,5 @@
+"""What tests share. Spark and Delta are imported late, so that `test_engines` runs without them."""
+
 import os
 import subprocess
 import sys
@@ -5,12 +7,10 @@ from itertools import count
 from pathlib import Path
 
 import pytest
-from deltalake import DeltaTable
 
 import avepipe
 from avepipe.cli import main
 from avepipe.sample import write_jsonl
-from avepipe.spark.tables import DATA_TABLES
 
 # The tests' encoder has no pretraining, either to keep or to fill a masked word from.
 TINY = {"learning_rate": 3e-3, "head_learning_rate": 3e-3, "window_tokens": 48}
@@ -35,6 +35,8 @@ def feed(folder, rows):
 
 def table(warehouse, name, *dropped):
     """A table's rows in a fixed order, as `deltalake` reads them: no Spark is involved."""
+    from deltalake import DeltaTable
+
     rows = (
         DeltaTable(warehouse / name)
         .to_pyarrow_table(engine="datafusion")
@@ -46,6 +48,10 @@ def table(warehouse, name, *dropped):
 
 def found(rows):
     return {(r["product_id"], r["attribute"], r["value"], r["field"], r["start"]) for r in rows}
+
+
+def spans(found):
+    return {(number, *value[:5]) for number, values in enumerate(found) for value in values}
 
 
 def expected(model, rows):
@@ -83,6 +89,8 @@ def submit(job, flags, options=(), **popen):
 
 def contents(warehouse):
     """Every table of data, apart from which run wrote each row."""
+    from avepipe.spark.tables import DATA_TABLES
+
     return {each.name: table(warehouse, each.name, "run_id") for each in DATA_TABLES}
 
 

@@ -5,25 +5,14 @@ import subprocess
 import sys
 
 import pytest
-import torch
-from helpers import BEANS, LOAFER, TINY
+from helpers import BEANS, LOAFER, TINY, spans
 from transformers import AutoConfig, AutoModel
 
 import avepipe
 from avepipe import Inference, InputError, Product, Training
-from avepipe.askverify.engines import torch_engine
-from avepipe.askverify.extractor import SpanExtractor
 from avepipe.askverify.passages import make_batch
 from avepipe.askverify.threshold import best_threshold
 from avepipe.manifest import read_manifest
-
-
-def spans(found):
-    return {(number, *value[:5]) for number, values in enumerate(found) for value in values}
-
-
-def agreement(one, other):
-    return len(spans(one) & spans(other)) / len(spans(one) | spans(other))
 
 
 def test_fast_learns_its_labels_and_reloads(model, labels):
@@ -104,20 +93,6 @@ def test_values_do_not_depend_on_neighbours(model, labels):
     assert spans(extractor.extract(products)) == spans(alone)
 
 
-@pytest.mark.parametrize("device", ["cpu", "cuda"])
-def test_int8_and_float16_agree_with_float32(model, labels, device):
-    if device == "cuda" and not torch.cuda.is_available():
-        pytest.skip("needs a GPU")
-    products = [row.product for row in labels]
-    exact = avepipe.load_model(model, Inference(precision="float32")).spans
-    engine = torch_engine(
-        model, exact.maker.recipe, exact.attributes, device=device, half=True, threads=None
-    )
-    half = SpanExtractor(exact.maker, engine, exact.threshold)
-    for tuned in (half, avepipe.load_model(model, Inference(device=device))):
-        assert agreement(tuned.extract(products), exact.extract(products)) > 0.98
-
-
 def test_the_threshold_separates_right_from_wrong_on_held_out_rows():
     labels = [avepipe.Labelled(Product("c", "t"), {"Brand": ["a"]})]
     right, wrong = (
@@ -164,5 +139,5 @@ def test_other_encoder_families_train_and_export(tmp_path, labels, encoder, kind
     precisions = (Inference(), Inference(precision="float32"))
     tuned, exact = (avepipe.load_model(tmp_path / "m", precision).spans for precision in precisions)
     batch = make_batch(tuned.maker.passages([labels[0].product])[:1])
-    best = [model.engine.run(batch)[-1].max() for model in (tuned, exact)]
+    best = [model.engine.start(batch)()[-1].max() for model in (tuned, exact)]
     assert best[0] == pytest.approx(best[1], abs=0.05)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 
-from avepipe.askverify.engines import TOKENIZER_FILE, Engine, onnx_engine, torch_engine
+from avepipe.askverify.engines import TOKENIZER_FILE, Engine, Pending, onnx_engine
 from avepipe.askverify.passages import Passage, PassageMaker, make_batch
 from avepipe.askverify.recipe import Recipe
 from avepipe.config import Inference
@@ -29,12 +29,21 @@ class SpanExtractor:
         return self.maker.attributes
 
     def extract(self, products: Sequence[Product]) -> list[list[Value]]:
-        return [values for chunk in in_chunks(products) for values in self._extract_chunk(chunk)]
+        found: list[list[Value]] = []
+        size, running = 0, list[tuple[list[Passage], Pending]]()
+        for chunk in in_chunks(products):
+            passages = self.maker.passages(chunk)  # while a GPU works on the chunk before
+            found += self._collect(size, running)
+            batches = equal_length_batches(passages, self.engine.batch_tokens)
+            size, running = len(chunk), [(b, self.engine.start(make_batch(b))) for b in batches]
+        return found + self._collect(size, running)
 
-    def _extract_chunk(self, products: Sequence[Product]) -> list[list[Value]]:
-        candidates: list[list[Value]] = [[] for _ in products]
-        for batch in equal_length_batches(self.maker.passages(products), self.engine.batch_tokens):
-            for passage, name, first, last, score in self._passing_spans(batch):
+    def _collect(
+        self, products: int, running: list[tuple[list[Passage], Pending]]
+    ) -> list[list[Value]]:
+        candidates: list[list[Value]] = [[] for _ in range(products)]
+        for batch, pending in running:
+            for passage, name, first, last, score in self._passing_spans(batch, pending):
                 if value := _span_value(passage, name, first, last, score):
                     stems = self.maker.recipe.stems.get(name)
                     candidates[passage.product].append(
@@ -43,9 +52,9 @@ class SpanExtractor:
         return [select_values(values) for values in candidates]
 
     def _passing_spans(
-        self, batch: list[Passage]
+        self, batch: list[Passage], pending: Pending
     ) -> Iterator[tuple[Passage, str, int, int, float]]:
-        attributes, firsts, lasts, scores = self.engine.run(make_batch(batch))
+        attributes, firsts, lasts, scores = pending()
         passed = np.nonzero(scores > self.threshold)
         columns = (passed[0], attributes[passed[:2]], firsts[passed], lasts[passed], scores[passed])
         for row, number, first, last, score in zip(*(c.tolist() for c in columns), strict=True):
@@ -61,9 +70,10 @@ def load(
     if device == "cpu" and tuned:
         engine = onnx_engine(folder, threads)
     else:
-        engine = torch_engine(
-            folder, recipe, manifest.attributes, device=device, half=tuned, threads=threads
-        )
+        from avepipe.askverify.torch_engine import load_network, torch_engine
+
+        network = load_network(folder, recipe, manifest.attributes)
+        engine = torch_engine(network, device, half=tuned, threads=threads)
     tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
     maker = PassageMaker(tokenizer, recipe, manifest.attributes)
     return SpanExtractor(maker, engine, recipe.threshold, manifest.model_version)

@@ -1,6 +1,7 @@
 """From products to the encoder's input: sub-words, windows and batches."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import accumulate, chain
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ SHAPES = 11  # special tokens, then five letter cases with and without a space b
 MAX_WORD_PIECES = 16
 MAX_QUESTION_PIECES = 48
 PADDING = -1
+REMEMBERED_WORDS = 2**16
 
 
 class Passage(NamedTuple):
@@ -88,36 +90,33 @@ class PassageMaker:
             if recipe.reader == "pair"
             else [self._frame(None)]
         )
+        self._pieces = lru_cache(REMEMBERED_WORDS)(self._split)
 
     def passages(
         self, products: Sequence[Product], chosen: Sequence[list[int]] | None = None
     ) -> list[Passage]:
         """Each product is asked its `chosen` attributes, or else all of its category's."""
-        texts = [
-            (number, text, spaced_words(text.tokens), known)
-            for number, product in enumerate(products)
-            if (known := self._categories.get(name_key(product.category)))
-            for text in read_texts(product)
-        ]
-        pieces = self._split({word for _, _, words, _ in texts for word in words})
-        passages = []
-        for number, text, words, (category, every) in texts:
-            attributes = every if chosen is None else chosen[number]
-            sizes = [len(pieces[word][0]) for word in words]
-            # With this overlap, each span lies clear of the cut edges in one window at least.
-            for window in windows(sizes, self.recipe.window_tokens, self.recipe.max_span_words + 1):
-                inside = words[window.start : window.stop]
-                ids = [piece for word in inside for piece in pieces[word][0]]
-                shapes = [shape for word in inside for shape in pieces[word][1]]
-                for before, after, marks, asked in self._layouts(shapes, attributes):
-                    starts = accumulate(sizes[window.start : window.stop - 1], initial=len(before))
-                    passages.append(
-                        Passage(
-                            number, text, window, before + ids + after, marks, [0, *starts],
-                            category, asked,
-                        )
-                    )  # fmt: skip
+        passages: list[Passage] = []
+        for number, product in enumerate(products):
+            if known := self._categories.get(name_key(product.category)):
+                category, attributes = known if chosen is None else (known[0], chosen[number])
+                for text in read_texts(product):
+                    passages += self._passages_of(number, text, category, attributes)
         return passages
+
+    def _passages_of(
+        self, product: int, text: Text, category: int, attributes: list[int]
+    ) -> Iterator[Passage]:
+        pieces, shapes = zip(*map(self._pieces, spaced_words(text.tokens)), strict=True)
+        sizes = list(map(len, pieces))
+        # With this overlap, each span lies clear of the cut edges in one window at least.
+        for window in windows(sizes, self.recipe.window_tokens, self.recipe.max_span_words + 1):
+            first, stop = window.start, window.stop
+            ids, own_shapes = (list(chain(*words[first:stop])) for words in (pieces, shapes))
+            for before, after, marks, asked in self._layouts(own_shapes, attributes):
+                words = [0, *accumulate(sizes[first : stop - 1], initial=len(before))]
+                framed = before + ids + after
+                yield Passage(product, text, window, framed, marks, words, category, asked)
 
     def _layouts(
         self, shapes: list[int], attributes: list[int]
@@ -143,15 +142,12 @@ class PassageMaker:
         stop = start + len(text)
         return framed.ids[:start], framed.ids[stop:], framed.type_ids[stop:]
 
-    def _split(self, words: set[str]) -> dict[str, tuple[list[int], list[int]]]:
-        """Each distinct word's sub-words and their shapes, from one call to the tokenizer."""
-        encodings = self.tokenizer.encode_batch_fast(list(words), add_special_tokens=False)
-        pieces = {}
-        for word, encoding in zip(words, encodings, strict=True):
-            # A word that the tokenizer drops, such as a lone accent, still needs a position.
-            ids = encoding.ids[:MAX_WORD_PIECES] or self._frames[0][1][-1:]
-            pieces[word] = ids, [_shape(word)] * len(ids)
-        return pieces
+    def _split(self, word: str) -> tuple[list[int], list[int]]:
+        """A word's sub-words, and the shape of each."""
+        ids = self.tokenizer.encode(word, add_special_tokens=False).ids[:MAX_WORD_PIECES]
+        # A word that the tokenizer drops, such as a lone accent, still needs a position.
+        ids = ids or self._frames[0][1][-1:]
+        return ids, [_shape(word)] * len(ids)
 
 
 def _shape(word: str) -> int:

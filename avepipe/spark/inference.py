@@ -1,5 +1,6 @@
 """Any extractor as an iterator pandas UDF."""
 
+import gc
 import math
 import os
 from collections.abc import Iterator, Mapping
@@ -19,7 +20,7 @@ from avepipe.cleaning.normalize import check_rules
 from avepipe.config import Cleaning, Inference, Rule
 from avepipe.manifest import MANIFEST_FILE, Manifest, read_model_manifest
 from avepipe.models import load_model
-from avepipe.products import Extractor, Product, Value
+from avepipe.products import COLLECT_EVERY, Extractor, Product, Value
 from avepipe.spark.columns import is_one_of
 from avepipe.spark.locations import Location, session_folder
 
@@ -152,5 +153,6 @@ def _ship(spark: SparkSession, model: Model) -> str:
 @lru_cache(maxsize=2)  # a run's two extractors
 def _load_once(archive: str, inference: Inference, threads: int, cleaning: str) -> Extractor:
     os.environ["RAYON_NUM_THREADS"] = str(threads)  # the tokenizer's pool
+    gc.set_threshold(COLLECT_EVERY)
     rules = Cleaning.model_validate_json(cleaning).normalize
     return load_model(SparkFiles.get(archive), inference, threads=threads, normalize=rules)
