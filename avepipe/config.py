@@ -31,8 +31,10 @@ class Section(BaseModel):
 class Training(Section):
     """How Ask-and-Verify is trained. What is left unset comes from the preset."""
 
-    preset: Literal["fast", "accurate", "paper"] = "fast"
+    preset: Literal["fast", "fastest", "accurate", "paper"] = "fast"
     encoder: str | None = None
+    layers: PositiveInt | None = None
+    inner_size: PositiveInt | None = None
     epochs: PositiveInt | None = None
     batch_size: PositiveInt | None = None
     learning_rate: PositiveFloat | None = None
@@ -40,6 +42,7 @@ class Training(Section):
     layer_decay: float | None = Field(default=None, gt=0, le=1)
     swap_share: float | None = Field(default=None, ge=0, lt=1)
     mask_share: float | None = Field(default=None, ge=0, lt=1)
+    taught_passes: PositiveInt | None = None
     top_k: PositiveInt | None = None
     max_span_words: PositiveInt | None = None
     window_tokens: int | None = Field(default=None, ge=32)

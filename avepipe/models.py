@@ -65,24 +65,19 @@ def _taught(
     training: Training,
     partial: bool,
 ) -> list[Labelled]:
-    from avepipe.askverify.recipe import PRESETS
-    from avepipe.askverify.teaching import taught_by, worth_teaching
-    from avepipe.askverify.train import split
-    from avepipe.encoders import load_encoder
+    from avepipe.askverify.recipe import recipe_for
+    from avepipe.askverify.teaching import taught_by, teachers_training, worth_teaching
+    from avepipe.askverify.train import split, untrained
 
     # What can fail, fails before the long wait.
-    products = worth_teaching(unlabelled, labels)
-    split(labels, training)
-    load_encoder(training.encoder or PRESETS[training.preset].encoder)
+    products, attributes = worth_teaching(unlabelled, labels), attributes_by_category(labels)
+    learnt, _ = split(labels, training)
+    untrained(recipe_for(training, attributes), attributes, learnt)
     if not teacher:
-        # With these settings alike, the teacher holds out the rows that its student is judged on.
-        shared = training.model_dump(include={"seed", "held_out_share", "attributes"})
-        # A chosen encoder may read a language that `accurate`'s does not.
-        best = training if training.encoder else Training(preset="accurate", **shared)
         with tempfile.TemporaryDirectory() as scratch:
-            train(labels, Path(scratch, "teacher"), best, partial=partial)
+            train(labels, Path(scratch, "teacher"), teachers_training(training), partial=partial)
             teacher = load_teacher(Path(scratch, "teacher"))
-    return taught_by(teacher, products, attributes_by_category(labels))
+    return taught_by(teacher, products, attributes)
 
 
 def load_model(

@@ -15,6 +15,8 @@ LEAST_EPOCHS = 3
 class Recipe(BaseModel):
     reader: Literal["one-pass", "pair"]
     encoder: str
+    layers: int | None = None  # how many of the encoder's are kept
+    inner_size: int | None = None  # the same for the units of each feed-forward block
     epochs: int
     max_tokens: int | None = None  # over all epochs: a large training set needs fewer passes
     batch_size: int
@@ -26,6 +28,7 @@ class Recipe(BaseModel):
     window_tokens: int
     swap_share: float
     mask_share: float
+    taught_passes: int = 2  # over the products that a teacher labelled
     threshold: float = 0.5
     descriptions: dict[str, str] = {}
     stems: Stems = {}
@@ -58,6 +61,15 @@ _FAST = Recipe(
 )
 PRESETS = {
     "fast": _FAST,
+    "fastest": _FAST.model_copy(
+        update={
+            "layers": 3,
+            "inner_size": 768,
+            "batch_size": 32,
+            "learning_rate": 6e-4,
+            "taught_passes": 6,
+        }
+    ),
     "accurate": _FAST.model_copy(
         update={
             "encoder": "sentence-transformers/all-mpnet-base-v2",

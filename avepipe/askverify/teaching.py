@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.progress import track
 
 from avepipe.cleaning.spellings import value_key
+from avepipe.config import Training
 from avepipe.errors import InputError, some_of
 from avepipe.labels import Labelled, attributes_by_category
 from avepipe.products import Extractor, Product, in_chunks, name_key
@@ -28,6 +29,15 @@ def worth_teaching(unlabelled: Sequence[Product], labels: Sequence[Labelled]) ->
             f"{some_of(categories.values())}. Map its category column, or leave it out."
         )
     return list(products)
+
+
+def teachers_training(student: Training) -> Training:
+    """It holds out the rows that its student is judged on."""
+    if student.encoder:  # which may read a language that `accurate`'s does not
+        preset = "fast" if student.preset == "fastest" else student.preset
+        return student.model_copy(update={"preset": preset, "layers": None, "inner_size": None})
+    shared = student.model_dump(include={"seed", "held_out_share", "attributes"})
+    return Training(preset="accurate", **shared)
 
 
 def taught_by(

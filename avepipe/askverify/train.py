@@ -19,6 +19,7 @@ from avepipe.askverify.passages import MAX_QUESTION_PIECES, Passage, PassageMake
 from avepipe.askverify.readers import OnePassReader
 from avepipe.askverify.recipe import Recipe, recipe_for
 from avepipe.askverify.swaps import swap_values
+from avepipe.askverify.thinning import keep_busiest_units, keep_lower_layers
 from avepipe.askverify.threshold import THRESHOLDS, above, best_threshold
 from avepipe.cleaning.finishing import save_finishing
 from avepipe.config import Training
@@ -28,8 +29,7 @@ from avepipe.labels import Labelled, attributes_by_category, held_out_share, hol
 from avepipe.manifest import SPANS, Manifest, write_manifest
 from avepipe.stems import learn_stems, with_whole_words
 
-CALIBRATION_PASSAGES = 256
-TAUGHT_PASSES = 2
+SAMPLE_SIZE = 256  # of the passages by which units are chosen, and int8 scales set
 
 
 def train_model(
@@ -47,11 +47,11 @@ def train_model(
     rng = random.Random(training.seed)
     recipe = recipe_for(training, attributes)
     recipe.stems = learn_stems(learnt)
-    maker, network = _untrained(recipe, attributes)
+    maker, network = untrained(recipe, attributes, learnt)
     learnt, taught = (with_whole_words(rows, recipe.stems) for rows in (learnt, taught))
     plain = [example.passage for example in make_examples(learnt, maker, rng, partial=partial)]
     recipe.epochs = recipe.epochs_for(sum(len(passage.ids) for passage in plain))
-    lessons = [row for _ in range(TAUGHT_PASSES) for row in rng.sample(taught, len(taught))]
+    lessons = [row for _ in range(recipe.taught_passes) for row in rng.sample(taught, len(taught))]
 
     def draw(epoch: int) -> list[Example]:
         swapped = swap_values(learnt, recipe.swap_share, rng)
@@ -61,7 +61,7 @@ def train_model(
         return masked(examples, maker, rng)
 
     fit(network, draw, rng)
-    _save(network, maker, rng.choices(plain, k=CALIBRATION_PASSAGES), folder)
+    _save(network, maker, rng.choices(plain, k=SAMPLE_SIZE), folder)
 
     # Judged through the int8 graph, since that is what will run.
     choices = [training.threshold] if training.threshold else THRESHOLDS
@@ -90,11 +90,19 @@ def split(labels: Sequence[Labelled], training: Training) -> tuple[list[Labelled
     return learnt, held
 
 
-def _untrained(recipe: Recipe, attributes: dict[str, list[str]]) -> tuple[PassageMaker, Network]:
+def untrained(
+    recipe: Recipe, attributes: dict[str, list[str]], rows: Sequence[Labelled]
+) -> tuple[PassageMaker, Network]:
     tokenizer, encoder = load_encoder(recipe.encoder)
     room = encoder.config.max_position_embeddings - MAX_QUESTION_PIECES - 8  # special tokens
     recipe.window_tokens = min(recipe.window_tokens, room)
     maker = PassageMaker(tokenizer, recipe, attributes)
+    if recipe.layers:
+        keep_lower_layers(encoder, recipe.layers)
+    if recipe.inner_size:
+        products = [row.product for row in random.Random(0).choices(rows, k=SAMPLE_SIZE)]
+        samples = [passage.ids for passage in maker.passages(products)[:SAMPLE_SIZE]]
+        keep_busiest_units(encoder, recipe.inner_size, samples)
     network = Network(encoder, recipe, attributes)
     if isinstance(network.reader, OnePassReader):
         questions = [recipe.question(name) for name in maker.names]

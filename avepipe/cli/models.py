@@ -34,7 +34,9 @@ def train(
     teacher: Annotated[
         str | None, Option(metavar="DIR", help="That teacher, in place of training one.")
     ] = None,
-    preset: Annotated[str | None, Option(help="fast (the default), accurate or paper.")] = None,
+    preset: Annotated[
+        str | None, Option(help="fast (the default), fastest, accurate or paper.")
+    ] = None,
     encoder: Annotated[
         str | None, Option(help="A BERT-like encoder, by Hugging Face name or folder.")
     ] = None,
