@@ -3,25 +3,26 @@
 python benchmarks/engine.py CATALOG.parquet MODEL [--device cuda] [--titles N]
 
 The floor is the arithmetic of the encoder's linear layers over the device's measured matrix rate.
-A CPU is measured on one core.
+A CPU is measured on one core. Each time is the better of two, since the first warms the device up.
 """
 
 import argparse
 import gc
-import json
-import time
+import re
 import timeit
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
+from safetensors.numpy import load_file
 
 import avepipe
-from avepipe.askverify.engines import ENCODER_FILE
+from avepipe.askverify.engines import WEIGHTS_FILE
 from avepipe.askverify.extractor import SpanExtractor, equal_length_batches
 from avepipe.askverify.passages import make_batch
-from avepipe.products import COLLECT_EVERY
+from avepipe.models import covers
+from avepipe.products import COLLECT_EVERY, in_chunks
 
 
 def int8_rate(size: int = 1_024) -> float:
@@ -49,14 +50,16 @@ def float16_rate(device: str, size: int = 8_192) -> float:
     return size**3 / quickest(lambda: (matrix @ matrix)[0, 0].item())
 
 
-def quickest(work: Callable[[], object]) -> float:
-    return min(timeit.repeat(work, number=1, repeat=50))
+def quickest(work: Callable[[], object], tries: int = 50) -> float:
+    return min(timeit.repeat(work, gc.enable, number=1, repeat=tries))
 
 
 def multiplications_per_token(model: Path) -> int:
-    encoder = json.loads((model / ENCODER_FILE).read_text())
-    size, inner = encoder["hidden_size"], encoder["intermediate_size"]
-    return encoder["num_hidden_layers"] * (4 * size * size + 2 * size * inner)
+    return sum(
+        weight.size
+        for name, weight in load_file(model / WEIGHTS_FILE).items()
+        if weight.ndim == 2 and re.search(r"\.layers?\.", name)
+    )
 
 
 def main() -> None:
@@ -68,27 +71,28 @@ def main() -> None:
     args = parser.parse_args()
 
     gc.set_threshold(COLLECT_EVERY)
-    rows = pq.read_table(args.catalog).slice(0, args.titles).to_pylist()
-    products = [avepipe.Product(row["category"], row["title"]) for row in rows]
     model = avepipe.load_model(args.model, avepipe.Inference(device=args.device), threads=1)
     assert isinstance(model.spans, SpanExtractor)
     maker, engine = model.spans.maker, model.spans.engine
-    model.extract(products[:100])
+    rows = pq.read_table(args.catalog).slice(0, args.titles).to_pylist()
+    rows = [row for row in rows if covers(model, row["category"])]
+    products = [avepipe.Product(row["category"], row["title"]) for row in rows]
 
     def show(name: str, seconds: float) -> None:
-        print(f"{name}: {seconds / len(rows) * 1e6:,.1f} µs a title, {len(rows) / seconds:,.0f}/s")
+        print(f"{name}: {seconds / len(rows) * 1e6:,.0f} µs a title, {len(rows) / seconds:,.0f}/s")
 
-    started = time.perf_counter()
-    model.extract(products)
-    show("text to values", time.perf_counter() - started)
+    show("text to values", quickest(lambda: model.extract(products), tries=2))
+    batches = [
+        make_batch(passages)
+        for chunk in in_chunks(products)
+        for passages in equal_length_batches(maker.passages(chunk), engine.batch_tokens)
+    ]
 
-    passages = maker.passages(products)
-    batches = list(map(make_batch, equal_length_batches(passages, engine.batch_tokens)))
-    started = time.perf_counter()
-    for pending in [engine.start(batch) for batch in batches]:
-        pending()
-    show("the network alone", time.perf_counter() - started)
+    def run_network() -> None:
+        for pending in [engine.start(batch) for batch in batches]:
+            pending()
 
+    show("the network alone", quickest(run_network, tries=2))
     tokens = sum(batch.ids.size for batch in batches)
     rate = int8_rate() if args.device == "cpu" else float16_rate(args.device)
     show("the floor", tokens * multiplications_per_token(args.model) / rate)

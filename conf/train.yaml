@@ -2,10 +2,10 @@
 labels: labels.jsonl
 out: models/spans
 partial: false  # true if an attribute that a row leaves out is unknown, not absent
-# unlabelled: catalog.parquet  # an `accurate` teacher labels these for the model to learn from
+# unlabelled: catalog.parquet  # a larger model labels these for the model to learn from
 
 training:
-  preset: fast  # or accurate, for GPUs
+  preset: fast  # or fastest, with `unlabelled`; or accurate, for GPUs
   seed: 0
   # encoder: google-bert/bert-base-cased
   # A category named here learns only these attributes. A description helps an unclear name.

@@ -43,7 +43,7 @@ def test_inference_verifies_only_the_likeliest_of_a_category(tmp_path, encoder):
     passages = maker.passages([Product("All", "tan boot"), Product("Few", "black clogs")])
     batch = make_batch(passages)
     export_int8(network, passages, tmp_path / engines.ONNX_FILE)
-    verified, _, _, scores = engines.onnx_engine(tmp_path, 1).run(batch)
+    verified, _, _, scores = engines.onnx_engine(tmp_path, 1).start(batch)()
 
     network.prunes = False
     absence = network(*map(torch.from_numpy, batch)).start[0, :, 0]

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 
+import onnx
 import pytest
 from helpers import BEANS, LOAFER, TINY, spans
 from transformers import AutoConfig, AutoModel
@@ -126,12 +127,18 @@ print(sorted({{"pyspark", "torch", "transformers"}} & set(sys.modules)))
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
 
 
-@pytest.mark.parametrize(("kind", "preset"), [("distilbert", "paper"), ("mpnet", "fast")])
-def test_other_encoder_families_train_and_export(tmp_path, labels, encoder, kind, preset):
+LOCAL = {"num_hidden_layers": 2, "local_attention": 2, "pad_token_id": 0}  # sees only neighbours
+
+
+@pytest.mark.parametrize(
+    ("kind", "preset", "settings"),
+    [("distilbert", "paper", {}), ("mpnet", "fast", {}), ("modernbert", "fast", LOCAL)],
+)
+def test_other_encoder_families_train_and_export(tmp_path, labels, encoder, kind, preset, settings):
     folder = shutil.copytree(encoder, tmp_path / "encoder")
     sizes = {"hidden_size": 32, "num_attention_heads": 2, "num_hidden_layers": 1}
     vocabulary = AutoConfig.from_pretrained(encoder).vocab_size
-    config = AutoConfig.for_model(kind, vocab_size=vocabulary, **sizes)
+    config = AutoConfig.for_model(kind, vocab_size=vocabulary, **sizes | settings)
     AutoModel.from_config(config).save_pretrained(folder)
     training = Training(preset=preset, encoder=str(folder), epochs=1)
     avepipe.train(labels[:40], tmp_path / "m", training)
@@ -141,3 +148,5 @@ def test_other_encoder_families_train_and_export(tmp_path, labels, encoder, kind
     batch = make_batch(tuned.maker.passages([labels[0].product])[:1])
     best = [model.engine.start(batch)()[-1].max() for model in (tuned, exact)]
     assert best[0] == pytest.approx(best[1], abs=0.05)
+    operators = {node.op_type for node in onnx.load(tmp_path / "m" / "int8.onnx").graph.node}
+    assert ("Attention" in operators) == (kind == "distilbert")  # the one with plain attention

@@ -20,6 +20,8 @@ from avepipe.askverify.passages import Batch, Passage, make_batch
 
 # Seven bits: with eight, the 16-bit sums of CPUs that lack VNNI overflow.
 WEIGHT_LIMIT = 63
+# Other kinds of encoder add windows or biases, which `_fused_attention` would drop.
+PLAIN_ATTENTION = ("bert", "distilbert", "roberta", "xlm-roberta")
 PER_WORD = ("reader.encoder", "features.from_first", "features.from_last")
 
 
@@ -82,7 +84,8 @@ AttentionInterface.register("onnx", _fused_attention)
 
 def export_int8(network: Network, samples: Sequence[Passage], path: Path) -> None:
     quantized = copy.deepcopy(network)
-    quantized.reader.encoder.set_attn_implementation("onnx")
+    is_plain = network.reader.encoder.config.model_type in PLAIN_ATTENTION
+    quantized.reader.encoder.set_attn_implementation("onnx" if is_plain else "eager")
     for name, (low, high) in _input_ranges(network, samples).items():
         linear = quantized.get_submodule(name)
         assert isinstance(linear, nn.Linear)
@@ -96,7 +99,8 @@ def export_int8(network: Network, samples: Sequence[Passage], path: Path) -> Non
             tuple(torch.zeros(size, dtype=torch.int64) for size in sizes),
             input_names=Batch._fields,
             dynamic_shapes=[[torch.export.Dim.AUTO] * len(size) for size in sizes],
-            opset_version=23,
+            # 23 brings the Attention operator, and a fusion that breaks rotary encoders.
+            opset_version=23 if is_plain else 21,
             verbose=False,
         )
     assert program

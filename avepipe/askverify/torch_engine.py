@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 from safetensors.torch import load_model
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AutoConfig, AutoModel
 
 from avepipe.askverify.engines import ENCODER_FILE, WEIGHTS_FILE, Engine, Pending
@@ -16,6 +17,8 @@ from avepipe.askverify.recipe import Recipe
 from avepipe.errors import InputError
 
 Run = Callable[[Batch], Sequence[Tensor]]
+# Not cuDNN's, which builds a plan for each shape: here nearly every batch has its own.
+ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 def load_network(folder: Path, recipe: Recipe, attributes: Mapping[str, Sequence[str]]) -> Network:
@@ -36,7 +39,8 @@ def torch_engine(network: Network, device: str, *, half: bool, threads: int | No
     @torch.inference_mode()
     def run(batch: Batch) -> Sequence[Tensor]:
         inputs = (torch.from_numpy(array).to(device, non_blocking=True) for array in batch)
-        return tuple(candidates(*inputs))
+        with sdpa_kernel(ATTENTION):
+            return tuple(candidates(*inputs))
 
     def start(batch: Batch) -> Pending:
         outputs = run(batch)  # on a GPU this only queues the work, and the copy back waits for it
