@@ -135,7 +135,11 @@ def test_an_odd_but_sound_night_passes_and_its_text_stays_text(
 def test_unsound_output_and_the_users_own_expectations_fail(night, tmp_path, monkeypatch):
     def unsound(*args, extract=readings.extract_values):
         values = extract(*args).withColumn("copy", F.explode(F.lit([1, 2])))
-        return values.withColumns({"start": F.col("start") + 1, "score": F.lit(float("nan"))})
+        nan = F.lit(float("nan"))
+        confidence = F.when(F.col("attribute") == "Brand", F.col("confidence")).otherwise(nan)
+        return values.withColumns(
+            {"start": F.col("start") + 1, "score": nan, "confidence": confidence}
+        )
 
     monkeypatch.setattr(readings, "extract_values", unsound)
     kind = "expect_column_value_lengths_to_be_between"

@@ -69,8 +69,12 @@ def _gathered(products: DataFrame, values: DataFrame, overrides: DataFrame) -> D
 
 
 def _decisions(policy: Policy, product: dict[str, Any]) -> list[Decision]:
+    found = product["found"] or []
+    for value in found:  # JSON gives NaN as text, and it is for the gate to refuse, not for a crash
+        value["score"] = float(value["score"])
+        value["confidence"] = value["confidence"] and float(value["confidence"])
     # Of an attribute's suggestions the last counts, so the best comes last.
-    found = sorted(product["found"] or [], key=lambda v: (-v["score"], v["value"]), reverse=True)
+    found.sort(key=lambda value: (-value["score"], value["value"]), reverse=True)
     return policy.decide(
         product["category"],
         (product["attributes"] or {}).items(),
