@@ -20,7 +20,7 @@ def tokenize(spark: SparkSession, config: Config) -> Tally:
 
 def write_tokens(config: Config, out: Location, scratch: Location) -> tuple[Tally, DataFrame]:
     def step(products: DataFrame, rows: int) -> DataFrame:
-        # A row costs a twentieth of what it costs the span model, so tasks can be that much larger.
+        # A row costs far less than it costs the span model, so tasks can be larger.
         return tokenize_products(products.repartition(task_count(out.spark, rows // 20)))
 
     return write_step(config, step, out, scratch, is_covered=F.lit(True))
