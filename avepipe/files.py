@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from avepipe.errors import InputError
 
 RECEIPT = "_avepipe.json"  # lists what avepipe wrote; Parquet readers skip names that start with _
+SCRATCH = ".avepipe-scratch"  # ends the name of a hidden folder of drafts
 
 
 def read_text(path: str | Path, what: str) -> str:
@@ -40,8 +41,8 @@ def check_replaceable(
 
 
 def _is_litter(name: str) -> bool:
-    """What macOS and Hadoop leave beside other files."""
-    return name == ".DS_Store" or (name.startswith(".") and name.endswith(".crc"))
+    """What macOS, Hadoop and a killed command leave beside other files."""
+    return name == ".DS_Store" or (name.startswith(".") and name.endswith((".crc", SCRATCH)))
 
 
 @contextmanager
@@ -98,7 +99,7 @@ def _scratch_beside(target: Path, check: Callable[[], None]) -> TemporaryDirecto
     try:
         check()
         target.parent.mkdir(parents=True, exist_ok=True)
-        return TemporaryDirectory(prefix=f".{target.name}-", dir=target.parent)
+        return TemporaryDirectory(suffix=SCRATCH, prefix=f".{target.name}-", dir=target.parent)
     except OSError as error:
         raise InputError(f"Cannot write {target}: {error.strerror}. Give another --out.") from None
 

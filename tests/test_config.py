@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -43,3 +45,20 @@ def test_out_replaces_only_what_avepipe_wrote_and_only_on_success(tmp_path):
     assert {path.name for path in tmp_path.rglob("*")} == {
         "out", "second", "notes.txt", "_avepipe.json"
     }  # fmt: skip
+
+
+def test_what_a_killed_command_left_does_not_block_its_folder(tmp_path):
+    out = tmp_path / "demo"
+    with replacing_folder(out, "demo"):
+        pass
+    program = f"""
+import os
+from avepipe.files import replacing_folder
+with replacing_folder({str(out / "model")!r}, "train"):
+    os._exit(0)
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
+    assert len(list(out.iterdir())) == 2
+    with replacing_folder(out, "demo"):
+        pass
+    assert [path.name for path in out.iterdir()] == ["_avepipe.json"]

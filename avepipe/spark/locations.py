@@ -14,7 +14,7 @@ from pyspark.errors import IllegalArgumentException, PythonException
 from pyspark.sql import DataFrame, SparkSession
 
 from avepipe.errors import InputError
-from avepipe.files import RECEIPT, check_replaceable, receipt_for, replacing_folder
+from avepipe.files import RECEIPT, SCRATCH, check_replaceable, receipt_for, replacing_folder
 
 BYTES_PER_CALL = 2**22  # py4j passes bytes to the JVM as text
 
@@ -152,7 +152,7 @@ def java_message(error: Exception) -> str:
 @contextmanager
 def scratch_beside(out: Location) -> Iterator[Location]:
     """A folder that executors can reach too, since `out` is one."""
-    scratch = out.parent / f".{out.name}-{uuid.uuid4().hex[:8]}"
+    scratch = out.parent / f".{out.name}-{uuid.uuid4().hex[:8]}{SCRATCH}"
     try:
         (scratch / "probe").write_text("")
     except Py4JJavaError as error:
