@@ -1,5 +1,6 @@
 """The `avepipe` command. Commands import what is heavy when they run, so that --help is quick."""
 
+import os
 import sys
 from collections.abc import Sequence
 from io import TextIOWrapper
@@ -36,6 +37,8 @@ for command in (
 
 
 def main(args: Sequence[str] | None = None) -> None:
+    # torch's threads spin as they wait for each other, and crawl once anything else takes a core.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     if isinstance(sys.stdout, TextIOWrapper):  # a listing may hold what the terminal cannot show
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
