@@ -3,7 +3,7 @@
 python benchmarks/engine.py CATALOG.parquet MODEL [--device cuda] [--titles N]
 
 The floor is the arithmetic of the encoder's linear layers over the device's measured matrix rate.
-A CPU is measured on one core. Each time is the better of two, since the first warms the device up.
+A CPU is measured on one core. Each time is the best of three, since the first warms the device up.
 """
 
 import argparse
@@ -22,7 +22,16 @@ from avepipe.askverify.engines import WEIGHTS_FILE
 from avepipe.askverify.extractor import SpanExtractor, equal_length_batches
 from avepipe.askverify.passages import make_batch
 from avepipe.models import covers
-from avepipe.products import COLLECT_EVERY, in_chunks
+from avepipe.products import COLLECT_EVERY, MAX_LENGTHS, in_chunks
+
+
+def first_products(catalog: str, count: int) -> list[avepipe.Product]:
+    """Those of the first rows whose text `enrich` would take."""
+    return [
+        avepipe.Product(row["category"], row["title"])
+        for row in pq.read_table(catalog).slice(0, count).to_pylist()
+        if row["category"] and 0 < len(row["title"] or "") <= MAX_LENGTHS["title"]
+    ]
 
 
 def int8_rate(size: int = 1_024) -> float:
@@ -74,14 +83,13 @@ def main() -> None:
     model = avepipe.load_model(args.model, avepipe.Inference(device=args.device), threads=1)
     assert isinstance(model.spans, SpanExtractor)
     maker, engine = model.spans.maker, model.spans.engine
-    rows = pq.read_table(args.catalog).slice(0, args.titles).to_pylist()
-    rows = [row for row in rows if covers(model, row["category"])]
-    products = [avepipe.Product(row["category"], row["title"]) for row in rows]
+    products = [p for p in first_products(args.catalog, args.titles) if covers(model, p.category)]
+    count = len(products)
 
     def show(name: str, seconds: float) -> None:
-        print(f"{name}: {seconds / len(rows) * 1e6:,.0f} µs a title, {len(rows) / seconds:,.0f}/s")
+        print(f"{name}: {seconds / count * 1e6:,.0f} µs a title, {count / seconds:,.0f}/s")
 
-    show("text to values", quickest(lambda: model.extract(products), tries=2))
+    show("text to values", quickest(lambda: model.extract(products), tries=3))
     batches = [
         make_batch(passages)
         for chunk in in_chunks(products)
@@ -92,11 +100,11 @@ def main() -> None:
         for pending in [engine.start(batch) for batch in batches]:
             pending()
 
-    show("the network alone", quickest(run_network, tries=2))
+    show("the network alone", quickest(run_network, tries=3))
     tokens = sum(batch.ids.size for batch in batches)
     rate = int8_rate() if args.device == "cpu" else float16_rate(args.device)
     show("the floor", tokens * multiplications_per_token(args.model) / rate)
-    print(f"{tokens / len(rows):.1f} sub-words a title, {rate / 1e9:,.0f}e9 multiplications/s")
+    print(f"{tokens / count:.1f} sub-words a title, {rate / 1e9:,.0f}e9 multiplications/s")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ python benchmarks/stability.py CATALOG.parquet MODEL
 import argparse
 import random
 
-import pyarrow.parquet as pq
+from engine import first_products
 
 import avepipe
 
@@ -18,8 +18,7 @@ def main() -> None:
     parser.add_argument("--titles", type=int, default=10_000)
     args = parser.parse_args()
 
-    rows = pq.read_table(args.catalog).slice(0, args.titles).to_pylist()
-    products = [avepipe.Product(row["category"], row["title"]) for row in rows]
+    products = first_products(args.catalog, args.titles)
     model = avepipe.load_model(args.model)
 
     def values(products: list[avepipe.Product]) -> dict[tuple[object, ...], float]:

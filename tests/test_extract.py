@@ -67,7 +67,7 @@ def test_a_missing_gpu_is_named_and_nothing_is_left(capsys, spark, tmp_path, mod
     flags = ["--catalog", feed(tmp_path, GOOD), "--model", model, "--out", tmp_path / "o"]
     status, printed = cli(capsys, "extract", *flags, "--device", "cuda:99")
     assert (status, len(list(tmp_path.iterdir()))) == (2, 1)
-    assert "Error: torch finds no GPU cuda:99" in printed
+    assert "Error: torch finds no GPU at cuda:99" in printed
 
 
 def test_the_step_fits_transform_and_runs_the_model_once_in_the_tasks_that_it_sized(spark, model):

@@ -30,7 +30,7 @@ def load_network(folder: Path, recipe: Recipe, attributes: Mapping[str, Sequence
 
 def torch_engine(network: Network, device: str, *, half: bool, threads: int | None) -> Engine:
     if device != "cpu" and (torch.device(device).index or 0) >= torch.cuda.device_count():
-        raise InputError(f"torch finds no GPU {device}. Check the driver, or pass --device cpu.")
+        raise InputError(f"torch finds no GPU at {device}. Check its driver, or pass --device cpu.")
     if threads:
         torch.set_num_threads(threads)
     candidates = Candidates(network).to(device, torch.float16 if half else torch.float32)
