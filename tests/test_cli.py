@@ -42,7 +42,7 @@ def test_train_reports_unfound_values(capsys, tmp_path, encoder):
     [
         ("predict --model {model} --category Hats x", "knows Coffee, Shoes"),
         ("predict --model nowhere --category Shoes x", "No model or vectors at nowhere"),
-        ("predict --model {model} --category Shoes --device cuda:99 x", "no GPU cuda:99"),
+        ("predict --model {model} --category Shoes --device cuda:99 x", "no GPU at cuda:99"),
         ("evaluate --model {model} --labels nowhere.jsonl", "No such file"),
         ("train --labels {labels}", "Missing --out"),
         ("train --out {tmp}/m", "Missing --labels or --catalog"),
