@@ -164,7 +164,7 @@ def test_each_task_takes_the_gpu_that_spark_assigned(cluster, tmp_path, model):
     def tried(worker):
         """There is no such GPU, so a task's error says which one it went for."""
         logs = Path(psutil.Process(worker.pid).cwd(), "work").glob("*/*/stderr")
-        return {gpu for log in logs for gpu in re.findall(r"no GPU cuda:(\d+)", log.read_text())}
+        return {gpu for log in logs for gpu in re.findall(r"no GPU at cuda:(\d+)", log.read_text())}
 
     while not all(taken := [tried(worker) for worker in cluster.workers]):
         assert driver.poll() is None, driver.communicate()[0]
