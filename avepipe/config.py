@@ -18,6 +18,7 @@ from pydantic import (
 
 from avepipe.errors import InputError, describe_faults
 from avepipe.files import read_text
+from avepipe.yaml_files import load_yaml
 
 CatalogColumn = Literal[
     "product_id", "category", "title", "description", "attributes", "updated_at"
@@ -210,7 +211,7 @@ class Config(Layout, Cleaning):
 def load_config(path: str | Path | None = None, **flags: Any) -> Config:
     """The file's settings under the flags'. A flag that is None was not given."""
     try:
-        settings = yaml.safe_load(read_text(path, "config")) if path else None
+        settings = load_yaml(read_text(path, "config"), ["gate", "spark"]) if path else None
     except yaml.YAMLError as error:
         raise InputError(f"The config file {path} is not valid YAML: {error}") from None
     if not isinstance(settings, dict | None):

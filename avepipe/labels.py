@@ -1,6 +1,5 @@
 """Labelled products, and choosing what to learn from."""
 
-import random
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -18,6 +17,7 @@ class Labelled:
     product: Product
     attributes: dict[str, list[str]]
     normalized: dict[str, list[str]] = field(default_factory=dict)
+    weight: float = 1.0  # how many of a catalog's products it stands for
 
 
 class Unfound(NamedTuple):
@@ -54,7 +54,12 @@ def with_first_spellings(labels: Iterable[Labelled]) -> list[Labelled]:
         return replace(product, category=category)
 
     return [
-        Labelled(respelled(row.product), renamed(row.attributes), renamed(row.normalized))
+        replace(
+            row,
+            product=respelled(row.product),
+            attributes=renamed(row.attributes),
+            normalized=renamed(row.normalized),
+        )
         for row in labels
     ]
 
@@ -76,8 +81,10 @@ def combine(*sources: Sequence[Labelled]) -> list[Labelled]:
     combined: dict[Product, Labelled] = {}
     for row in with_first_spellings(chain(*sources)):
         earlier = combined.get(row.product, row)
-        combined[row.product] = Labelled(
-            row.product, earlier.attributes | row.attributes, earlier.normalized | row.normalized
+        combined[row.product] = replace(
+            earlier,
+            attributes=earlier.attributes | row.attributes,
+            normalized=earlier.normalized | row.normalized,
         )
     return list(combined.values())
 
@@ -122,31 +129,3 @@ def unfound_values(labels: Iterable[Labelled]) -> Unfound:
             if not any(find_spans(text.tokens, value) for text in texts):
                 unfound.append(value)
     return Unfound(unfound, total)
-
-
-def held_out_share(labels: Sequence[Labelled]) -> float:
-    """A tenth, or up to three where a tenth has under 100 values: too few to calibrate on."""
-    values = sum(bool(given) for row in labels for given in row.attributes.values())
-    return min(max(100 / values, 0.1), 0.3)
-
-
-def hold_out(
-    labels: Sequence[Labelled], share: float, seed: int
-) -> tuple[list[Labelled], list[Labelled]]:
-    """Split into rows to learn from and rows to judge by, evenly over the categories.
-
-    Copies of a product stay on one side, and each category keeps a product to learn from.
-    """
-    products = list(dict.fromkeys(row.product for row in labels))
-    random.Random(seed).shuffle(products)
-    products.sort(key=lambda product: product.category)
-    held = {
-        product
-        for place, product in enumerate(products)
-        if int((place + 1) * share) > int(place * share)
-        and product.category == products[place - 1].category
-    }
-    return (
-        [row for row in labels if row.product not in held],
-        [row for row in labels if row.product in held],
-    )

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from avepipe.errors import InputError
 from avepipe.files import checksum
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST_FILE = "model.json"
 SPANS, CRF, VECTORS = "ask-and-verify", "crf", "word2vec"  # the kinds of folder
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from avepipe.cleaning.finishing import Finished, load_calibration, load_finishing
+from avepipe.cleaning.spellings import Commonest
 from avepipe.config import Cleaning, Inference, Rule, Training
 from avepipe.errors import InputError, some_of
 from avepipe.files import replacing_folder
@@ -35,6 +36,7 @@ def train(
     partial: bool = False,
     unlabelled: Sequence[Product] | None = None,
     teacher: Extractor | None = None,
+    seller_spellings: Commonest | None = None,
 ) -> Trained:
     """Train Ask-and-Verify and save it as the folder `out`.
 
@@ -53,7 +55,9 @@ def train(
         taught = (
             [] if unlabelled is None else _taught(unlabelled, teacher, labels, training, partial)
         )
-        manifest = train_model(labels, taught, training, folder, partial=partial)
+        manifest = train_model(
+            labels, taught, training, folder, partial=partial, sellers=seller_spellings or {}
+        )
         is_calibrated = bool(load_calibration(folder).curves)
     return Trained(manifest, Evaluation.model_validate(manifest.held_out), unfound, is_calibrated)
 
@@ -71,7 +75,7 @@ def _taught(
 
     # What can fail, fails before the long wait.
     products, attributes = worth_teaching(unlabelled, labels), attributes_by_category(labels)
-    learnt, _ = split(labels, training)
+    learnt, _ = split(labels, training, partial=partial)
     untrained(recipe_for(training, attributes), attributes, learnt)
     if not teacher:
         with tempfile.TemporaryDirectory() as scratch:

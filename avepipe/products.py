@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple, Protocol
 
 from avepipe.errors import InputError
-from avepipe.tokens import Token, blank_markup, tokenize
+from avepipe.markup import FILLER, blank_markup
+from avepipe.tokens import Token, spaced_words, tokenize
 
 MAX_LENGTHS = {"product_id": 1_000, "category": 1_000, "title": 2_000, "description": 100_000}
 _CHUNK_CHARACTERS = 500_000
@@ -44,6 +46,15 @@ class Text(NamedTuple):
     visible: str
     tokens: list[Token]
 
+    def words(self) -> list[str]:
+        """As `spaced_words`, but a tag such as `<b>` is no space."""
+        words = spaced_words(self.tokens)
+        if FILLER in self.visible:
+            for place, (before, token) in enumerate(pairwise(self.tokens), start=1):
+                if not self.visible[before.end : token.start].strip(FILLER):
+                    words[place] = token.text
+        return words
+
     def value(self, attribute: str, first: int, last: int, score: float) -> Value | None:
         """The value that these tokens spell, unless HTML markup lies between them."""
         start, end = self.tokens[first].start, self.tokens[last].end
@@ -72,11 +83,11 @@ def name_key(name: str) -> str:
 
 def read_texts(product: Product) -> list[Text]:
     """The product's fields that hold any token."""
-    texts = [Text("title", product.title, product.title, tokenize(product.title))]
-    if product.description:
-        visible = blank_markup(product.description)
-        texts.append(Text("description", product.description, visible, tokenize(visible)))
-    return [text for text in texts if text.tokens]
+    texts = []
+    for field, given in (("title", product.title), ("description", product.description)):
+        if given and (tokens := tokenize(visible := blank_markup(given))):
+            texts.append(Text(field, given, visible, tokens))
+    return texts
 
 
 def select_values(candidates: Iterable[Value]) -> list[Value]:

@@ -1,36 +1,32 @@
 """The project's one tokenizer. Offsets count code points in the text as given."""
 
-import html
-import html.entities
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import regex
 
+from avepipe.markup import ENTITY, decode_entities
+
 Span = tuple[int, int]  # first and last token, both included
 
+# Han and Hiragana put no spaces between words. Nor do Katakana, Hangul or Thai after a Latin name.
+_CASED = r"[\p{LC}\p{Latin}--\p{N}]"
+_UNCASED = r"[\p{L}--\p{LC}--\p{Latin}--\p{Han}--\p{Hiragana}]"
 _TOKEN = regex.compile(
-    r"""
-    [[\p{L}\p{M}]--[\p{Han}\p{Hiragana}]]+    # these two scripts put no spaces between words
-    | \p{N}+
-    | &(?:\#\d{1,7}|\#[xX]\p{AHex}{1,6}|\L<names>);   # an HTML entity stands for one character
-    | (?![\s\p{Cc}\p{Cf}])\X
+    rf"""
+    [a-zA-Z]++(?![^\x00-\x7f])   # the commonest case, and far the quickest to match
+    | {_CASED}[{_CASED}\p{{M}}\p{{Lm}}]* | {_UNCASED}[{_UNCASED}\p{{M}}]* | \p{{N}}+
+    | {ENTITY.pattern}   # an HTML entity stands for one character
+    | (?![\s\p{{Cc}}\p{{Cf}}])\X
     """,
     regex.VERBOSE | regex.VERSION1,
-    names=[*html.entities.name2codepoint, "apos", "AMP", "QUOT"],
-)
-_MARKUP = regex.compile(
-    r"""
-    <!--.*?(?:-->|\Z)
-    | <(script|style)\b.*?(?:</\1\s*>|\Z)
-    | <[/!?]?[a-z](?:"[^"<]*"|[^<>])*+>
-    """,
-    regex.VERBOSE | regex.IGNORECASE | regex.DOTALL,
+    names=ENTITY.named_lists["names"],
 )
 _JOINED = regex.compile(
-    r"""
-    (?<=[\p{L}\p{N}--\p{Han}--\p{Hiragana}])(?=[\p{L}\p{N}--\p{Han}--\p{Hiragana}])
-    | (?<=\p{L}['’])(?=\p{L}) | (?<=\d[.,/])(?=\d) | (?<=\d)(?=[.,/]\d)
+    rf"""
+    (?<=[{_CASED}\p{{N}}])(?=[{_CASED}\p{{N}}]) | (?<={_UNCASED})(?=\p{{N}})
+    | (?<=\p{{N}})(?={_UNCASED}) | (?<=\p{{L}}['’])(?=\p{{L}})
+    | (?<=\d[.,/])(?=\d) | (?<=\d)(?=[.,/]\d)
     """,
     regex.VERBOSE | regex.VERSION1,
 )
@@ -47,7 +43,7 @@ def tokenize(text: str) -> list[Token]:
     tokens = [Token(match[0], *match.span()) for match in _TOKEN.finditer(text)]
     if "&" not in text:
         return tokens
-    decoded = (token._replace(text=html.unescape(token.text).strip()) for token in tokens)
+    decoded = (token._replace(text=decode_entities(token.text).strip()) for token in tokens)
     return [token for token in decoded if token.text]
 
 
@@ -58,11 +54,6 @@ def spaced_words(tokens: Sequence[Token]) -> list[str]:
         token.text if token.start == end else " " + token.text
         for token, end in zip(tokens, ends, strict=False)
     ]
-
-
-def blank_markup(text: str) -> str:
-    """Overwrite HTML tags, comments, scripts and styles with spaces, so that offsets hold."""
-    return _MARKUP.sub(lambda match: " " * len(match[0]), text)
 
 
 def find_spans(tokens: Sequence[Token], value: str) -> list[Span]:

@@ -1,75 +1,17 @@
-"""Normalizing, calibrating and filling, without Spark."""
-
-import random
+"""Spellings, filling and reviews, without Spark."""
 
 import pytest
 
-from avepipe import InputError, Labelled, Product, Value
-from avepipe.cleaning.calibration import calibrate
+from avepipe import InputError, Labelled, Product
 from avepipe.cleaning.filling import DISAGREES, TEXT_CHANGED, UNSURE, Correction, Policy, Suggestion
 from avepipe.cleaning.normalize import normalizer
 from avepipe.cleaning.placeholders import placeholder_test
-from avepipe.cleaning.reviews import read_verdicts
+from avepipe.cleaning.reviews import Verdict, corrected_values, read_verdicts
 from avepipe.cleaning.sellers import seller_labels
-from avepipe.cleaning.spellings import Spellings, learn_spellings
-from avepipe.config import Cleaning, Layout
-from avepipe.labels import held_out_share
+from avepipe.cleaning.spellings import Spellings, commonest_spellings, learn_spellings
+from avepipe.config import Layout
+from avepipe.families import held_out_share
 from avepipe.spark.sampling import quota
-
-CM, GRAMS = {"unit": "cm"}, {"unit": "g", "decimals": 0}
-COLORS = {"values": {"Grey": ["gray", "charcoal"], "Red": None}}
-
-
-def normalized(rule, value):
-    return normalizer(Cleaning(normalize={"a": rule}).normalize, Spellings())("c", "A", value)
-
-
-@pytest.mark.parametrize(
-    ("rule", "value", "result"),
-    [
-        (CM, '8-1/2"', "21.59"),
-        (CM, "8½ in.", "21.59"),
-        (CM, "12&quot;", "30.48"),
-        (CM, "1,5 m", "150"),
-        (CM, "1.250,5 mm", "125.05"),
-        (CM, "1,500 mm", None),
-        (CM | {"decimal_mark": "."}, "1,500 mm", "150"),
-        (CM, "12", None),
-        (CM | {"bare_unit": "inch"}, "12", "30.48"),
-        (CM, "10-12 cm", None),
-        (CM, "10 x 12 cm", None),
-        (CM, "3 kg", None),
-        (GRAMS, "12 OZ", "340"),
-        (GRAMS, "2-Pound", "907"),
-        ({"unit": "GB"}, "2 tb", "2000"),
-        ({"unit": "ml"}, "750 ML", "750"),
-        ("count", "Pack of 12", "12"),
-        ("count", "2,800/Box", "2800"),
-        ("count", "Twin Pack", "2"),
-        ("count", "2 x 12", None),
-        ("count", "1.5", None),
-        ("count", "Variety Pack, Qty 12", "12"),
-        ("count", "12 oz", None),
-        ("count", "up to 12", None),
-        ("count", "thirteen dozen", None),
-        (GRAMS, "12 ct", None),
-        ({"unit": "percent"}, "5%", "5"),
-        ("identifier", "007-ab 12", "007AB12"),
-        (COLORS, "CHARCOAL", "Grey"),
-        (COLORS, "Reddish", None),
-    ],
-)
-def test_a_rule_gives_the_normal_form_or_nothing(rule, value, result):
-    assert normalized(rule, value) == result
-
-
-@pytest.mark.parametrize(
-    ("rule", "message"),
-    [({"unit": "cms2x"}, "Bad unit"), ({"values": {"Red": ["ruby"], "Pink": ["Ruby"]}}, "both")],
-)
-def test_an_unsound_rule_is_named(rule, message):
-    with pytest.raises(InputError, match=message):
-        normalized(rule, "1")
 
 
 def labelled(value, result=None):
@@ -82,6 +24,12 @@ def test_spellings_fold_to_the_commonest_and_numbers_stay_apart():
     assert results == ["Slip-On", "1 1/2", "New"]
 
 
+def test_the_sellers_commonest_spelling_beats_that_of_the_titles():
+    spellings = learn_spellings([labelled("polyester")] * 9)
+    spellings.sellers = commonest_spellings({("A", "POLYESTER"): 2, ("a", "Polyester"): 2})
+    assert spellings.normalize("c", "A", "polyester") == "Polyester"
+
+
 def test_mappings_are_learned_and_extend_only_by_a_proven_habit():
     known = [labelled(f"{n}GB", f"{n} Gigabytes") for n in range(1, 8)]
     sizes = learn_spellings([*known, labelled("1TB", "1000 Gigabytes")])
@@ -89,32 +37,6 @@ def test_mappings_are_learned_and_extend_only_by_a_proven_habit():
     assert results == ["2 Gigabytes", "64 Gigabytes", None]
     split = learn_spellings([labelled("Navy", "Blue"), labelled("navy", "Black")])
     assert split.normalize("c", "A", "Navy") is None
-
-
-def test_values_above_a_confidence_are_right_that_often():
-    rng = random.Random(0)
-
-    def answers(count):  # a model that overrates itself
-        scores = [rng.uniform(0.5, 1) for _ in range(count)]
-        rows = [labelled("x" if rng.random() < score**3 else "y") for score in scores]
-        return rows, [[Value("A", "x", "title", 0, 1, score)] for score in scores]
-
-    calibration = calibrate(*answers(3_000), Spellings(), partial=False)
-    right = [
-        row.attributes == {"A": ["x"]}
-        for row, (value,) in zip(*answers(10_000), strict=True)
-        if calibration.confidence(value, is_known=False) >= 0.8
-    ]
-    assert sum(right) / len(right) == pytest.approx(0.8, abs=0.03)
-    too_few = calibrate(*answers(5), Spellings(), partial=False)
-    assert too_few.confidence(Value("A", "x", "title", 0, 1, 1.0), is_known=True) is None
-
-
-def test_a_tail_of_wrong_values_is_not_carried_by_the_right_ones():
-    rows = [labelled("x")] * 190 + [labelled("y")] * 10
-    sure, unsure = (Value("A", "x", "title", 0, 1, score) for score in (0.99, 0.3))
-    calibration = calibrate(rows, [[sure]] * 190 + [[unsure]] * 10, Spellings(), partial=False)
-    assert calibration.confidence(unsure, False) < 0.5 < 0.9 < calibration.confidence(sure, False)
 
 
 def test_sellers_values_become_labels_where_their_text_holds_them():
@@ -164,6 +86,21 @@ def test_whose_word_stands(seller, confidence, correction, outcome):
     corrections = [Correction("COLOR", *correction)] if correction else []
     (decision,) = policy.decide("c", [("color", seller)], suggestions, corrections)
     assert (decision.source, decision.values, decision.review) == outcome
+
+
+def test_sellers_entities_are_published_decoded():
+    policy = Policy(0.9, placeholder_test(), normalizer({}, Spellings()))
+    given = ["Marsh &amp; Vale", "Marsh & Vale", "Red&not Blue", "&nbsp;"]
+    (decision,) = policy.decide("c", [("Brand", given)], [], [])
+    assert decision.values == decision.normalized == ["Marsh & Vale", "Red&not Blue"]
+
+
+def test_a_correction_is_reviewed_when_its_text_changes_and_the_model_finds_nothing():
+    policy = Policy(0.9, placeholder_test(), normalizer({}, Spellings()))
+    (decision,) = policy.decide("c", [], [], [Correction("Color", ["Pink"], [], same_text=False)])
+    assert (decision.values, decision.review) == (["Pink"], TEXT_CHANGED)
+    accept, reject = (Verdict(2, "1", "Color", word, "", {}) for word in ("accept", "reject"))
+    assert [corrected_values(v, "Boot", decision) for v in (accept, reject)] == [[], ["Pink"]]
 
 
 @pytest.mark.parametrize(

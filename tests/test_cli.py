@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import LOAFER, cli, feed, row
+from helpers import CLOGS, LOAFER, cli, feed, row
 
 from avepipe import read_labels
 from avepipe.labels import unfound_values
@@ -17,6 +17,19 @@ def test_predict_shows_values_and_keeps_markup_as_text(capsys, model):
     assert status == 0
     assert "[/b]" in out
     assert ["Brand", "Kestrov"] in [line.split()[:2] for line in out.splitlines()]
+
+
+def test_predict_says_what_would_be_published(capsys, monkeypatch, tmp_path, model):
+    def brands(*args):
+        _, out = cli(capsys, "predict", "--model", model, "--category", "Shoes", *args)
+        return [(w[2], w[-1]) for w in map(str.split, out.splitlines()) if w[:1] == ["Brand"]]
+
+    (tmp_path / "titles.txt").write_text(f"\ufeff{LOAFER}\r\n\r\n{CLOGS}\r\n", encoding="utf-8")
+    published = [("Kestrov", "yes"), ("Pavio", "yes")]
+    assert brands("--file", tmp_path / "titles.txt", "--target-precision", 0.8) == published
+    with (tmp_path / "titles.txt").open() as titles:
+        monkeypatch.setattr("sys.stdin", titles)
+        assert brands("--target-precision", 1) == [("Kestrov", "no"), ("Pavio", "no")]
 
 
 def test_evaluate_prints_a_table_or_json(capsys, model, labels_file):

@@ -1,7 +1,8 @@
 import pytest
 
 from avepipe import InputError, Labelled, Product, read_labels
-from avepipe.labels import hold_out, narrow, unfound_values
+from avepipe.families import each_family_once, families, hold_out
+from avepipe.labels import narrow, unfound_values
 
 LINE = '{"category": "Shoes", "title": "Pavio\u2028Clogs", "attributes": {"Brand": ["Pavio"]}}'
 
@@ -42,6 +43,32 @@ def test_held_out_rows_share_no_product_with_the_rest_and_spare_lone_ones(labels
     assert not {row.product for row in learnt} & {row.product for row in held}
     assert {row.product.category for row in held} == {"Shoes", "Coffee"}
     assert len(held) == pytest.approx(0.2 * len(labels), abs=4)
+
+
+def variants(style, description=None):
+    return [
+        Labelled(
+            Product("Tops", f"{style} Tee-{size}-{color}", description),
+            {"Size": [size], "Color": [color]},
+        )
+        for size in ("S", "M", "L")
+        for color in ("Red", "Navy Blue")
+    ]
+
+
+def test_a_family_of_variants_is_held_out_whole_and_counted_once():
+    rows = [row for number in range(40) for row in variants(f"Style{number} Crew")]
+    learnt, held = hold_out(rows, 0.25, seed=0)
+    styles = [{row.product.title.split()[0] for row in side} for side in (learnt, held)]
+    assert not styles[0] & styles[1]
+    assert len(each_family_once(held, partial=False)) == len(styles[1]) == 10
+
+
+def test_one_description_makes_a_family_unless_it_is_boilerplate():
+    kin = [Labelled(Product("Tops", title, "Soft wool."), {}) for title in ("Aria", "Aria Zip Top")]
+    assert len(set(families(kin).values())) == 1
+    shop = [row for n in range(30) for row in variants(f"Style{n} Cut{n} Kind{n}", "Free returns.")]
+    assert len(set(families(shop).values())) == 30
 
 
 def test_the_config_narrows_only_the_categories_that_it_names(labels):

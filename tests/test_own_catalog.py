@@ -23,7 +23,7 @@ def test_a_model_learns_from_sellers_values_and_can_still_say_none(spark, tmp_pa
         values = given["attributes"].get(wanted, ["Unknown"])
         given["attributes"] = {wanted: [v.upper() for v in values], "Warranty": ["2 years"]}
     training = avepipe.Training(encoder=encoder, epochs=12, max_products=700, **TINY)
-    labels, _, carried, _ = catalog_labels(
+    labels, _, carried, *_ = catalog_labels(
         spark, avepipe.Config(catalog=feed(tmp_path, rows), training=training)
     )
     assert [(c.given, c.found) for c in carried if not c.kept] == [(700, 0)]

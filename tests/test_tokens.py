@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from avepipe.markup import blank_markup
 from avepipe.products import Product, read_texts
-from avepipe.tokens import blank_markup, find_spans, tokenize
+from avepipe.tokens import find_spans, tokenize
 
 
 @pytest.mark.parametrize(
@@ -14,6 +15,8 @@ from avepipe.tokens import blank_markup, find_spans, tokenize
         ("Black&White;Red", ["Black", "&", "White", ";", "Red"]),
         ("Men&#39;s&nbsp;R&amp;B", ["Men", "'", "s", "R", "&", "B"]),
         ("👩\u200d🔧Кружка 綠茶", ["👩\u200d🔧", "Кружка", "綠", "茶"]),
+        ("Norvaneブーツ Élan부츠", ["Norvane", "ブーツ", "Élan", "부츠"]),
+        ("Red&not Blue", ["Red", "&", "not", "Blue"]),
     ],
 )
 def test_tokens_split_where_letters_digits_and_symbols_meet(text, words):
@@ -30,6 +33,24 @@ def test_markup_is_blanked_in_place():
     blanked = blank_markup(text)
     assert blanked.split() == ["Red", "3<5", ">2"]
     assert (len(blanked), blanked.index("Red")) == (len(text), text.index("Red"))
+
+
+@pytest.mark.parametrize(
+    ("marked", "plain"),
+    [
+        ("<b>Pavio</b> Men's <i>Air Step</i>, Tan", "Pavio Men's Air Step, Tan"),
+        ("&lt;p style=&quot;color: red&quot;&gt;Boot&lt;/p&gt;", "Boot"),
+        ("&amp;lt;span class=&amp;quot;blue&amp;quot;&amp;gt;Boot", "Boot"),
+    ],
+)
+def test_a_model_reads_marked_up_text_as_it_reads_plain_text(marked, plain):
+    texts = [*read_texts(Product("c", marked, marked)), *read_texts(Product("c", plain))]
+    assert texts[0].words() == texts[1].words() == texts[2].words()
+
+
+def test_a_bare_less_than_sign_hides_nothing():
+    text = "Sizes <M run small. Brown leather. Sizes >L run large."
+    assert blank_markup(text) == text
 
 
 def test_no_value_reaches_across_a_tag():

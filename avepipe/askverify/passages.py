@@ -11,7 +11,6 @@ from tokenizers import Tokenizer
 
 from avepipe.askverify.recipe import Recipe
 from avepipe.products import Product, Text, name_key, read_texts
-from avepipe.tokens import spaced_words
 
 SHAPES = 11  # special tokens, then five letter cases with and without a space before
 MAX_WORD_PIECES = 16
@@ -107,7 +106,7 @@ class PassageMaker:
     def _passages_of(
         self, product: int, text: Text, category: int, attributes: list[int]
     ) -> Iterator[Passage]:
-        pieces, shapes = zip(*map(self._pieces, spaced_words(text.tokens)), strict=True)
+        pieces, shapes = zip(*map(self._pieces, text.words()), strict=True)
         sizes = list(map(len, pieces))
         # With this overlap, each span lies clear of the cut edges in one window at least.
         for window in windows(sizes, self.recipe.window_tokens, self.recipe.max_span_words + 1):

@@ -21,11 +21,13 @@ from avepipe.askverify.recipe import Recipe, recipe_for
 from avepipe.askverify.swaps import swap_values
 from avepipe.askverify.thinning import keep_busiest_units, keep_lower_layers
 from avepipe.askverify.threshold import THRESHOLDS, above, best_threshold
-from avepipe.cleaning.finishing import save_finishing
+from avepipe.cleaning.finishing import HeldOut, save_finishing
+from avepipe.cleaning.spellings import Commonest
 from avepipe.config import Training
 from avepipe.encoders import load_encoder
 from avepipe.errors import InputError
-from avepipe.labels import Labelled, attributes_by_category, held_out_share, hold_out
+from avepipe.families import each_family_once, held_out_share, hold_out
+from avepipe.labels import Labelled, attributes_by_category
 from avepipe.manifest import SPANS, Manifest, write_manifest
 from avepipe.stems import learn_stems, with_whole_words
 
@@ -39,10 +41,11 @@ def train_model(
     folder: Path,
     *,
     partial: bool,
+    sellers: Commonest,
 ) -> Manifest:
     """`taught` rows have a teacher's answers for labels."""
     attributes = attributes_by_category(labels)
-    learnt, held = split(labels, training)
+    learnt, held = split(labels, training, partial=partial)
     torch.manual_seed(training.seed)
     rng = random.Random(training.seed)
     recipe = recipe_for(training, attributes)
@@ -66,9 +69,10 @@ def train_model(
     # Judged through the int8 graph, since that is what will run.
     choices = [training.threshold] if training.threshold else THRESHOLDS
     eager = SpanExtractor(maker, engines.onnx_engine(folder, None), choices[0])
-    found = eager.extract([row.product for row in held])
+    held_out = HeldOut(labels, held, partial=partial)
+    found = held_out.vetted(eager.extract([row.product for row in held]))
     recipe.threshold, scores = best_threshold(held, found, choices, partial=partial)
-    save_finishing(folder, labels, held, above(found, recipe.threshold), partial=partial)
+    save_finishing(folder, held_out, above(found, recipe.threshold), sellers)
     return write_manifest(
         folder,
         SPANS,
@@ -78,16 +82,18 @@ def train_model(
     )
 
 
-def split(labels: Sequence[Labelled], training: Training) -> tuple[list[Labelled], list[Labelled]]:
-    """The rows to learn from, and those to hold out."""
-    share = training.held_out_share or held_out_share(labels)
+def split(
+    labels: Sequence[Labelled], training: Training, *, partial: bool
+) -> tuple[list[Labelled], list[Labelled]]:
+    """The rows to learn from, and those to judge by."""
+    share = training.held_out_share or held_out_share(each_family_once(labels, partial=partial))
     learnt, held = hold_out(labels, share, training.seed)
     if not held:
         raise InputError(
             f"{len(labels)} labelled products are too few to hold some out for the threshold. "
-            f"Label at least {round(1 / share)} of one category."
+            f"Label at least {round(1 / share)} of one category. Variants of a product count once."
         )
-    return learnt, held
+    return learnt, each_family_once(held, partial=partial)
 
 
 def untrained(

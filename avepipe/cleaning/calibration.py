@@ -1,13 +1,12 @@
 """From a model's score to the precision that held-out rows showed at that score.
 
 A logistic regression first ranks values, since a score of 0.9 means more for one attribute than
-for another, and more for a value that training has seen. A value's confidence is then the share of
-right ones among all the held-out values that rank as high.
+for another, and more for a value that training has seen. A value's confidence is then a low
+estimate of the share of right ones among its attribute's held-out values that rank as high.
 """
 
 import math
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,21 +14,27 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from avepipe.cleaning.agreement import Agreement, learn_agreement
 from avepipe.cleaning.spellings import Spellings, value_key
 from avepipe.labels import Labelled
-from avepipe.products import Value, best_values, name_key
+from avepipe.products import Value, name_key
 
 LEAST_ANSWERS = 20
-OWN_CURVE_ANSWERS = 100  # an attribute with fewer is judged together with the other rare ones
+LEAST_OWN_ANSWERS = 3  # of one attribute, or else nothing is known of it
 CURVE_POINTS = 200
-RARE = ""
+PRIOR_ANSWERS = 20  # what the other attributes' answers at the same rank are worth
+MARGIN = 1.0  # standard errors: new products must meet the target too, not just half the time
+FOLDS = 5
+RARE = ""  # format 1 has one curve for all the attributes that lack their own
+
+Numbers = NDArray[np.float64]
 
 
 class Answer(NamedTuple):
     attribute: str
-    log_odds: float
-    is_known: bool
+    evidence: dict[str, float]
     is_right: bool
+    weight: float
 
 
 class Curve(BaseModel):
@@ -42,82 +47,122 @@ class Calibration(BaseModel):
 
     slope: float = 0.0
     known: float = 0.0
-    offsets: dict[str, float] = {}
+    offsets: dict[str, float] = {}  # the weights of all other evidence
+    agreement: Agreement = {}
     curves: dict[str, Curve] = {}
 
-    def rank(self, attribute: str, log_odds: float, is_known: bool) -> float:
-        return self.slope * log_odds + self.known * is_known + self.offsets.get(attribute, 0.0)
+    def evidence(
+        self, category: str, rivals: Sequence[Value], spellings: Spellings
+    ) -> dict[str, float]:
+        """What speaks for the first of one attribute's values."""
+        best, attribute = rivals[0], name_key(rivals[0].attribute)
+        return {
+            _SCORE: math.log((best.score + 1e-4) / (1 - best.score + 1e-4)),
+            _KNOWN: spellings.knows(attribute, best.value),
+            " agreement": self.agreement.get(attribute, {}).get(value_key(best.value), 0.0),
+            " rival": rivals[1].score if len(rivals) > 1 else 0.0,
+            " description": best.field == "description",
+            attribute: 1.0,
+            f" {name_key(category)}: {attribute}": 1.0,
+        }
 
-    def confidence(self, value: Value, is_known: bool) -> float | None:
-        attribute = name_key(value.attribute)
-        if not (curve := self.curves.get(attribute) or self.curves.get(RARE)):
+    def confidence(
+        self, category: str, rivals: Sequence[Value], spellings: Spellings
+    ) -> float | None:
+        if not (curve := self.curves.get(name_key(rivals[0].attribute)) or self.curves.get(RARE)):
             return None
-        rank = self.rank(attribute, _log_odds(value.score), is_known)
-        return curve.precisions[max(bisect_right(curve.ranks, rank) - 1, 0)]
+        evidence = self.evidence(category, rivals, spellings)
+        rank = self.slope * evidence.pop(_SCORE) + self.known * evidence.pop(_KNOWN)
+        rank += sum(self.offsets.get(name, 0.0) * amount for name, amount in evidence.items())
+        if step := bisect_right(curve.ranks, rank + 1e-3):  # stored ranks are rounded
+            return curve.precisions[step - 1]
+        return min(curve.precisions[0], rivals[0].score)  # lower than any that was judged
+
+
+# No attribute's key starts with a space.
+_SCORE, _KNOWN = " score", " known"
+
+
+def by_attribute(values: Sequence[Value]) -> dict[str, list[Value]]:
+    grouped: dict[str, list[Value]] = {}
+    for value in values:
+        grouped.setdefault(name_key(value.attribute), []).append(value)
+    return grouped
 
 
 def calibrate(
-    held: Sequence[Labelled], found: Sequence[Sequence[Value]], learnt: Spellings, *, partial: bool
+    learnt: Sequence[Labelled],
+    spellings: Spellings,
+    held: Sequence[Labelled],
+    found: Sequence[Sequence[Value]],
+    *,
+    partial: bool,
 ) -> Calibration:
-    """`learnt` must not have seen the held-out rows."""
+    """The `spellings` are those of the `learnt` rows, none of which is like a `held` one."""
+    calibration = Calibration(agreement=learn_agreement(learnt))
     answers = []
     for row, values in zip(held, found, strict=True):
         truth = {name_key(name): given for name, given in row.attributes.items()}
-        for key, value in best_values(values).items():
+        for key, rivals in by_attribute(values).items():
             if key in truth or not partial:
-                is_right = value_key(value.value) in map(value_key, truth.get(key, []))
-                is_known = learnt.knows(key, value.value)
-                answers.append(Answer(key, _log_odds(value.score), is_known, is_right))
+                evidence = calibration.evidence(row.product.category, rivals, spellings)
+                is_right = value_key(rivals[0].value) in map(value_key, truth.get(key, []))
+                answers.append(Answer(key, evidence, is_right, row.weight))
     if len(answers) < LEAST_ANSWERS:
         return Calibration()
-    calibration = _ranking(answers)
-    counts = Counter(answer.attribute for answer in answers)
-    groups = {
-        name: [answer for answer in answers if answer.attribute == name]
-        for name, count in sorted(counts.items())
-        if count >= OWN_CURVE_ANSWERS
-    }
-    rare = [answer for answer in answers if answer.attribute not in groups]
-    for name, group in (groups | {RARE: rare} if rare else groups).items():
-        ranks = np.array([calibration.rank(*answer[:3]) for answer in group])
-        calibration.curves[name] = _curve(ranks, np.array([answer.is_right for answer in group]))
+    weights, ranks = _ranking(answers)
+    calibration.slope, calibration.known = weights.pop(_SCORE), weights.pop(_KNOWN, 0.0)
+    calibration.offsets, calibration.curves = weights, _curves(answers, ranks)
     return calibration
 
 
-def _ranking(answers: Sequence[Answer]) -> Calibration:
+def _ranking(answers: Sequence[Answer]) -> tuple[dict[str, float], Numbers]:
+    """The weight of each piece of evidence, and each answer's rank by them."""
     from sklearn.feature_extraction import DictVectorizer
     from sklearn.linear_model import LogisticRegression
 
     right = [answer.is_right for answer in answers]
-    if len(set(right)) == 1:
-        return Calibration(slope=1.0)
     encoder = DictVectorizer()
-    features = encoder.fit_transform(
-        {"slope": a.log_odds, "known": a.is_known, "of": a.attribute} for a in answers
-    )
-    fitted = LogisticRegression(C=0.5, max_iter=1_000).fit(features, right).coef_[0]
-    weights = dict(zip(encoder.feature_names_, fitted.round(4).tolist(), strict=True))
-    return Calibration(
-        slope=max(weights.pop("slope"), 0.01),  # noise must not put low scores above high ones
-        known=weights.pop("known"),
-        offsets={name.removeprefix("of="): weight for name, weight in weights.items()},
-    )
+    features = encoder.fit_transform(answer.evidence for answer in answers)
+    names = encoder.feature_names_
+    if len(set(right)) == 1:
+        weights = {name: float(name == _SCORE) for name in names}
+    else:
+        fitted = LogisticRegression(C=0.5, max_iter=1_000).fit(features, right).coef_[0]
+        weights = dict(zip(names, fitted.round(4).tolist(), strict=True))
+        weights[_SCORE] = max(weights[_SCORE], 0.01)  # noise must not put low scores first
+    return weights, features @ np.array(list(weights.values()))
 
 
-def _curve(ranks: NDArray[np.float64], right: NDArray[np.bool_]) -> Curve:
+def _curves(answers: Sequence[Answer], ranks: Numbers) -> dict[str, Curve]:
     from sklearn.isotonic import IsotonicRegression
 
-    isotonic = IsotonicRegression().fit(ranks, right)
-    chances = isotonic.predict(ranks)
+    attributes, _, right, weights = map(np.array, zip(*answers, strict=True))
     steps = np.unique(np.quantile(ranks, np.linspace(0, 1, CURVE_POINTS), method="lower"))
-    above = ranks >= steps[:, None]
     # One right and one wrong answer are added, so that a few lucky ones promise little.
-    precisions = np.maximum.accumulate((above @ chances + 1) / (above.sum(1) + 2))
+    above = (ranks >= steps[:, None]).sum(1)
+    chances = (IsotonicRegression().fit(ranks, right).predict(steps) * above + 1) / (above + 2)
+    curves = {}
+    for name in np.unique(attributes).tolist():
+        if (own := attributes == name).sum() >= LEAST_OWN_ANSWERS:
+            precisions = _precisions(
+                ranks[own] >= steps[:, None], right[own], weights[own], chances
+            )
+            curves[name] = Curve(
+                ranks=steps.round(4).tolist(), precisions=precisions.round(4).tolist()
+            )
+    return curves
+
+
+def _precisions(
+    above: NDArray[np.bool_], right: NDArray[np.bool_], weights: Numbers, chances: Numbers
+) -> Numbers:
+    """At each step, from an attribute's answers above it, and the chance of any answer there."""
+    total = np.maximum(above @ weights, 1e-9)
+    count = total**2 / np.maximum(above @ weights**2, 1e-9)  # unequal weights tell less
+    share = above @ (weights * right) / total
+    mean = (share * count + chances * PRIOR_ANSWERS) / (count + PRIOR_ANSWERS)
+    low = mean - MARGIN * np.sqrt(mean * (1 - mean) / (count + PRIOR_ANSWERS))
+    precisions = np.maximum.accumulate(np.maximum(low, 0))
     # Good values must not carry along a tail that is more often wrong than right.
-    own = isotonic.predict(steps)
-    precisions = np.where(own < 0.5, np.minimum(own, precisions), precisions)
-    return Curve(ranks=steps.round(4).tolist(), precisions=precisions.round(4).tolist())
-
-
-def _log_odds(score: float) -> float:
-    return math.log((score + 1e-4) / (1 - score + 1e-4))
+    return np.where(chances < 0.5, np.minimum(chances, precisions), precisions)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from avepipe.cleaning.normalize import Normalize
 from avepipe.cleaning.spellings import plain, value_key
-from avepipe.products import name_key
+from avepipe.markup import decode_entities
+from avepipe.products import Value, name_key
 
 SELLER, MODEL, PERSON = "seller", "model", "person"
 UNSURE = "below the target precision"
@@ -33,7 +34,8 @@ class Correction(NamedTuple):
         """Not if the seller has since changed the value, or withdrawn one that this confirmed."""
         if sorted(given) == sorted(self.seller_values):
             return True
-        return not real and not (self.values and set(self.values) <= set(self.seller_values))
+        confirmed = {*map(plain, self.values)} <= {*map(plain, self.seller_values)}
+        return not real and not (self.values and confirmed)
 
 
 class Decision(NamedTuple):
@@ -45,6 +47,10 @@ class Decision(NamedTuple):
     confidence: float | None
     model_version: str | None
     review: str | None  # why it is in the review queue
+
+
+def meets(found: Suggestion | Value, target_precision: float) -> bool:
+    return (found.confidence or 0) >= target_precision
 
 
 @dataclass(frozen=True)
@@ -83,15 +89,17 @@ class Policy:
         best: Suggestion | None,
         correction: Correction | None,
     ) -> Decision:
-        values = [value for value in dict.fromkeys(given) if not self.is_placeholder(value)]
+        shown = dict.fromkeys(decode_entities(value).strip() for value in given)
+        values = [value for value in shown if not self.is_placeholder(value)]
         source, review = (SELLER, DISAGREES) if values else (None, UNSURE)
         if correction and correction.stands(given, values):
             source, values = PERSON, correction.values
             review = "" if correction.same_text else TEXT_CHANGED
         normalized = [self.normalize(category, name, value) for value in values]
         if not best:
-            return Decision(name, source, values, normalized, None, None, None, None)
-        if not source and (best.confidence or 0) >= self.target_precision:
+            reason = review if review == TEXT_CHANGED and values else None
+            return Decision(name, source, values, normalized, None, None, None, reason)
+        if not source and meets(best, self.target_precision):
             source, values, normalized = MODEL, [plain(best.value)], [best.normalized]
         agrees = value_key(best.value) in map(value_key, values) or (
             best.normalized is not None and best.normalized in normalized

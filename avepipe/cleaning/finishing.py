@@ -1,13 +1,15 @@
-"""What both kinds of model do last: give each value its normalized form and its confidence."""
+"""What both kinds of model do last: vet each value, normalize it, and give it a confidence."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from avepipe.cleaning.calibration import Calibration, calibrate
+from avepipe.cleaning.calibration import Calibration, by_attribute, calibrate
 from avepipe.cleaning.normalize import Normalize, normalizer
-from avepipe.cleaning.spellings import Spellings, learn_spellings
+from avepipe.cleaning.spellings import Commonest, Spellings, learn_spellings
+from avepipe.cleaning.vetting import vetted
 from avepipe.config import Rule
+from avepipe.families import each_family_once, families
 from avepipe.labels import Labelled
 from avepipe.products import Extractor, Product, Value
 
@@ -33,37 +35,46 @@ class Finished:
 
     def extract(self, products: Sequence[Product]) -> list[list[Value]]:
         found = zip(products, self.spans.extract(products), strict=True)
-        return [self._finish(product.category, values) for product, values in found]
+        return [self._finish(product, values) for product, values in found]
 
-    def _finish(self, category: str, values: Sequence[Value]) -> list[Value]:
-        finished, answered = [], set()
-        for value in values:
-            confidence = None
-            if value.attribute not in answered:  # held-out rows judged only an attribute's best
-                is_known = self.spellings.knows(value.attribute, value.value)
-                confidence = self.calibration.confidence(value, is_known)
-                answered.add(value.attribute)
-            normalized = self.normalize(category, value.attribute, value.value)
-            finished.append(value._replace(normalized=normalized, confidence=confidence))
-        return finished
+    def _finish(self, product: Product, values: Sequence[Value]) -> list[Value]:
+        values = vetted(product, values, self.spellings)
+        confidences = {  # held-out rows judged only an attribute's best
+            rivals[0]: self.calibration.confidence(product.category, rivals, self.spellings)
+            for rivals in by_attribute(values).values()
+        }
+        return [
+            value._replace(
+                normalized=self.normalize(product.category, value.attribute, value.value),
+                confidence=confidences.get(value),
+            )
+            for value in values
+        ]
+
+
+class HeldOut:
+    """Rows to judge a model by, and what it could know without their families."""
+
+    def __init__(self, labels: Sequence[Labelled], rows: Sequence[Labelled], *, partial: bool):
+        family = families(labels)
+        unseen = {family[row.product] for row in rows}
+        learnt = [row for row in labels if family[row.product] not in unseen]
+        self.labels, self.rows, self.partial = labels, rows, partial
+        self.learnt = each_family_once(learnt, partial=partial)
+        self.spellings = learn_spellings(learnt)
+
+    def vetted(self, found: Sequence[Sequence[Value]]) -> list[list[Value]]:
+        pairs = zip(self.rows, found, strict=True)
+        return [vetted(row.product, values, self.spellings) for row, values in pairs]
 
 
 def save_finishing(
-    folder: Path,
-    labels: Sequence[Labelled],
-    held: Sequence[Labelled],
-    found: Sequence[Sequence[Value]],
-    *,
-    partial: bool,
+    folder: Path, held: HeldOut, found: Sequence[Sequence[Value]], sellers: Commonest
 ) -> None:
-    """`found` is what a model that had not seen the `held` rows found in them."""
-    unseen = {row.product for row in held}
-    learnt = learn_spellings([row for row in labels if row.product not in unseen])
-    files = {
-        SPELLINGS_FILE: learn_spellings(labels),
-        CALIBRATION_FILE: calibrate(held, found, learnt, partial=partial),
-    }
-    for name, content in files.items():
+    """`found` are the vetted values in the held-out rows, of a model that had not seen them."""
+    calibration = calibrate(held.learnt, held.spellings, held.rows, found, partial=held.partial)
+    spellings = learn_spellings(held.labels).model_copy(update={"sellers": sellers})
+    for name, content in {SPELLINGS_FILE: spellings, CALIBRATION_FILE: calibration}.items():
         (folder / name).write_bytes(content.model_dump_json().encode())
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
 
-from avepipe.cleaning.numbers import check_units, read_count, read_quantity
+from avepipe.cleaning.numbers import read_count, read_quantity, with_pint_units
 from avepipe.cleaning.spellings import Spellings, as_identifier, plain, value_key
 from avepipe.config import ClosedList, Quantity, Rule
 from avepipe.errors import InputError
@@ -32,8 +32,7 @@ def check_rules(rules: Mapping[str, Rule]) -> None:
 def _reader(attribute: str, rule: Rule) -> Callable[[str], str | None]:
     match rule:
         case Quantity():
-            check_units(attribute, rule)
-            return partial(read_quantity, rule=rule)
+            return partial(read_quantity, rule=with_pint_units(attribute, rule))
         case ClosedList():
             meanings = _meanings(attribute, rule)
             return lambda value: meanings.get(value_key(value))

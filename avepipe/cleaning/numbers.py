@@ -1,91 +1,143 @@
 """Quantities and counts, as sellers write them. What could be read in two ways gives None."""
 
+import math
 import re
 import unicodedata
 from decimal import ROUND_HALF_UP, Decimal
-from functools import cache
-from typing import Any
+from typing import NamedTuple
 
+from avepipe.cleaning import units
 from avepipe.config import Quantity
 from avepipe.errors import InputError
 
-_QUANTITY = re.compile(
-    r"""
-    (?: (?:(?P<whole>\d+)[ -]+)? (?P<over>\d+)/(?P<under>[1-9]\d*) | (?P<decimal>-?[\d.,]*\d) )
-    [ -]* (?P<unit>\D*)
-    """,
-    re.VERBOSE,
+# A larger unit, and the smaller one that may add to it: `1 lb 4 oz`.
+COMPOUNDS = {("foot", "inch"), ("pound", "ounce"), ("hour", "minute"), ("kg", "g"), ("m", "cm")}
+MAX_LENGTH = 200
+_ROUNDING = 0.03  # by which `50 ml` and `1.7 fl oz` may differ
+_TANGIBLE = ("length", "mass", "volume", "area", "power")  # come in fractions, and never below 0
+_SIGNS = str.maketrans(
+    dict.fromkeys("‐‑–−", "-") | dict.fromkeys("’′", "'") | dict.fromkeys("”“″", '"') | {"º": "°"}
 )
-# Where a shop's spelling means something else to a physicist, or nothing.
-_SHOP_UNITS = {
-    '"': "inch", "''": "inch", "”": "inch", "″": "inch", "'": "foot", "’": "foot", "′": "foot",
-    "fl oz": "floz", "fluid ounce": "floz", "fluid ounces": "floz", "gr": "gram", "gm": "gram",
-    "ltr": "liter", "sq ft": "square_foot", "cu ft": "cubic_foot", "°c": "degC", "°f": "degF",
-    "kb": "kB", "mb": "MB", "gb": "GB", "tb": "TB", "w": "W", "kw": "kW", "v": "V", "a": "A",
-    "mah": "mAh", "wh": "Wh", "hz": "Hz", "mhz": "MHz", "ghz": "GHz", "%": "percent",
-    "ct": "count", "pc": "count", "pk": "count",
-}  # fmt: skip
+_AMOUNT = re.compile(
+    r"""
+    (?: (?:(?P<whole>\d+)[ -]+)? (?P<over>\d+)/(?P<under>\d+)
+      | (?P<spaced>[1-9]\d{0,2}(?:[ ']\d{3})+(?:[.,]\d+)?)(?!\d)
+      | (?P<decimal>(?:^-)?[\d.,]*\d) )
+    [ -]* (?P<unit>(?:(?<=[mtnd])[23](?![\d.,])|(?!(?<=\s)[.,]\d)\D)*)
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+# Words around an amount that leave it as it is.
+_BEFORE = re.compile(r"^(?:[ø⌀(]|net\b\.?(?: w(?:eigh)?t\b)?\.?:?) ?", re.IGNORECASE)
+_AFTER = re.compile(
+    r"""(?:(?<=["'%℮])|[ -]+|(?=℮))
+    (?: [℮ewhld] | vol | abv | net | each | wide | high | tall | long | deep | thick | dia(?:meter)?
+      | bag | bottle | box | can | canister | carton | jar | jug | pouch | tin | tub | tube
+    )\.?$""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
 _SPELLED = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 _COUNTS = {word: number for number, word in enumerate([*_SPELLED, "eleven", "twelve"], start=1)}
 _COUNTS |= {"single": 1, "dual": 2, "twin": 2, "triple": 3, "trio": 3, "quad": 4, "dozen": 12}
+_COUNTS |= {"duo": 2, "double pack": 2}
 _NUMERAL = re.compile(
-    rf"""[\d.,]*\d(?:k\b)? | \b(?:{"|".join(_COUNTS)}|half|hundred|thousand|million
+    rf"""(?:(?<![a-z])[.,])?\d(?:[\d.,]*\d)?(?:k\b(?!-))?
+    | \b(?:{"|".join(map(re.escape, _COUNTS))}|half|hundred|thousand|million
     | (?:twen|thir|four?|for|fif|six|seven|eigh|nine)(?:ty|teen))\b""",
     re.VERBOSE,
 )
-_NO_COUNT = re.compile(  # a measure, or a bound
-    r"""\d[ -]*(?:[+%"”']|(?:fl|oz|ounce|lb|pound|[mk]?g|gram|m?l|liter|litre
-        |[cm]?m|inch|inches|ft|[mgt]b)s?\b)
-    | [<>~] | \b(?:up\ to|over|under|about|approx|at\ least)\b""",
+_MEASURES = {*units.spellings(units.UNITS), "iu", "mp", "ply", "ga", "gauge", "awg", "db", "ton"}
+_MEASURE = re.compile(
+    rf"[ -]*(?!k-?\s?cup){units.unit_pattern(_MEASURES - {*units.spellings(['count'])})}"
+)
+_BOUND = re.compile(  # or a number that counts nothing
+    r"""[<>~≤≥+$€£#] | \b(?:up\ to|over|under|above|below|about|around|approx\w*|ca|at\ least
+    | at\ most|than|or\ (?:more|less|fewer)|(?:and|&)\ up|plus|max(?:imum)?|min(?:imum)?|size|spf)\b
+    (?<![a-z]\ size)""",
     re.VERBOSE,
 )
+
+
+class Amount(NamedTuple):
+    number: float
+    unit: str
 
 
 def read_quantity(text: str, rule: Quantity) -> str | None:
     """The number of `rule.unit` that the text states."""
-    match = _QUANTITY.fullmatch(_plain_fractions(text).strip())
-    if not match:
+    if len(text) > MAX_LENGTH or not (amounts := _amounts(_plain(text), rule)):
         return None
-    if not match["over"]:
-        number = _decimal(match["decimal"], rule.decimal_mark)
-    elif int(match["over"]) < int(match["under"]):
-        number = int(match["whole"] or 0) + int(match["over"]) / int(match["under"])
-    else:  # 40/80 GB is two sizes
-        return None
-    unit = _unit(match["unit"], rule.unit) if match["unit"] else rule.bare_unit
-    if number is None or unit is None or abs(number) > 1e15:
-        return None
-    amount = _units().Quantity(number, unit).to(rule.unit).magnitude
-    if rule.decimals is None:
-        return f"{Decimal(f'{amount:.6g}'):f}"
-    step = Decimal(10) ** -rule.decimals
-    rounded = (Decimal(f"{amount:.12g}") / step).to_integral_value(ROUND_HALF_UP) * step
-    return f"{rounded:.{rule.decimals}f}"
+    sizes = [units.convert(*amount, rule.unit) for amount in amounts]
+    if tuple(amount.unit for amount in amounts) in COMPOUNDS and _is_remainder(*amounts):
+        return _written(sum(sizes), rule.decimals)
+    is_restated = len({amount.unit for amount in amounts}) == len(amounts) and all(
+        math.isclose(size, sizes[0], rel_tol=_ROUNDING) for size in sizes
+    )
+    exact = [size for size, amount in zip(sizes, amounts, strict=True) if size == amount.number]
+    return _written((exact or sizes)[0], rule.decimals) if is_restated else None
 
 
 def read_count(text: str) -> str | None:
     """The one whole number in the text: `Pack of 12`, `2,800/Box`, `twin pack`."""
-    numerals = _NUMERAL.findall(_plain_fractions(text).lower())
-    if len(numerals) != 1 or _NO_COUNT.search(text.lower()):
+    text = _plain(text).lower()
+    numerals = list(_NUMERAL.finditer(text))
+    if len(numerals) != 1 or _MEASURE.match(text, numerals[0].end()) or _BOUND.search(text):
         return None
-    if re.fullmatch(r"\d{1,15}|[1-9]\d{0,2}([.,]\d{3})+", numerals[0]):
-        return str(int(re.sub(r"\D", "", numerals[0])))
-    return str(_COUNTS[numerals[0]]) if numerals[0] in _COUNTS else None
+    numeral = numerals[0][0]
+    if re.fullmatch(r"\d{1,15}|[1-9]\d{0,2}([.,]\d{3})+", numeral):
+        return str(int(re.sub(r"\D", "", numeral)))
+    return str(_COUNTS[numeral]) if numeral in _COUNTS else None
 
 
-def check_units(attribute: str, rule: Quantity) -> None:
+def with_pint_units(attribute: str, rule: Quantity) -> Quantity:
+    """The rule, with its units by Pint's names."""
     try:
-        _units().Quantity(1.0, rule.bare_unit or rule.unit).to(rule.unit)
+        unit, bare = units.pint_name(rule.unit), rule.bare_unit and units.pint_name(rule.bare_unit)
+        units.convert(1.0, bare or unit, unit)
+        if bare and units.dimension_of(bare) != units.dimension_of(unit):
+            raise ValueError(f"{bare} does not convert to {unit}")
     except Exception as error:  # Pint's parser raises whatever Python's does
         raise InputError(
             f"Bad unit under normalize.{attribute}: {error}. Use Pint's names, such as cm, g or ml."
         ) from None
+    return rule.model_copy(update={"unit": unit, "bare_unit": bare})
 
 
-def _plain_fractions(text: str) -> str:
-    """`8½` as `8 1/2`."""
-    spelled = re.sub("[¼-¾⅐-⅞]", lambda sign: " " + unicodedata.normalize("NFKD", sign[0]), text)
-    return spelled.replace("\N{FRACTION SLASH}", "/")
+def _plain(text: str) -> str:
+    """`8½″` as `8 1/2"`. A raised digit after a number must not join it."""
+    spaced = re.sub(r"[¼-¾⅐-⅞]|(?<=\d)[²³¹⁰⁴-⁹]", r" \g<0>", text.translate(_SIGNS))
+    return unicodedata.normalize("NFKC", spaced).replace("\N{FRACTION SLASH}", "/").strip()
+
+
+def _amounts(text: str, rule: Quantity) -> list[Amount] | None:
+    """None unless the text is made of amounts in the rule's dimension, and of nothing else."""
+    text = _BEFORE.sub("", text)
+    matches, dimension = list(_AMOUNT.finditer(text)), units.dimension_of(rule.unit)
+    if "".join(match[0] for match in matches) != text:
+        return None
+    amounts = []
+    for match in matches:
+        number = _number(match, rule.decimal_mark, dimension in _TANGIBLE)
+        spelling = match["unit"].strip(" ,/()=")
+        unit = _unit(spelling, rule.unit) if spelling or len(matches) > 1 else rule.bare_unit
+        if number is None or unit is None or abs(number) > 1e15:
+            return None
+        amounts.append(Amount(number, unit))
+    return amounts
+
+
+def _number(match: re.Match[str], mark: str | None, is_tangible: bool) -> float | None:
+    if match["over"]:  # `40/80 GB` is two sizes, and `6/12 oz` six of twelve ounces
+        over, under = int(match["over"]), int(match["under"])
+        is_fraction = under in (2, 3, 4, 8, 16, 32, 64) and math.gcd(over, under) == 1
+        is_fraction &= over < under and is_tangible
+        return int(match["whole"] or 0) + over / under if is_fraction else None
+    if spaced := match["spaced"]:  # `6 330 ml` may be six cans
+        is_one = mark == "," or re.match(r"1 |\d+'|\d+ 0", spaced)
+        return float(re.sub("[ ']", "", spaced).replace(",", ".")) if is_one else None
+    is_dash = is_tangible and match["decimal"].startswith("-")
+    return None if is_dash else _decimal(match["decimal"], mark)
 
 
 def _decimal(text: str, mark: str | None) -> float | None:
@@ -99,22 +151,22 @@ def _decimal(text: str, mark: str | None) -> float | None:
     return next(iter(readings.values()), None)
 
 
-def _unit(text: str, like: str) -> Any:
-    """Lower case first: in a listing, ML is no megalitre."""
-    name = " ".join(text.replace(".", " ").split())
-    for spelling in [shop] if (shop := _SHOP_UNITS.get(name.lower())) else [name.lower(), name]:
-        if (
-            re.fullmatch(r"[^\W\d]{1,30}", spelling)
-            and _units().parse_unit_name(spelling)
-            and spelling in _units()
-            and _units().Unit(spelling).is_compatible_with(like)
-        ):
-            return spelling
-    return None
+def _unit(spelling: str, like: str) -> str | None:
+    if meant := units.meanings(spelling) or units.meanings(_AFTER.sub("", spelling).strip(")")):
+        unit = meant.get(units.dimension_of(like) or "")
+        return None if "count" in meant and unit != like else unit  # `12 ct` is seldom a weight
+    # The table cannot hold every trade's units, but a rule's own is always read.
+    names = (like.lower(), str(units.registry().Unit(like)))
+    return like if spelling.lower().removesuffix("s") in names or spelling == like else None
 
 
-@cache
-def _units() -> Any:
-    from pint import UnitRegistry
+def _is_remainder(large: Amount, small: Amount) -> bool:
+    return units.convert(*small, large.unit) < 1 - _ROUNDING and large.number % 1 == 0
 
-    return UnitRegistry()
+
+def _written(number: float, decimals: int | None) -> str:
+    if decimals is None:
+        return f"{Decimal(f'{number:.6g}'):f}"
+    step = Decimal(10) ** -decimals
+    rounded = (Decimal(f"{number:.12g}") / step).to_integral_value(ROUND_HALF_UP) * step
+    return f"{rounded:.{decimals}f}"

@@ -79,6 +79,8 @@ def corrected_values(verdict: Verdict, title: str | None, standing: Decision | N
         raise Stale("the seller's value has changed")
     if verdict.correction:
         return split_cell(verdict.correction)
+    if standing and standing.review and not standing.suggestion and not differs("suggestion", ""):
+        return [] if verdict.decision == "accept" else current  # the model now finds nothing
     if not standing or not standing.suggestion or differs("suggestion", standing.suggestion):
         raise Stale("the model has no such suggestion; put your value under correction")
     if verdict.decision == "accept":

@@ -1,7 +1,7 @@
 """What training saw of how values are written, fixed in the model."""
 
-import html
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -10,6 +10,7 @@ import regex
 from pydantic import BaseModel
 
 from avepipe.labels import Labelled
+from avepipe.markup import decode_entities
 from avepipe.products import name_key
 
 # Spaces, hyphens and apostrophes tell nothing next to a letter. Between digits they do: 1 1/2.
@@ -17,6 +18,7 @@ _SILENT = regex.compile(
     r"[®™©]|(?<=\p{L})[ \-'’](?=\p{L})|(?<=\p{L})[ \-](?=\d)|(?<=\d)[ \-](?=\p{L})"
 )
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
+Commonest = dict[str, dict[str, str]]  # a spelling by attribute, then `value_key`
 MAJORITY = 2 / 3
 # A habit counts once it has explained this many distinct values, and this share of those it fits.
 LEAST_CASES, LEAST_SHARE = 5, 0.9
@@ -24,16 +26,16 @@ LEAST_CASES, LEAST_SHARE = 5, 0.9
 
 def plain(value: str) -> str:
     """As a reader sees it: no HTML entities, and single spaces."""
-    return " ".join(html.unescape(value).split())
+    return " ".join(decode_entities(value).split())
 
 
 def value_key(value: str) -> str:
     """Equal for spellings of one value: `Slip-On`, `slip on`, `SLIPON`."""
-    return _SILENT.sub("", plain(value).casefold()).strip()
+    return _SILENT.sub("", unicodedata.normalize("NFC", plain(value)).casefold()).strip()
 
 
 def as_identifier(value: str) -> str | None:
-    return "".join(filter(str.isalnum, plain(value))).upper() or None
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", plain(value)))).upper() or None
 
 
 REWRITES: dict[str, Callable[[str], str | None]] = {
@@ -70,13 +72,16 @@ class Mapped(BaseModel):
 
 
 class Spellings(BaseModel):
-    commonest: dict[str, dict[str, str]] = {}  # by attribute, then `value_key`
+    commonest: Commonest = {}  # in the labels
+    sellers: Commonest = {}  # in the whole catalog's own values, which a title must not outvote
     mapped: dict[str, dict[str, Mapped]] = {}  # by category, then attribute
 
     def normalize(self, category: str, attribute: str, value: str) -> str | None:
         if mapped := self.mapped.get(name_key(category), {}).get(name_key(attribute)):
             return mapped.normalize(value)
-        return self.commonest.get(name_key(attribute), {}).get(value_key(value)) or plain(value)
+        name, key = name_key(attribute), value_key(value)
+        known = self.sellers.get(name, {}).get(key) or self.commonest.get(name, {}).get(key)
+        return known or plain(value)
 
     def knows(self, attribute: str, value: str) -> bool:
         return value_key(value) in self.commonest.get(name_key(attribute), {})
@@ -84,14 +89,12 @@ class Spellings(BaseModel):
 
 def learn_spellings(labels: Sequence[Labelled]) -> Spellings:
     counts = Counter(
-        (name_key(name), plain(value))
+        (name, value)
         for row in labels
         for name, values in row.attributes.items()
         for value in values
     )
-    spellings = Spellings()
-    for name, value in sorted(counts, key=lambda seen: (-counts[seen], seen[1].isupper(), seen)):
-        spellings.commonest.setdefault(name, {}).setdefault(value_key(value), value)
+    spellings = Spellings(commonest=commonest_spellings(counts))
     pairs = defaultdict(list)
     for row in labels:
         for name, value, result in _pairs(row):
@@ -99,6 +102,17 @@ def learn_spellings(labels: Sequence[Labelled]) -> Spellings:
     for (category, name), seen in sorted(pairs.items()):
         spellings.mapped.setdefault(category, {})[name] = _learn_mapping(seen)
     return spellings
+
+
+def commonest_spellings(uses: Mapping[tuple[str, str], int]) -> Commonest:
+    """From how often each attribute has each value. Of equals, `Red` beats `red`, then `RED`."""
+    counts = Counter[tuple[str, str]]()
+    for (name, value), count in uses.items():
+        counts[name_key(name), plain(value)] += count
+    commonest: Commonest = {}
+    for name, value in sorted(counts, key=lambda seen: (-counts[seen], seen[1].isupper(), seen)):
+        commonest.setdefault(name, {}).setdefault(value_key(value), value)
+    return commonest
 
 
 def _pairs(row: Labelled) -> Iterator[tuple[str, str, str]]:

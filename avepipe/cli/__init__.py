@@ -7,7 +7,7 @@ from io import TextIOWrapper
 
 import typer
 
-from avepipe.cli import catalogs, demo, models, ner, results
+from avepipe.cli import catalogs, demo, models, ner, predict, results
 from avepipe.errors import GateError, InputError
 
 app = typer.Typer(
@@ -20,7 +20,7 @@ for command in (
     demo.demo,
     models.train,
     models.evaluate,
-    models.predict,
+    predict.predict,
     catalogs.extract,
     catalogs.enrich,
     catalogs.backfill,

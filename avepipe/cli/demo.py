@@ -23,7 +23,7 @@ def demo(
     """Train on a made-up sample, enrich its catalog, and show the results."""
     from avepipe.sample import write_sample
 
-    spark = start_spark(load_config(config_file))
+    spark = start_spark(config := load_config(config_file))
     with replacing_folder(out, "demo") as draft:
         write_sample(draft)
         for name in MADE_LATER:  # on the receipt, so that the demo can run again
@@ -52,5 +52,5 @@ def demo(
 
     show.heading(f"Some of {Path(out, 'warehouse', 'attribute_values')}")
     for title, values in preview(spark, Path(out, "warehouse")):
-        show.values(title, values)
+        show.values(title, values, config)
     run("report", warehouse="warehouse", out="results/report.html")

@@ -4,10 +4,11 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from avepipe import models
 from avepipe.cleaning.sellers import Carried
+from avepipe.cleaning.spellings import Commonest
 from avepipe.cli import flags, show
 from avepipe.cli.catalogs import start_spark
 from avepipe.cli.layout import Settings, with_layout
@@ -52,8 +53,9 @@ def train(
     out = config.required("out")
     teaching = _teacher(config.teacher, out) if config.teacher else None
     carried: list[Carried] = []
+    spellings = None
     if is_from_catalog := bool(config.catalog or config.warehouse):
-        rows, carried = _catalog_labels(config)
+        rows, carried, spellings = _catalog_labels(config)
     elif config.labels:
         rows = configured_labels(config)
     else:
@@ -65,6 +67,7 @@ def train(
         partial=config.partial or is_from_catalog,
         unlabelled=_unlabelled(config, rows) if config.unlabelled else None,
         teacher=teaching,
+        seller_spellings=spellings,
     )
     show.carried(carried, trained.held_out)
     show.trained(trained, out)
@@ -83,11 +86,11 @@ def _unlabelled(config: Config, labels: list[Labelled]) -> list[Product]:
     return unlabelled_products(spark, config, labels)
 
 
-def _catalog_labels(config: Config) -> tuple[list[Labelled], list[Carried]]:
+def _catalog_labels(config: Config) -> tuple[list[Labelled], list[Carried], Commonest]:
     spark = start_spark(config)
     from avepipe.pipelines.catalog_labels import catalog_labels
 
-    labels, counts, carried, corrections = catalog_labels(spark, config)
+    labels, counts, carried, corrections, spellings = catalog_labels(spark, config)
     if counts and counts.rejected:
         show.line(
             f"Left out {counts.rejected:,} rejected rows: {show.counted(counts.reject_reasons)}"
@@ -97,7 +100,7 @@ def _catalog_labels(config: Config) -> tuple[list[Labelled], list[Carried]]:
     elif config.warehouse:
         show.line(f"There is no warehouse at {config.warehouse}, so there are no corrections.")
     show.line(f"Learning from {len(labels):,} products.")
-    return labels, carried
+    return labels, carried, spellings
 
 
 @with_layout
@@ -133,25 +136,3 @@ def evaluate(
         print(scores.model_dump_json(indent=1))
     else:
         show.evaluation(scores)
-
-
-def predict(
-    titles: Annotated[list[str], Argument(metavar="TITLE...")],
-    model: flags.Model = None,
-    category: Annotated[str | None, Option(metavar="NAME", help="The titles' category.")] = None,
-    device: flags.Device = None,
-    precision: flags.Precision = None,
-    config_file: flags.ConfigFile = None,
-) -> None:
-    """Show the values in a few titles."""
-    inference = {"device": device, "precision": precision}
-    config = load_config(config_file, model=model, inference=inference)
-    extractor = models.load_model(
-        config.required("model"), config.inference, normalize=config.normalize
-    )
-    category = category or config.default_category
-    if not category or not models.covers(extractor, category):
-        raise models.unknown_category(extractor, category)
-    found = extractor.extract([Product(category, title) for title in titles])
-    for title, values in zip(titles, found, strict=True):
-        show.values(title, values)

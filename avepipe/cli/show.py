@@ -7,7 +7,11 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.table import Table
 
+from avepipe.cleaning.filling import meets
+from avepipe.cleaning.placeholders import placeholder_test
 from avepipe.cleaning.sellers import Carried
+from avepipe.cleaning.spellings import plain
+from avepipe.config import Cleaning
 from avepipe.errors import some_of
 from avepipe.metrics import Evaluation, Score
 from avepipe.models import Trained
@@ -37,18 +41,24 @@ def table(headers: Sequence[str], rows: Sequence[Sequence[str]], *, left: int = 
     console.print(grid)
 
 
-def values(title: str, found: Sequence[Value]) -> None:
+def values(title: str, found: Sequence[Value], cleaning: Cleaning) -> None:
+    is_placeholder = placeholder_test(cleaning.placeholders)
+
+    def cells(value: Value) -> list[str]:
+        is_published = meets(value, cleaning.target_precision) and not is_placeholder(value.value)
+        # Rounded down, so that a value under the target never seems to meet it.
+        confidence = "-" if value.confidence is None else f"{value.confidence:.4f}"[:4]
+        where = " (description)" if value.field == "description" else ""
+        shown = [value.attribute, plain(value.value) + where, value.normalized or "-"]
+        return [*shown, f"{value.score:.2f}", confidence, "yes" if is_published else "no"]
+
     heading(title)
-    in_order = sorted(found, key=lambda value: (value.field != "title", value.start))
-    places = {"title": "", "description": "in the description"}
-    rows = [
-        (v.attribute, v.value, _normal_form(v), f"{v.score:.2f}", places[v.field]) for v in in_order
-    ]
-    table([""] * 5, rows or [("no values",)], left=3)
-
-
-def _normal_form(value: Value) -> str:
-    return "" if value.normalized in (None, value.value) else f"= {value.normalized}"
+    if rows := [cells(v) for v in sorted(found, key=lambda v: (v.field != "title", v.start))]:
+        table(
+            ["attribute", "value", "normalized", "score", "confidence", "published"], rows, left=3
+        )
+    else:
+        line(" no values")
 
 
 def trained(result: Trained, out: str) -> None:

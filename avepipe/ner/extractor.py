@@ -9,7 +9,6 @@ from avepipe.ner.crf import Crf
 from avepipe.ner.tags import bio_tags, tagged_spans, token_f1
 from avepipe.ner.vectors import Vectors
 from avepipe.products import Product, Text, Value, in_chunks, name_key, read_texts, select_values
-from avepipe.tokens import spaced_words
 
 
 class Tagger(NamedTuple):
@@ -60,7 +59,7 @@ class CrfExtractor:
                         groups.setdefault(category, []).append((number, text))
             for category, texts in groups.items():
                 crf, vectors = self.tagger(category)
-                results = crf.tag([spaced_words(text.tokens) for _, text in texts], vectors)
+                results = crf.tag([text.words() for _, text in texts], vectors)
                 for (number, text), result in zip(texts, results, strict=True):
                     yield Tagged(number, category, text, *result)
             done += len(chunk)

@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from avepipe.cleaning.finishing import save_finishing
+from avepipe.cleaning.finishing import HeldOut, save_finishing
 from avepipe.config import Tagging
 from avepipe.labels import Labelled, unfound_values
 from avepipe.manifest import CRF, Manifest, write_manifest
@@ -94,8 +94,10 @@ def train_crfs(
         found += tuned.found
         untuned += [] if tuned.held else [category]
 
+    held_out = HeldOut(labels, held, partial=False)
+    found = held_out.vetted(found)
     scores = evaluate_values(held, found) if held else None
-    save_finishing(folder, labels, held, found, partial=False)
+    save_finishing(folder, held_out, found, sellers={})
     manifest = write_manifest(
         folder,
         CRF,

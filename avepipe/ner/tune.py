@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from avepipe.config import Tagging
-from avepipe.labels import Labelled, hold_out
+from avepipe.families import each_family_once, hold_out
+from avepipe.labels import Labelled
 from avepipe.ner.crf import Crf
 from avepipe.ner.crfsuite import Encoder, as_arrays, fit
 from avepipe.ner.extractor import CrfExtractor, Tagger
 from avepipe.ner.tags import bio_tags
 from avepipe.ner.vectors import Vectors
 from avepipe.products import Value, read_texts
-from avepipe.tokens import spaced_words
 
 HELD_OUT_SHARE = 0.3
 
@@ -32,6 +32,7 @@ class Tuned(NamedTuple):
 
 def tune(task: Task, settings: Tagging) -> Tuned:
     learnt, held = hold_out(task.labels, HELD_OUT_SHARE, settings.seed)
+    held = each_family_once(held, partial=False)
     size, c2 = min(task.choices), sorted(settings.c2)[len(settings.c2) // 2]
     found: list[list[Value]] = []
     best = -1.0
@@ -53,6 +54,6 @@ def _fit(
 ) -> list[Crf]:
     texts = [(text, row) for row in labels for text in read_texts(row.product)]
     encoder = Encoder(vectors)
-    items = [encoder.items(spaced_words(text.tokens)) for text, _ in texts]
+    items = [encoder.items(text.words()) for text, _ in texts]
     tags = [bio_tags(text, row.attributes) for text, row in texts]
     return [as_arrays(fit(items, tags, c2, settings), encoder) for c2 in c2s]

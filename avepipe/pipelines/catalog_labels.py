@@ -8,6 +8,7 @@ from pyspark.sql import functions as F
 
 from avepipe.cleaning.placeholders import placeholder_test
 from avepipe.cleaning.sellers import Carried, seller_labels
+from avepipe.cleaning.spellings import Commonest, commonest_spellings
 from avepipe.config import Config
 from avepipe.errors import InputError, some_of
 from avepipe.label_files import configured_labels
@@ -23,12 +24,15 @@ from avepipe.spark.tally import Tally, tally
 from avepipe.spark.triage import accepted, triage
 from avepipe.spark.warehouse import check_format
 
+MOST_SPELLINGS, LONGEST_SPELLING = 200_000, 100
+
 
 class Gathered(NamedTuple):
     labels: list[Labelled]  # partial
     counts: Tally | None  # of the catalog's rows
     carried: list[Carried]
     corrections: int | None  # None if there is no warehouse
+    spellings: Commonest
 
 
 def catalog_labels(spark: SparkSession, config: Config) -> Gathered:
@@ -39,14 +43,17 @@ def catalog_labels(spark: SparkSession, config: Config) -> Gathered:
         root = None
     if root:
         check_format(root)
-    counts, listed = None, []
+    counts, products = None, None
     if config.catalog:
         with unreadable_as_input_error(config.catalog):
             rows = triage(read_catalog(spark, config.catalog, config)).localCheckpoint()
         (counts := tally(rows)).fail_if_all_rejected()
-        listed = _sample(accepted(rows), config)
+        products = accepted(rows)
     elif root and not given:
-        listed = _sample(read_table(root, PRODUCTS), config)
+        products = read_table(root, PRODUCTS)
+    if products is not None and "attributes" not in products.columns:
+        products = None
+    listed = [] if products is None else _sample(products, config)
 
     training, is_placeholder = config.training, placeholder_test(config.placeholders)
     always = {*chain(*training.attributes.values()), *chain(*(row.attributes for row in given))}
@@ -58,7 +65,22 @@ def catalog_labels(spark: SparkSession, config: Config) -> Gathered:
     carried += [
         Carried(n, 0, 0, False) for n in config.attribute_columns if name_key(n) not in seen
     ]
-    return Gathered(labels, counts, carried, len(corrections) if root else None)
+    kept = [name_key(each.attribute) for each in carried if each.kept]
+    spellings = {} if products is None else _seller_spellings(products, kept)
+    return Gathered(labels, counts, carried, len(corrections) if root else None, spellings)
+
+
+def _seller_spellings(products: DataFrame, attributes: list[str]) -> Commonest:
+    """Counted in the whole catalog, so that another sample gives the same ones."""
+    uses = (
+        products.select(F.explode("attributes").alias("name", "values"))
+        .select(F.lower("name").alias("name"), F.explode("values").alias("value"))
+        .where(F.col("name").isin(attributes) & (F.length("value") <= LONGEST_SPELLING))
+        .groupBy("name", "value")
+        .count()
+    )
+    commonest = uses.orderBy(F.desc("count"), "name", "value").limit(MOST_SPELLINGS).collect()
+    return commonest_spellings({(name, value): count for name, value, count in commonest})
 
 
 def _given_labels(config: Config) -> list[Labelled]:
@@ -69,11 +91,10 @@ def _given_labels(config: Config) -> list[Labelled]:
 
 
 def _sample(products: DataFrame, config: Config) -> list[Labelled]:
-    if "attributes" not in products.columns:
-        return []
     sample = training_sample(products.where(F.isnotnull("attributes")), config.training)
     return with_first_spellings(
-        Labelled(product, dict(sorted(row.attributes.items()))) for product, row in sample
+        Labelled(product, dict(sorted(row.attributes.items())), weight=row.weight)
+        for product, row in sample
     )
 
 

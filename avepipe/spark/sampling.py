@@ -18,12 +18,18 @@ def training_sample(products: DataFrame, training: Training) -> Iterator[tuple[P
 
 
 def sample_evenly(products: DataFrame, most: int, seed: int) -> DataFrame:
-    """The same products whatever the order of the rows, and one of each category at least."""
+    """The same products whatever the order of the rows, and one of each category at least.
+
+    Each has a `weight`: how many of its category's products it stands for.
+    """
     category = F.lower("category")
     sizes = [size for _, size in products.groupBy(category).count().collect()]
     shuffled = Window.partitionBy(category).orderBy(F.xxhash64("product_id", F.lit(seed)))
-    ranked = products.withColumn("place", F.row_number().over(shuffled))
-    return ranked.where(F.col("place") <= quota(sizes, most)).drop("place")
+    each, size = quota(sizes, most), F.count("*").over(Window.partitionBy(category))
+    ranked = products.withColumns(
+        {"place": F.row_number().over(shuffled), "weight": F.greatest(size / each, F.lit(1.0))}
+    )
+    return ranked.where(F.col("place") <= each).drop("place")
 
 
 def quota(sizes: Sequence[int], most: int) -> int:

@@ -1,0 +1,25 @@
+"""YAML whose words stay as typed. Plain YAML reads `010` as 8, and `No` as false."""
+
+from collections.abc import Collection
+from typing import Any
+
+import yaml
+
+_NULL, _MERGE, _TEXT = (f"tag:yaml.org,2002:{kind}" for kind in ("null", "merge", "str"))
+
+
+class _AsTyped(yaml.SafeLoader):
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
+        node = super().compose_node(parent, index)
+        if isinstance(node, yaml.ScalarNode) and node.tag != _MERGE:
+            is_entry = parent and node.value and not isinstance(index, yaml.Node)  # key or item
+            node.tag = _TEXT if is_entry or node.tag != _NULL else _NULL
+        return node
+
+
+def load_yaml(text: str, typed_by_yaml: Collection[str] = ()) -> Any:
+    """Every scalar is text, for pydantic to convert, except under the given top-level keys."""
+    content = yaml.load(text, _AsTyped)
+    if isinstance(content, dict) and (keys := content.keys() & typed_by_yaml):
+        content |= {key: value for key, value in yaml.safe_load(text).items() if key in keys}
+    return content
