@@ -17,7 +17,7 @@ def answer(score, is_right, attribute="A", weight=1.0, value="x"):
 
 def confidence_by(answers, learnt=()):
     calibration = calibrate(learnt, Spellings(), *zip(*answers, strict=True), partial=True)
-    return lambda answer: calibration.confidence("c", answer[1], Spellings())
+    return lambda answer: calibration.confidence(answer[1], Spellings())
 
 
 def test_values_above_a_confidence_are_right_that_often():

@@ -6,6 +6,7 @@ estimate of the share of right ones among its attribute's held-out values that r
 """
 
 import math
+import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -23,9 +24,9 @@ LEAST_ANSWERS = 20
 LEAST_OWN_ANSWERS = 3  # of one attribute, or else nothing is known of it
 CURVE_POINTS = 200
 PRIOR_ANSWERS = 20  # what the other attributes' answers at the same rank are worth
-MARGIN = 1.0  # standard errors: new products must meet the target too, not just half the time
-FOLDS = 5
+OWN_SLOPE = 0.3  # scaled down, an attribute's own weight for the score needs more answers to grow
 RARE = ""  # format 1 has one curve for all the attributes that lack their own
+_SCORE, _KNOWN = " score", " known"  # no attribute's key starts with a space
 
 Numbers = NDArray[np.float64]
 
@@ -51,36 +52,31 @@ class Calibration(BaseModel):
     agreement: Agreement = {}
     curves: dict[str, Curve] = {}
 
-    def evidence(
-        self, category: str, rivals: Sequence[Value], spellings: Spellings
-    ) -> dict[str, float]:
+    def evidence(self, rivals: Sequence[Value], spellings: Spellings) -> dict[str, float]:
         """What speaks for the first of one attribute's values."""
         best, attribute = rivals[0], name_key(rivals[0].attribute)
+        log_odds = math.log((best.score + 1e-4) / (1 - best.score + 1e-4))
+        is_known = spellings.knows(attribute, best.value)
         return {
-            _SCORE: math.log((best.score + 1e-4) / (1 - best.score + 1e-4)),
-            _KNOWN: spellings.knows(attribute, best.value),
+            _SCORE: log_odds,
+            _KNOWN: is_known,
             " agreement": self.agreement.get(attribute, {}).get(value_key(best.value), 0.0),
             " rival": rivals[1].score if len(rivals) > 1 else 0.0,
             " description": best.field == "description",
             attribute: 1.0,
-            f" {name_key(category)}: {attribute}": 1.0,
+            f"{_SCORE} of {attribute}": log_odds * OWN_SLOPE,
+            f"{_KNOWN} of {attribute}": is_known,
         }
 
-    def confidence(
-        self, category: str, rivals: Sequence[Value], spellings: Spellings
-    ) -> float | None:
+    def confidence(self, rivals: Sequence[Value], spellings: Spellings) -> float | None:
         if not (curve := self.curves.get(name_key(rivals[0].attribute)) or self.curves.get(RARE)):
             return None
-        evidence = self.evidence(category, rivals, spellings)
+        evidence = self.evidence(rivals, spellings)
         rank = self.slope * evidence.pop(_SCORE) + self.known * evidence.pop(_KNOWN)
         rank += sum(self.offsets.get(name, 0.0) * amount for name, amount in evidence.items())
         if step := bisect_right(curve.ranks, rank + 1e-3):  # stored ranks are rounded
             return curve.precisions[step - 1]
         return min(curve.precisions[0], rivals[0].score)  # lower than any that was judged
-
-
-# No attribute's key starts with a space.
-_SCORE, _KNOWN = " score", " known"
 
 
 def by_attribute(values: Sequence[Value]) -> dict[str, list[Value]]:
@@ -105,8 +101,8 @@ def calibrate(
         truth = {name_key(name): given for name, given in row.attributes.items()}
         for key, rivals in by_attribute(values).items():
             if key in truth or not partial:
-                evidence = calibration.evidence(row.product.category, rivals, spellings)
-                is_right = value_key(rivals[0].value) in map(value_key, truth.get(key, []))
+                evidence = calibration.evidence(rivals, spellings)
+                is_right = _letters(rivals[0].value) in map(_letters, truth.get(key, []))
                 answers.append(Answer(key, evidence, is_right, row.weight))
     if len(answers) < LEAST_ANSWERS:
         return Calibration()
@@ -114,6 +110,11 @@ def calibrate(
     calibration.slope, calibration.known = weights.pop(_SCORE), weights.pop(_KNOWN, 0.0)
     calibration.offsets, calibration.curves = weights, _curves(answers, ranks)
     return calibration
+
+
+def _letters(value: str) -> str:
+    """`Dr. Marlow` is right for `Dr Marlow`, but `1.5` not for `15`, nor `A+` for `A`."""
+    return re.sub(r"(?<!\d)[^\w+]|[^\w+](?!\d)", "", value_key(value))
 
 
 def _ranking(answers: Sequence[Answer]) -> tuple[dict[str, float], Numbers]:
@@ -130,7 +131,10 @@ def _ranking(answers: Sequence[Answer]) -> tuple[dict[str, float], Numbers]:
     else:
         fitted = LogisticRegression(C=0.5, max_iter=1_000).fit(features, right).coef_[0]
         weights = dict(zip(names, fitted.round(4).tolist(), strict=True))
-        weights[_SCORE] = max(weights[_SCORE], 0.01)  # noise must not put low scores first
+        # Noise must not put low scores above high ones.
+        weights[_SCORE] = max(weights[_SCORE], 0.01)
+        for name in (name for name in names if name.startswith(f"{_SCORE} of ")):
+            weights[name] = max(weights[name], (0.01 - weights[_SCORE]) / OWN_SLOPE)
     return weights, features @ np.array(list(weights.values()))
 
 
@@ -157,12 +161,14 @@ def _curves(answers: Sequence[Answer], ranks: Numbers) -> dict[str, Curve]:
 def _precisions(
     above: NDArray[np.bool_], right: NDArray[np.bool_], weights: Numbers, chances: Numbers
 ) -> Numbers:
-    """At each step, from an attribute's answers above it, and the chance of any answer there."""
+    """At each step, the share of right ones among an attribute's answers above it.
+
+    Few answers say little, so it leans to the chance of any one answer at that step.
+    """
     total = np.maximum(above @ weights, 1e-9)
     count = total**2 / np.maximum(above @ weights**2, 1e-9)  # unequal weights tell less
     share = above @ (weights * right) / total
-    mean = (share * count + chances * PRIOR_ANSWERS) / (count + PRIOR_ANSWERS)
-    low = mean - MARGIN * np.sqrt(mean * (1 - mean) / (count + PRIOR_ANSWERS))
-    precisions = np.maximum.accumulate(np.maximum(low, 0))
+    leaning = (share * count + chances * PRIOR_ANSWERS) / (count + PRIOR_ANSWERS)
+    precisions = np.maximum.accumulate(leaning)
     # Good values must not carry along a tail that is more often wrong than right.
     return np.where(chances < 0.5, np.minimum(chances, precisions), precisions)

@@ -40,7 +40,7 @@ class Finished:
     def _finish(self, product: Product, values: Sequence[Value]) -> list[Value]:
         values = vetted(product, values, self.spellings)
         confidences = {  # held-out rows judged only an attribute's best
-            rivals[0]: self.calibration.confidence(product.category, rivals, self.spellings)
+            rivals[0]: self.calibration.confidence(rivals, self.spellings)
             for rivals in by_attribute(values).values()
         }
         return [
