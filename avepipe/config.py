@@ -104,7 +104,7 @@ class Limits(Section):
     rejects: Share = 0.2
     titles: Share = 0.2
     fill_rate: Share = 0.5
-    snapshot: Share = 0.2
+    snapshot: Share = 0.05  # a file that was cut between two rows looks whole
     snapshot_category: Share = 0.4
 
 

@@ -14,10 +14,14 @@ def load_encoder(name: str) -> tuple[Tokenizer, transformers.PreTrainedModel]:
     transformers.logging.disable_progress_bar()
     source = str(Path(name).expanduser()) if name.startswith("~") else name
     try:
-        config = transformers.AutoConfig.from_pretrained(source)
+        config = transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
         config.attention_probs_dropout_prob = 0.0  # its random numbers slow training on a CPU
-        encoder = transformers.AutoModel.from_pretrained(source, config=config, dtype=torch.float32)
-        tokenizer: Tokenizer = transformers.AutoTokenizer.from_pretrained(source).backend_tokenizer
+        encoder = transformers.AutoModel.from_pretrained(
+            source, config=config, dtype=torch.float32, trust_remote_code=False
+        )
+        tokenizer: Tokenizer = transformers.AutoTokenizer.from_pretrained(
+            source, trust_remote_code=False
+        ).backend_tokenizer
     except (OSError, ValueError) as error:
         raise InputError(
             f"Cannot load the encoder {name}: {str(error).splitlines()[0]} "

@@ -1,8 +1,14 @@
 """Faults that the user can mend."""
 
+import traceback
 from collections.abc import Iterable
 
 from pydantic import ValidationError
+
+DISK_FULL = (
+    "The disk is full: that of the output, or of the temporary folder. "
+    "Free some space and run again. Nothing is lost."
+)
 
 
 class InputError(Exception):
@@ -11,6 +17,12 @@ class InputError(Exception):
 
 class GateError(Exception):
     """The quality gate stopped a run. The message names each failed check."""
+
+
+def is_disk_full(error: BaseException) -> bool:
+    """Spark and the JVM tell it only in the text of an error."""
+    texts = "".join(traceback.format_exception(error))
+    return "No space left on device" in texts or "Disk quota exceeded" in texts
 
 
 def describe_faults(error: ValidationError) -> str:

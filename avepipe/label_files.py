@@ -53,12 +53,14 @@ def read_labels(path: str | Path, layout: Layout | None = None) -> list[Labelled
 
 
 def configured_labels(config: Config) -> list[Labelled]:
+    return read_labels(config.required("labels"), labels_layout(config))
+
+
+def labels_layout(config: Config) -> Layout:
     """Beside a catalog, where the header is and how text is encoded are facts about that."""
-    layout: Layout = config
-    if config.catalog or is_sheet(config.unlabelled or ""):
-        names = config.model_dump(include={"columns", "attribute_columns", "default_category"})
-        layout = Layout(**names)
-    return read_labels(config.required("labels"), layout)
+    is_catalogs = config.catalog or is_sheet(config.unlabelled or "")
+    names = {"columns", "attribute_columns", "default_category"}
+    return Layout(**config.model_dump(include=names if is_catalogs else {*Layout.model_fields}))
 
 
 def _listed(answers: Answers) -> dict[str, list[str]]:
@@ -67,12 +69,14 @@ def _listed(answers: Answers) -> dict[str, list[str]]:
 
 
 def _sheet_rows(path: str | Path, layout: Layout) -> Iterator[tuple[int, dict[str, Any]]]:
-    """A column may have its own name or the one that `layout` maps, which a catalog may share."""
-    ours = {name_key(layout.columns.get(name, name)): name for name in get_args(CatalogColumn)}
-    ours |= {name: name for name in (*get_args(CatalogColumn), *SOURCE_COLUMNS)}
+    """A column may have its own name or else the one that `layout` maps for a catalog."""
+    mapped = {name_key(column): name for name, column in layout.columns.items()}
+    own = {name: name for name in (*get_args(CatalogColumn), *SOURCE_COLUMNS)}
     renamed = {name_key(column): name for name, column in layout.attribute_columns.items()}
-    for number, record in read_records(path, layout, ours):
+    for number, record in read_records(path, layout, mapped | own):
         cells = {name: unguarded(cell) for name, cell in record.items() if name}
+        present = set(map(name_key, cells))
+        ours = {key: name for key, name in mapped.items() if name not in present} | own
         fields = {
             ours[name_key(name)]: cell for name, cell in cells.items() if name_key(name) in ours
         }

@@ -28,12 +28,11 @@ def spark():
     conf = {
         "spark.master": "local[2]",
         "spark.sql.shuffle.partitions": "2",
-        # On a few rows, compiling and replanning take longer than the queries.
+        # On a few rows, compiling takes longer than the queries.
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m",
         "spark.sql.codegen.wholeStage": "false",
         "spark.sql.codegen.factoryMode": "NO_CODEGEN",
         "spark.sql.sources.parallelPartitionDiscovery.parallelism": "2",
-        "spark.sql.adaptive.enabled": "false",
         "spark.sql.constraintPropagation.enabled": "false",
         "spark.sql.maxPlanStringLength": "100",
         "spark.sql.ui.explainMode": "simple",

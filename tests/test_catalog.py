@@ -1,5 +1,6 @@
 import json
 from datetime import UTC, datetime
+from uuid import uuid4
 
 import pandas as pd
 import pyarrow as pa
@@ -10,6 +11,8 @@ from helpers import feed, row
 
 from avepipe import InputError, Layout
 from avepipe.spark import read_catalog, triage
+from avepipe.spark.locations import Location
+from avepipe.spark.session import spark_setting
 from avepipe.spark.triage import CONFLICT
 
 ROWS = [row("007", 'Wok 12" 🔥', "01"), row("8", "NA", "02")]
@@ -28,6 +31,10 @@ def test_each_format_gives_the_same_rows(spark, tmp_path):
     feed(folder / "nested" / "deeper", ROWS[1:])
     windows = "\ufeff" + "\r\n\r\n".join(json.dumps(r, ensure_ascii=False) for r in ROWS)
     (folder / "windows.JSONL").write_bytes(windows.replace('"title"', '" Title"', 1).encode())
+    (folder / "array.json").write_text("\ufeff" + json.dumps(ROWS, indent=1), encoding="utf-8")
+    sheet = pd.DataFrame(ROWS).rename(columns={"product_id": "Product Id"})
+    sheet.to_csv(folder / "catalog.csv.gz", index=False)
+    sheet.to_parquet(folder / "spaced.parquet")
     for path in [*folder.iterdir(), tmp_path / "delta"]:
         assert listed(read_catalog(spark, path)) == ROWS, path
 
@@ -59,7 +66,7 @@ def test_a_shop_export_reads_with_its_variants_and_attribute_columns(spark, tmp_
         {"Brand": ["NA"]},
         {"Brand": ["Ferrova", "Kestrov"]},
     ]
-    assert json.loads(rows[3].raw)[-1] == "x"
+    assert (rows[3].file, rows[3].line, rows[3].raw) == (str(tmp_path / "shop.csv"), 7, None)
     for update, message in [
         ({"attribute_columns": {"Brand": "Make"}}, "Handle, TITLE.*--attribute-column Brand=NAME"),
         ({"date_format": "%d.%m.%Y"}, "is no Spark pattern"),
@@ -108,7 +115,7 @@ def test_times_keep_their_instant(spark, tmp_path):
         ({"a.pdf": b"x"}, "a.pdf is not a catalog file"),
         ({"a.jsonl": b"x", "b.parquet": b"x"}, "differ in format"),
         ({"a.jsonl": json.dumps(ROWS[0]).encode("utf-16")}, "Save it as UTF-8"),
-        ({"a.json": json.dumps(ROWS).encode()}, "one object a line"),
+        ({"a.json": json.dumps(ROWS).encode()[:-9]}, "one whole array"),
         ({"day=1/a.jsonl": b"{}", "b.jsonl": b"{}"}, "b.jsonl lies outside the partitions"),
     ],
 )
@@ -124,6 +131,56 @@ def test_ids_that_became_floats_are_refused(spark, tmp_path):
     pq.write_table(pa.Table.from_pylist([row(1e10, "Wok")]), tmp_path / "c.parquet")
     with pytest.raises(InputError, match="product_id column is of type double"):
         read_catalog(spark, tmp_path / "c.parquet")
+
+
+def test_ids_are_read_as_the_shop_means_them(spark, tmp_path):
+    ids = [1001.0, 4.006381333931e12, "2.0", 1.5, " S1\u00a0", 1e17, float("nan")]
+    path = feed(tmp_path, [row(each, "Wok") for each in ids])
+    rows = read_catalog(spark, path).orderBy("line").collect()
+    assert [r.fault or r.product_id for r in rows] == [
+        "1001", "4006381333931", "2.0", "1.5", "S1", "product_id was rounded by a spreadsheet",
+        "no product_id",
+    ]  # fmt: skip
+    table = pa.Table.from_pylist([{"title": "Wok", "category": "Pans", "attributes": {"A": "b"}}])
+    uuids = pa.array([(key := uuid4()).bytes], pa.uuid())
+    pq.write_table(table.append_column("product_id", uuids), tmp_path / "c.parquet")
+    read = read_catalog(spark, tmp_path / "c.parquet").first()
+    assert (read.product_id, read.attributes) == (str(key), {"A": ["b"]})
+
+
+def test_what_programs_write_for_nothing_is_nothing(spark, tmp_path):
+    nan, dated = float("nan"), {"updated_at": "0000-00-00 00:00:00"}
+    rows = [
+        row("1", 'NaN "NaN" Wok', description=nan, attributes={"A": nan, "B": "#REF!", "C": "#1"}),
+        row("2", "Wok", description="\\N", attributes={"A": "NULL"}, **dated),
+        row("3", nan),
+        row("4", "#VALUE!"),
+        row("5", "Wok", "#N/A"),
+    ]
+    read = read_catalog(spark, feed(tmp_path, rows)).orderBy("line").collect()
+    assert [r.fault or (r.title, r.description, r.attributes, r.updated_at) for r in read] == [
+        ('NaN "NaN" Wok', None, {"C": ["#1"]}, None),
+        ("Wok", None, None, None),
+        *("no title", "no title", "no category"),
+    ]
+
+
+def test_a_serial_date_is_a_date_and_a_future_one_is_none(spark, tmp_path):
+    rows = [row("1", "a", updated_at=each) for each in (45358.5, "2024-03-07 12:00", "2999-01-01")]
+    read = read_catalog(spark, feed(tmp_path, rows)).orderBy("line").collect()
+    noon = datetime(2024, 3, 7, 12, tzinfo=UTC)
+    assert [r.updated_at and r.updated_at.astimezone(UTC) for r in read] == [noon, noon, None]
+
+
+def test_lines_are_numbered_across_the_blocks_of_a_large_file(spark, tmp_path):
+    path = feed(tmp_path, [row(str(number), "Wok") for number in range(1, 301)])
+    with spark_setting(spark, "spark.sql.files.maxPartitionBytes", "4000"):
+        rows = read_catalog(spark, path).collect()
+    assert sorted((r.line, r.product_id) for r in rows) == [(n, str(n)) for n in range(1, 301)]
+
+
+def test_a_path_under_a_root_keeps_its_scheme(spark):
+    assert str(Location.of(spark, "file:///") / "values") == "file:/values"
 
 
 def test_every_row_is_accounted_for(spark, tmp_path):
@@ -143,6 +200,7 @@ def test_every_row_is_accounted_for(spark, tmp_path):
             "updated_at fits neither ISO 8601 nor --date-format",
         ),
         (row("what", "a", attributes="Brand: x"), "attributes is not a map of names to values"),
+        (row("blob", "a", attributes={"A": "x" * 40_000}), "an attribute over 32,000 characters"),
         (row("copy", "a", attributes={"A": "1", "B": "2"}), "accepted"),
         (row("copy", "a", attributes={"B": ["2"], "A": "1"}), "duplicate"),
         (row("variants", "a"), "accepted"),

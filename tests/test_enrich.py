@@ -43,6 +43,7 @@ def test_running_twice_changes_no_value(capsys, spark, tmp_path, model):
     )
     (reject,) = table(warehouse, "rejects")
     assert (reject["reason"], json.loads(reject["row"])) == ("no title", row("4", ""))
+    assert (reject["file"], reject["line"]) == (catalog, 5)
     runs = table(warehouse, "runs")
     outcomes = ("rows", "extracted", "unchanged", "duplicate", "uncovered", "rejected")
     assert [[run[name] for name in outcomes] for run in runs] == [
@@ -56,12 +57,13 @@ def test_only_changed_text_is_read_and_its_old_values_all_go(night, tmp_path, mo
     first = night([row(name, LOAFER) for name in ("edit", "move", "seller", "twins", "absent")])
     tonight = [
         row("edit", BOOT),
-        row("move", LOAFER, "Garden"),
+        row("move", LOAFER, "Coffee"),
+        row("hose", "Hose", "Garden"),
         row("seller", LOAFER, attributes={"Color": "Red"}),
         row("new", CLOGS),
     ]
     run = night([*tonight, row("twins", BOOT), row("twins", CLOGS)])
-    assert (run.extracted, run.unchanged, run.uncovered, run.rejected) == (2, 1, 1, 2)
+    assert (run.extracted, run.unchanged, run.uncovered, run.rejected) == (3, 1, 1, 2)
     values = table(tmp_path / "w", "attribute_values")
     assert found(values) == expected(model, [*tonight, row("twins", LOAFER), row("absent", LOAFER)])
     untouched = {value["product_id"] for value in values if value["run_id"] == first.run_id}

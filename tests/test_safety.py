@@ -1,5 +1,6 @@
 """Crashes, second writers, undo and upkeep."""
 
+import errno
 import json
 import os
 import shutil
@@ -7,7 +8,7 @@ import time
 
 import pytest
 from deltalake import DeltaTable, write_deltalake
-from helpers import BOOT, CLOGS, LOAFER, by_product, cli, contents, row, table
+from helpers import BOOT, CLOGS, LOAFER, by_product, cli, contents, feed, row, table
 
 from avepipe import InputError
 from avepipe.spark import delta_tables, lease, tables
@@ -69,6 +70,40 @@ def test_a_run_stopped_at_any_step_is_finished_by_the_next(night, tmp_path, crf,
         night(TUESDAY, warehouse=state, ner=ner, snapshot=True)
         assert contents(state) == new
         assert not (state / "_staging").exists()
+
+
+def test_no_command_reads_a_half_published_run(capsys, night, tmp_path, model, monkeypatch):
+    warehouse = tmp_path / "w"
+
+    def exported():
+        assert cli(capsys, "export", "--warehouse", warehouse, "--out", tmp_path / "e.csv")[0] == 0
+        return (tmp_path / "e.csv").read_text()
+
+    def merge_until_the_disk_is_full(root, each, change, merge=delta_tables.merge):
+        if each == tables.PRODUCTS:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        merge(root, each, change)
+
+    night(MONDAY)
+    monday = exported()
+    monkeypatch.setattr(delta_tables, "merge", merge_until_the_disk_is_full)
+    flags = ["--catalog", feed(tmp_path, TUESDAY), "--model", model, "--warehouse", warehouse]
+    assert cli(capsys, "enrich", *flags)[0].startswith("Error: The disk is full")
+    assert "new" in by_product(table(warehouse, "enriched_catalog"))
+    assert exported() == monday
+
+
+def test_a_killed_run_is_on_record(capsys, night, tmp_path, monkeypatch):
+    def die(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr("avepipe.pipelines.enrich.plan_night", die)
+        night(MONDAY)
+    report = ["report", "--warehouse", tmp_path / "w", "--out", tmp_path / "r.html"]
+    assert "is killed" in cli(capsys, *report)[1]
+    night([])
+    assert sorted(run["status"] for run in table(tmp_path / "w", "runs")) == ["done", "killed"]
 
 
 @pytest.mark.slow
@@ -139,8 +174,8 @@ def test_small_files_are_compacted_and_old_ones_vacuumed(night, tmp_path):
 
 def test_a_newer_warehouse_is_refused(night, tmp_path):
     (tmp_path / "w").mkdir()
-    (tmp_path / "w" / "_warehouse.json").write_text(json.dumps({"format_version": 2}))
-    with pytest.raises(InputError, match=r"warehouse format 2.*Upgrade avepipe"):
+    (tmp_path / "w" / "_warehouse.json").write_text(json.dumps({"format_version": 3}))
+    with pytest.raises(InputError, match=r"warehouse format 3.*Upgrade avepipe"):
         night(MONDAY)
 
 

@@ -1,15 +1,18 @@
 """Spreadsheets in and out, without Spark."""
 
 import csv
+import gzip
 import io
 
 import openpyxl
 import pyarrow.parquet as pq
 import pytest
 
-from avepipe import InputError, Layout, read_labels
+from avepipe import Config, InputError, Layout, read_labels
+from avepipe.cli.layout import for_labels
 from avepipe.exports import unguarded, writer_for
 from avepipe.files import replacing_file
+from avepipe.label_files import configured_labels
 from avepipe.sheets import read_sheet
 
 HEADER = ["product_id", "title", "Brand"]
@@ -43,8 +46,23 @@ def read(path, **layout):
         as_text([["Export of today"], [], [n.upper() for n in HEADER], ["", ""], *ROWS]).encode(),
         ("sep=;\r\n" + as_text(delimiter=";")).encode(),
         as_text([[*row, "", ""] for row in (HEADER, *ROWS)]).encode(),
+        as_text([["Product Id", "title", "Brand"], *ROWS]).encode(),
+        (as_text([HEADER, ROWS[0]]) + "\ufeff" + as_text([HEADER, *ROWS[1:]])).encode(),
+        as_text().rstrip().encode(),
     ],
-    ids=["utf-8", "bom", "windows", "utf-16", "quoted", "preamble", "sep", "trailing"],
+    ids=[
+        "utf-8",
+        "bom",
+        "windows",
+        "utf-16",
+        "quoted",
+        "preamble",
+        "sep",
+        "trailing",
+        "spaced",
+        "joined",
+        "unterminated",
+    ],
 )
 def test_a_file_as_people_save_it_gives_the_clean_result(tmp_path, content):
     (tmp_path / "c.csv").write_bytes(content)
@@ -69,7 +87,7 @@ def test_utf8_is_never_garbled_by_what_lies_elsewhere_in_the_file(tmp_path, monk
     (tmp_path / "c.csv").write_bytes(("title\n" + "Café Crème\n" * 200).encode() + b"Caf\xe9\n")
     with pytest.raises(InputError, match="may mix two"):
         read(tmp_path / "c.csv")
-    monkeypatch.setattr("avepipe.sheets.ENCODING_SAMPLE", 100)
+    monkeypatch.setattr("avepipe.csv_rows.ENCODING_SAMPLE", 100)
     (tmp_path / "c.csv").write_bytes(("title\n" + "Wok\n" * 200 + "Café\n").encode())
     assert read(tmp_path / "c.csv")[-1] == ["Café"]
 
@@ -80,6 +98,59 @@ def test_a_bare_inch_mark_is_text_and_an_open_quote_is_named(tmp_path):
     (tmp_path / "c.csv").write_text('product_id,title\n1,Lid\n2,"Wok 12\n3,Pan\n')
     with pytest.raises(InputError, match="line 3: a cell opens with a quotation mark"):
         read(tmp_path / "c.csv")
+
+
+def test_a_stray_quote_that_an_inch_mark_closes_is_named(tmp_path):
+    (tmp_path / "c.csv").write_text('product_id,title,Brand\n1,"Wok,A\n2,Pan,B\n3,Lid 9",C\n')
+    with pytest.raises(InputError, match=r"line 2: .* runs on to line 4"):
+        read(tmp_path / "c.csv")
+    prose = ["1", "Wok", "Steel\nLight, flat, wide\nRed, blue, or 9"]
+    (tmp_path / "c.csv").write_text(as_text([HEADER, prose]), newline="")
+    assert read(tmp_path / "c.csv")[1] == prose
+
+
+def test_a_file_that_was_cut_in_its_last_row_is_refused(tmp_path):
+    (tmp_path / "c.csv").write_text("product_id,title,Brand\n1,Wok\n2,Stain R")
+    with pytest.raises(InputError, match="cut off: its last row, on line 3, has 2 of 3 cells"):
+        read(tmp_path / "c.csv")
+    (tmp_path / "c.csv.gz").write_bytes(gzip.compress(as_text().encode())[:-9])
+    with pytest.raises(InputError, match="Cannot unpack"):
+        read(tmp_path / "c.csv.gz")
+
+
+def test_the_header_settles_the_delimiter(tmp_path):
+    html = ["1", "<table>\n" + "\t<td>a;b</td>\t|\t\n" * 5_000, "A"]
+    (tmp_path / "c.csv").write_text(as_text([HEADER, html]), newline="")
+    assert read(tmp_path / "c.csv")[1] == html
+
+
+@pytest.mark.parametrize(
+    ("number", "number_format", "shown"),
+    [
+        (0.95, "0%", "95%"),
+        (0.125, "0.0%", "12.5%"),
+        (1.5, '0.0" kg"', "1.5 kg"),
+        (2, 'General\\ "m"', "2 m"),
+        (1234.5, "#,##0.00\\ [$€-407];[Red]\\-#,##0.00", "1,234.50 €"),
+        (0.75, "# ?/?", "0.75"),
+    ],
+)
+def test_a_number_is_read_as_shown_unless_it_is_an_id(tmp_path, number, number_format, shown):
+    book = openpyxl.Workbook()
+    for row in (HEADER, [1001, "Wok", number]):
+        book.active.append(row)
+    book.active["A2"].number_format = book.active["C2"].number_format = number_format
+    book.save(tmp_path / "c.xlsx")
+    assert read(tmp_path / "c.xlsx")[1] == ["1001", "Wok", shown]
+
+
+def test_a_catalogs_layout_does_not_reshape_the_labels(tmp_path):
+    (tmp_path / "l.csv").write_text("category,title,Type\nShoes,Tan Clogs,Clogs\n")
+    catalogs = {"columns": {"category": "Type"}, "header_row": 3, "delimiter": ";"}
+    config = Config(catalog="shop.csv", labels=str(tmp_path / "l.csv"), **catalogs)
+    (row,) = configured_labels(for_labels(config, {"sheet": None}))
+    assert (row.product.category, row.attributes) == ("Shoes", {"Type": ["Clogs"]})
+    assert for_labels(config, {"delimiter": ";"}).delimiter == ";"
 
 
 def test_a_shifted_row_stays_too_wide_even_if_its_last_cell_is_empty(tmp_path):

@@ -7,18 +7,30 @@ from pathlib import Path
 
 import pytest
 from helpers import BOOT, LOAFER, expected, feed, found, row, submit, table
+from pyspark import SparkConf
+
+from avepipe.spark.delta_jars import _fetched
 
 pytestmark = pytest.mark.slow
 
 
-def test_spark_submit_writes_and_merges_delta_and_prints_only_a_summary(tmp_path, model):
+def test_spark_submit_writes_delta_and_a_summary_and_nothing_else(tmp_path, model, monkeypatch):
+    home = tmp_path / "home"
+    home.mkdir()
+    conf = tmp_path / "c.yaml"
+    conf.write_text(f"spark: {{delta_jars: {_fetched(SparkConf())}}}")
+    for name in ("HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"):
+        monkeypatch.setenv(name, str(home))
+    for name in ("ORT_DISABLE_TELEMETRY", "CI"):
+        monkeypatch.delenv(name, raising=False)
     for title in (LOAFER, BOOT):
         rows = [row("1", title)]
         flags = ["--catalog", feed(tmp_path, rows), "--model", model, "--warehouse", tmp_path / "w"]
-        output, _ = (job := submit("enrich", flags)).communicate()
+        output, _ = (job := submit("enrich", [*flags, "--config", conf])).communicate()
         assert job.returncode == 0, output
         assert found(table(tmp_path / "w", "attribute_values")) == expected(model, rows)
         assert len(output.splitlines()) < 20
+    assert not [path for path in home.rglob("*") if path.is_file()]  # such as telemetry
 
 
 def test_a_failed_download_of_the_jars_names_the_mend(tmp_path):

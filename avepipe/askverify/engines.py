@@ -25,7 +25,7 @@ class Engine(NamedTuple):
 def onnx_engine(folder: Path, threads: int | None) -> Engine:
     import onnxruntime
 
-    onnxruntime.disable_telemetry_events()
+    onnxruntime.disable_telemetry_events()  # for a caller who imported it before avepipe
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or 0
     options.log_severity_level = 3

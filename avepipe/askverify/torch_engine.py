@@ -22,7 +22,8 @@ ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBack
 
 
 def load_network(folder: Path, recipe: Recipe, attributes: Mapping[str, Sequence[str]]) -> Network:
-    encoder = AutoModel.from_config(AutoConfig.from_pretrained(folder / ENCODER_FILE))
+    config = AutoConfig.from_pretrained(folder / ENCODER_FILE, trust_remote_code=False)
+    encoder = AutoModel.from_config(config, trust_remote_code=False)
     network = Network(encoder, recipe, attributes)
     load_model(network, folder / WEIGHTS_FILE)
     return network.eval()

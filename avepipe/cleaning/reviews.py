@@ -49,9 +49,8 @@ def read_verdicts(path: str | Path, layout: Layout) -> list[Verdict]:
                 "the right value under correction."
             )
         if decision or correction:
-            new = Verdict(
-                number, cells["product_id"], cells["attribute"].strip(), decision, correction, cells
-            )
+            names = cells["product_id"].strip(), cells["attribute"].strip()
+            new = Verdict(number, *names, decision, correction, cells)
             first = verdicts.setdefault((new.product_id, name_key(new.attribute)), new)
             if (first.decision, first.correction) != (decision, correction):
                 raise InputError(f"{path}: rows {first.row} and {number} disagree. Keep one.")

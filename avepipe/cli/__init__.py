@@ -8,7 +8,7 @@ from io import TextIOWrapper
 import typer
 
 from avepipe.cli import catalogs, demo, models, ner, predict, results
-from avepipe.errors import GateError, InputError
+from avepipe.errors import DISK_FULL, GateError, InputError, is_disk_full
 
 app = typer.Typer(
     help="Turn the free text of product listings into attribute-value tables.",
@@ -49,3 +49,7 @@ def main(args: Sequence[str] | None = None) -> None:
     except GateError as error:
         print(error, file=sys.stderr)
         sys.exit(3)
+    except Exception as error:
+        if not is_disk_full(error):
+            raise
+        sys.exit(f"Error: {DISK_FULL}")

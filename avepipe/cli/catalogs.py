@@ -123,7 +123,7 @@ def backfill(
 
 
 def undo(warehouse: flags.Warehouse = None, config_file: flags.ConfigFile = None) -> None:
-    """Restore every table to before the last run. Repeat it to go further back."""
+    """Restore every table to before the last run that changed something. Repeat to go further."""
     config = load_config(config_file, warehouse=warehouse)
     spark = start_spark(config, "warehouse")
     from avepipe.pipelines.undo import undo

@@ -7,7 +7,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from avepipe.config import Config
 from avepipe.errors import InputError
+from avepipe.label_files import labels_layout
 
 Settings = dict[str, Any]
 
@@ -71,3 +73,9 @@ def _pairs(flag: str, given: list[str] | None) -> dict[str, str]:
         if "=" not in pair:
             raise InputError(f"{flag} takes two names joined by =, not {pair!r}.")
     return dict(pair.split("=", 1) for pair in given or [])
+
+
+def for_labels(config: Config, flags: Settings) -> Config:
+    """For a command that reads no catalog, and whose flags therefore describe the labels."""
+    given = {name: getattr(config, name) for name, flag in flags.items() if flag not in (None, {})}
+    return config.model_copy(update={**dict(labels_layout(config)), **given, "catalog": None})

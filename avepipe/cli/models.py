@@ -11,7 +11,7 @@ from avepipe.cleaning.sellers import Carried
 from avepipe.cleaning.spellings import Commonest
 from avepipe.cli import flags, show
 from avepipe.cli.catalogs import start_spark
-from avepipe.cli.layout import Settings, with_layout
+from avepipe.cli.layout import Settings, for_labels, with_layout
 from avepipe.config import Config, load_config
 from avepipe.errors import InputError, some_of
 from avepipe.label_files import configured_labels, read_labels
@@ -122,7 +122,7 @@ def evaluate(
     config = load_config(
         config_file, model=model, labels=labels, partial=partial, inference=inference, **layout
     )
-    rows = read_labels(config.required("labels"), config)
+    rows = read_labels(config.required("labels"), for_labels(config, layout))
     extractor = models.load_model(
         config.required("model"), config.inference, normalize=config.normalize
     )

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from avepipe import models
 from avepipe.cli import flags, show
 from avepipe.cli.catalogs import start_spark
-from avepipe.cli.layout import Settings, with_layout
+from avepipe.cli.layout import Settings, for_labels, with_layout
 from avepipe.config import load_config
 from avepipe.errors import InputError, some_of
 
@@ -125,6 +125,7 @@ def train_ner(
         tagging={"optimizer": optimizer},
         **layout,
     )
+    config = for_labels(config, layout)
     spark = start_spark(config, "labels", "out")
     from avepipe.pipelines.train_ner import train_ner
 

@@ -68,4 +68,5 @@ def review(
     run, skipped = review(spark, config, verdicts)
     if skipped:
         show.line(f"Skipped {len(skipped):,}: {some_of(skipped, 50)}")
+    show.changes(run)
     show.line(f"Published {run.corrections:,} corrections. Run {run.run_id} is {run.status}.")

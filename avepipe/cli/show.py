@@ -129,6 +129,7 @@ def tally(counts: "Tally", rejects: str, done: str = "extracted") -> None:
     details = {
         "uncovered": f"categories unknown to the model: {counted(counts.uncovered_categories)}",
         "rejected": f"{counted(counts.reject_reasons)}; see {rejects}",
+        "unchanged": "the text is as stored",
         "outdated": "older than what is stored",
     }
     line(f"{counts.rows:>11,} rows read")
@@ -146,10 +147,14 @@ def run(record: "Run", warehouse: str) -> None:
         line(f"Kept {record.spared:,} products that the snapshot lacks: newer data is stored.")
     if record.cleared:
         line(f"Cleared the values of {record.cleared:,} products of uncovered categories.")
+    if record.values_kept:
+        line(f"{record.values_kept:,} uncovered products keep the values of their former category.")
     for name, count in record.values_written.items():
         line(f"Wrote {count:,} values to {warehouse}/{name}")
     if record.derived_again:
-        line("The cleaning settings have changed, so every stored product was derived again.")
+        changed = some_of(record.settings_changed)
+        line(f"Every stored product was derived again, since settings changed: {changed}.")
+    changes(record)
     if record.filled or record.to_review or record.extracted:
         line(f"Filled {record.filled:,} gaps in {warehouse}/enriched_catalog")
     if record.to_review:
@@ -160,6 +165,15 @@ def run(record: "Run", warehouse: str) -> None:
         if check.status == "forced":
             line(f"Forced past {check.name}: {check.detail}")
     line(f"Run {record.run_id} is {record.status}.")
+
+
+def changes(record: "Run") -> None:
+    for kind, counts, words in (
+        ("Sellers' values", record.seller_values, ("added", "changed", "cleared")),
+        ("Published values", record.published_values, ("gained", "changed", "lost")),
+    ):
+        if record.command == "enrich" or counts:
+            line(f"{kind}: " + ", ".join(f"{counts.get(word, 0):,} {word}" for word in words))
 
 
 def dry_run(planned: "Run") -> None:

@@ -12,9 +12,10 @@ from avepipe.products import name_key
 from avepipe.quality.checks import Staged
 from avepipe.quality.gate import audit, check_settings
 from avepipe.spark.backfills import plan_backfill
-from avepipe.spark.delta_tables import read_table
+from avepipe.spark.changes import count_changes
 from avepipe.spark.enriched import cleaning_json, stage_enriched
 from avepipe.spark.locations import Location
+from avepipe.spark.published import open_published
 from avepipe.spark.readings import Slot, count_older, name_models, open_slots, stage_values
 from avepipe.spark.runs import new_run
 from avepipe.spark.tables import PRODUCTS, Run
@@ -44,6 +45,7 @@ def backfill(spark: SparkSession, config: Config) -> Run:
                     stage_values(warehouse, run, slot, chunk)
                 warehouse.stage_change(run, PRODUCTS, chunk)
             stage_enriched(warehouse, run, None if number else last)
+            count_changes(warehouse, run)
             audit(Staged(warehouse, run, last, slots, chunk), config.gate)
             run.extracted += done.extracted
             run.cleared += done.cleared
@@ -56,7 +58,7 @@ def backfill(spark: SparkSession, config: Config) -> Run:
 def dry_run(spark: SparkSession, config: Config) -> Run:
     """What `backfill` would do. It writes nothing, and loads no model."""
     root, slots = _open(spark, config)
-    return _planned(_plan(read_table(root, PRODUCTS), slots, config))
+    return _planned(_plan(open_published(root).read(PRODUCTS), slots, config))
 
 
 def _open(spark: SparkSession, config: Config) -> tuple[Location, tuple[Slot, Slot]]:

@@ -15,14 +15,13 @@ from avepipe.label_files import configured_labels
 from avepipe.labels import Labelled, as_partial, combine, with_first_spellings
 from avepipe.products import Product, name_key
 from avepipe.spark.catalog import read_catalog
-from avepipe.spark.delta_tables import read_table
 from avepipe.spark.locations import Location
+from avepipe.spark.published import Published, open_published
 from avepipe.spark.sampling import training_sample
 from avepipe.spark.sources import unreadable_as_input_error
 from avepipe.spark.tables import OVERRIDES, PRODUCTS
 from avepipe.spark.tally import Tally, tally
 from avepipe.spark.triage import accepted, triage
-from avepipe.spark.warehouse import check_format
 
 MOST_SPELLINGS, LONGEST_SPELLING = 200_000, 100
 
@@ -41,16 +40,15 @@ def catalog_labels(spark: SparkSession, config: Config) -> Gathered:
     root = Location.of(spark, config.warehouse) if config.warehouse else None
     if root and config.catalog and not root.exists():  # one config may serve train and enrich
         root = None
-    if root:
-        check_format(root)
+    tables = open_published(root) if root else None
     counts, products = None, None
     if config.catalog:
         with unreadable_as_input_error(config.catalog):
             rows = triage(read_catalog(spark, config.catalog, config)).localCheckpoint()
         (counts := tally(rows)).fail_if_all_rejected()
         products = accepted(rows)
-    elif root and not given:
-        products = read_table(root, PRODUCTS)
+    elif tables and not given:
+        products = tables.read(PRODUCTS)
     if products is not None and "attributes" not in products.columns:
         products = None
     listed = [] if products is None else _sample(products, config)
@@ -58,7 +56,7 @@ def catalog_labels(spark: SparkSession, config: Config) -> Gathered:
     training, is_placeholder = config.training, placeholder_test(config.placeholders)
     always = {*chain(*training.attributes.values()), *chain(*(row.attributes for row in given))}
     sellers, carried = seller_labels(listed, is_placeholder, training.min_found_share, always)
-    corrections = _corrections(root) if root else []
+    corrections = _corrections(tables) if tables else []
     if not (labels := combine(sellers, given, corrections)):
         raise _nothing_to_learn(carried)
     seen = {name_key(each.attribute) for each in carried}
@@ -98,12 +96,10 @@ def _sample(products: DataFrame, config: Config) -> list[Labelled]:
     )
 
 
-def _corrections(root: Location) -> list[Labelled]:
+def _corrections(tables: Published) -> list[Labelled]:
     return [
         Labelled(Product(row.category, row.title, row.description), {row.attribute: row.corrected})
-        for row in read_table(root, OVERRIDES)
-        .orderBy("run_id", "product_id", "attribute")
-        .collect()
+        for row in tables.read(OVERRIDES).orderBy("run_id", "product_id", "attribute").collect()
     ]
 
 

@@ -11,16 +11,18 @@ from avepipe.errors import InputError
 from avepipe.quality.checks import Staged
 from avepipe.quality.gate import audit, check_settings
 from avepipe.spark.catalog import read_catalog
+from avepipe.spark.changes import count_changes
 from avepipe.spark.columns import fingerprint
 from avepipe.spark.enriched import cleaning_json, stage_enriched
 from avepipe.spark.locations import Location
-from avepipe.spark.nightly import feed_time, missing_products, plan_night
+from avepipe.spark.nightly import feed_hash, feed_time, missing_products, plan_night
 from avepipe.spark.readings import Slot, count_older, name_models, open_slots, stage_values
 from avepipe.spark.runs import new_run, without_passwords
 from avepipe.spark.sources import unreadable_as_input_error
 from avepipe.spark.tables import PRODUCTS, REJECTS, REMOVED, RUNS, Run
 from avepipe.spark.tally import tally
 from avepipe.spark.triage import rejects, triage
+from avepipe.spark.upgrade import with_stored_ids
 from avepipe.spark.warehouse import MARKER, Warehouse, writing
 
 
@@ -28,24 +30,35 @@ def enrich(spark: SparkSession, config: Config) -> Run:
     """Merge `config.catalog` into `config.warehouse`, reading only the text that is new."""
     root, path = Location.of(spark, config.required("warehouse")), config.required("catalog")
     check_settings(spark, config.gate)
-    inputs = cache(lambda: (open_slots(spark, config), read_catalog(spark, path, config)))
+    inputs = cache(
+        lambda: (
+            open_slots(spark, config),
+            read_catalog(spark, path, config, snapshot=config.snapshot),
+        )
+    )
     if not (root / MARKER).exists():  # a mistyped first command leaves no warehouse behind
         inputs()
 
-    with writing(root) as warehouse, new_run(warehouse, "enrich") as (run, last):
-        run.catalog, run.snapshot = without_passwords(path), config.snapshot
-        run.cleaning = cleaning_json(config)
+    feed = {"catalog": without_passwords(path), "snapshot": config.snapshot}
+    with writing(root) as warehouse, new_run(warehouse, "enrich", **feed) as (run, last):
+        run.cleaning = cleaning_json(config, last)
         slots, catalog = inputs()
         name_models(run, slots)
         with unreadable_as_input_error(path):
             run.as_of = feed_time(catalog)
             products, removed = warehouse.read(PRODUCTS), warehouse.read(REMOVED)
-            plan = plan_night(triage(catalog), products, removed, slots, run.as_of)
+            rows = triage(with_stored_ids(catalog, products))
+            plan = plan_night(rows, products, removed, slots, run.as_of)
             plan = warehouse.stage(run, "plan", plan)
         run.count(tally(plan))
+        run.feed_hash = feed_hash(plan)
+        if run.uncovered:
+            is_kept = (F.col("outcome") == "uncovered") & F.isnotnull(slots[0].version)
+            run.values_kept = plan.where(is_kept).count()
 
         if run.rejected:
-            rejected = rejects(plan).withColumn("row_hash", fingerprint("reason", "row"))
+            row = F.coalesce("row", F.concat_ws(":", "file", "line"))
+            rejected = rejects(plan).withColumn("row_hash", fingerprint("reason", row.alias("row")))
             warehouse.stage_change(run, REJECTS, rejected)
         if run.rows and run.rejected == run.rows:
             run.status = "failed"
@@ -56,6 +69,7 @@ def enrich(spark: SparkSession, config: Config) -> Run:
                 stage_values(warehouse, run, slot, plan)
             _stage_products(warehouse, run, plan)
             stage_enriched(warehouse, run, last)
+            count_changes(warehouse, run)
             run.from_older_model = count_older(warehouse, slots)
             audit(Staged(warehouse, run, last, slots, plan), config.gate)
         warehouse.publish(run)
@@ -80,6 +94,7 @@ def _with_removals(
     warehouse.stage_change(run, REMOVED, gone)
     removals = gone.select(
         "product_id",
+        "overwrites",
         F.lit("removed").alias("outcome"),
         F.lit(True).alias("changed"),
         *(F.lit(True).alias(slot.replaces) for slot in slots),

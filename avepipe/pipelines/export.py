@@ -19,11 +19,9 @@ from avepipe.exports import (
 )
 from avepipe.files import replacing_file
 from avepipe.spark.decisions import decide
-from avepipe.spark.delta_tables import read_table
 from avepipe.spark.locations import Location
-from avepipe.spark.runs import last_published
-from avepipe.spark.tables import ATTRIBUTE_VALUES, ENRICHED, OVERRIDES, PRODUCTS, RUNS
-from avepipe.spark.warehouse import check_format
+from avepipe.spark.published import Published, open_published
+from avepipe.spark.tables import ATTRIBUTE_VALUES, ENRICHED, OVERRIDES, PRODUCTS
 
 LISTING = ("product_id", "category", "title")
 RESERVED = (*LISTING, *SOURCE_COLUMNS, "description", "attributes", "updated_at", "confidence")
@@ -35,10 +33,9 @@ def export(
     """Write `config.out`, and return its number of rows."""
     root, out = Location.of(spark, config.required("warehouse")), config.required("out")
     write = writer_for(out)
-    check_format(root)
+    tables = open_published(root)
     with replacing_file(out) as path:
-        # Held, so that every later step sees one state of a warehouse that a run may be changing.
-        frame = (_queue if review else _catalog)(root).localCheckpoint()
+        frame = (_queue if review else _catalog)(tables).localCheckpoint()
         check_fits(out, count := frame.count())
         rows = frame.orderBy("product_id", *(["attribute"] if review else [])).toLocalIterator()
         if review:
@@ -49,13 +46,11 @@ def export(
     return count
 
 
-def _queue(root: Location) -> DataFrame:
-    products, values, overrides = (
-        read_table(root, t) for t in (PRODUCTS, ATTRIBUTE_VALUES, OVERRIDES)
-    )
-    last = last_published(read_table(root, RUNS))
+def _queue(tables: Published) -> DataFrame:
+    products, values, overrides = map(tables.read, (PRODUCTS, ATTRIBUTE_VALUES, OVERRIDES))
+    last = tables.last_run()
     cleaning = last.settings if last else Cleaning()
-    queued = decide(root, products, values, overrides, cleaning).where(F.isnotnull("review"))
+    queued = decide(tables.root, products, values, overrides, cleaning).where(F.isnotnull("review"))
     cells = {
         "current_value": F.nullif(F.array_join("published", SEPARATOR), F.lit("")),
         "reason": F.col("review"),
@@ -65,13 +60,11 @@ def _queue(root: Location) -> DataFrame:
     return queued.join(titles, "product_id", "inner").withColumns(cells).select(*REVIEW_COLUMNS)
 
 
-def _catalog(root: Location) -> DataFrame:
+def _catalog(tables: Published) -> DataFrame:
     key = F.lower("attribute").alias("key")
     cell = F.struct(key, "attribute", "value", "normalized", "source")
-    cells = (
-        read_table(root, ENRICHED).groupBy("product_id").agg(F.collect_list(cell).alias("cells"))
-    )
-    return read_table(root, PRODUCTS).select(*LISTING).join(cells, "product_id", "left")
+    cells = tables.read(ENRICHED).groupBy("product_id").agg(F.collect_list(cell).alias("cells"))
+    return tables.read(PRODUCTS).select(*LISTING).join(cells, "product_id", "left")
 
 
 def _attribute_names(catalog: DataFrame) -> dict[str, str]:

@@ -12,7 +12,7 @@ from avepipe.files import replacing_file
 from avepipe.quality.figures import Figures, gather_figures
 from avepipe.quality.page import render_page
 from avepipe.spark.locations import Location
-from avepipe.spark.warehouse import check_format
+from avepipe.spark.published import open_published
 
 
 def report(spark: SparkSession, config: Config, json_file: str | None = None) -> Figures:
@@ -21,11 +21,11 @@ def report(spark: SparkSession, config: Config, json_file: str | None = None) ->
     formats = {".html": render_page, ".htm": render_page, ".json": _as_json}
     if not (render := formats.get(Path(out).suffix.lower())):
         raise InputError(f"Cannot tell the format of {out}. End it in .html or .json.")
-    check_format(root)
+    tables = open_published(root, may_be_empty=True)
     outs = {out: render} | ({json_file: _as_json} if json_file else {})
     with ExitStack() as stack:
         drafts = {stack.enter_context(replacing_file(path)): outs[path] for path in outs}
-        figures = gather_figures(root)
+        figures = gather_figures(tables)
         for draft, render in drafts.items():
             draft.write_text(render(figures), encoding="utf-8")
     return figures

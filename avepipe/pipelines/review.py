@@ -12,11 +12,12 @@ from avepipe.cleaning.reviews import Stale, Verdict, corrected_values
 from avepipe.config import Config
 from avepipe.errors import InputError, some_of
 from avepipe.products import name_key
+from avepipe.spark.changes import count_changes
 from avepipe.spark.decisions import decide
 from avepipe.spark.enriched import cleaning_json, stage_enriched
 from avepipe.spark.locations import Location
-from avepipe.spark.runs import last_published
-from avepipe.spark.tables import ATTRIBUTE_VALUES, ENRICHED, OVERRIDES, PRODUCTS, RUNS, Run
+from avepipe.spark.runs import new_run
+from avepipe.spark.tables import ATTRIBUTE_VALUES, ENRICHED, OVERRIDES, PRODUCTS, Run
 from avepipe.spark.warehouse import Warehouse, check_format, writing
 
 
@@ -27,9 +28,7 @@ def review(
     root = Location.of(spark, config.required("warehouse"))
     check_format(root)
     check_rules(config.normalize)
-    with writing(root) as warehouse:
-        last = last_published(warehouse.read(RUNS))
-        run = Run(command="review", versions_before=warehouse.versions())
+    with writing(root) as warehouse, new_run(warehouse, "review") as (run, last):
         run.cleaning = cleaning_json(config, last)
         rows, skipped = _overrides(warehouse, run, verdicts)
         if not rows:
@@ -40,6 +39,7 @@ def review(
             run, OVERRIDES, overrides, overrides.groupBy("product_id").agg(attributes)
         )
         stage_enriched(warehouse, run, last)
+        count_changes(warehouse, run)
         run.corrections = len(rows)
         warehouse.publish(run)
     return run, skipped

@@ -8,7 +8,7 @@ from pyspark.sql import SparkSession
 
 from avepipe.config import Config
 from avepipe.errors import InputError
-from avepipe.label_files import read_labels
+from avepipe.label_files import configured_labels
 from avepipe.labels import narrow
 from avepipe.ner.train import Sources, TrainedCrfs, train_crfs
 from avepipe.ner.tune import Task, Tuned, tune
@@ -21,7 +21,7 @@ def train_ner(spark: SparkSession, config: Config) -> TrainedCrfs:
             "train-ner takes complete labels only: a CRF reads every unlabelled token as no "
             "entity. Use `train` for partial labels."
         )
-    labels = narrow(read_labels(config.required("labels"), config), config.training.attributes)
+    labels = narrow(configured_labels(config), config.training.attributes)
 
     def tune_all(tasks: list[Task]) -> Iterator[Tuned]:
         spread = spark.sparkContext.parallelize(tasks, len(tasks))

@@ -6,15 +6,18 @@ from avepipe.config import Config
 from avepipe.errors import InputError
 from avepipe.spark.delta_tables import can_restore
 from avepipe.spark.locations import Location
-from avepipe.spark.runs import last_published
-from avepipe.spark.tables import DATA_TABLES, RUNS, Run, now
-from avepipe.spark.warehouse import RETENTION, holding
+from avepipe.spark.runs import newest_runs
+from avepipe.spark.tables import DATA_TABLES, REJECTS, RUNS, Run, now
+from avepipe.spark.upgrade import UPGRADE
+from avepipe.spark.warehouse import PUBLISHED, RETENTION, Warehouse, holding
+
+MOST_RUNS = 10_080  # one a minute, for as long as a run can be undone
 
 
 def undo(spark: SparkSession, config: Config) -> Run:
-    """Restore every table to before the last run that still stands, and return that run."""
+    """Restore every table to before the last run that changed something, and return that run."""
     with holding(Location.of(spark, config.required("warehouse"))) as warehouse:
-        run = warehouse.interrupted() or last_published(warehouse.read(RUNS))
+        run = warehouse.interrupted() or _last_to_change(warehouse)
         if not run:
             raise InputError(f"{warehouse.root} has no run left to undo.")
         if run.status != "undone":
@@ -22,6 +25,20 @@ def undo(spark: SparkSession, config: Config) -> Run:
         run.status = "undone"
         warehouse.publish(run)
     return run
+
+
+def _last_to_change(warehouse: Warehouse) -> Run | None:
+    """A run changed something if the next one found other versions than it did.
+
+    Rejects do not count, since a retry stores the same ones again.
+    """
+    after = warehouse.versions()
+    for run in newest_runs(warehouse.read(RUNS), MOST_RUNS):
+        changed = {name for name, _ in after.items() ^ run.versions_before.items()}
+        if run.status in PUBLISHED and run.command != UPGRADE and changed - {REJECTS.name}:
+            return run
+        after = run.versions_before
+    return None
 
 
 def _check_restorable(root: Location, run: Run) -> None:

@@ -13,8 +13,8 @@ from avepipe.config import Gate
 from avepipe.spark.columns import stacked
 from avepipe.spark.delta_tables import empty_table
 from avepipe.spark.readings import Slot
-from avepipe.spark.tables import ATTRIBUTE_VALUES, PRODUCTS, Run, Table
-from avepipe.spark.warehouse import Warehouse
+from avepipe.spark.tables import ATTRIBUTE_VALUES, PRODUCTS, RUNS, Run, Table
+from avepipe.spark.warehouse import Warehouse, published
 
 ALL = "(all)"
 CODE = r"^(?=.*\d)\p{Graph}+$"  # ASCII with a digit and no space
@@ -62,7 +62,7 @@ def input_suite(staged: Staged, gate: Gate) -> Suite | None:
     became_code = title.rlike(CODE) & ~F.trim("earlier_title").rlike(CODE)
     is_id = (F.lower(title) == F.lower("product_id")) | became_code
     lacks_text = reason.isin("no title", "no category")
-    rejected = ("product_id", "reason", "raw")
+    rejected = ("product_id", "reason", "file", "line", "row")
     checks = [
         check("ids", reason.contains("product_id"), run.rows, "rows have no usable id", *rejected),
         check("required_text", lacks_text, run.rows, "rows lack a title or category", *rejected),
@@ -72,7 +72,20 @@ def input_suite(staged: Staged, gate: Gate) -> Suite | None:
             "new titles look like ids", "product_id", "title",
         ),
     ]  # fmt: skip
-    return Suite("input", staged.plan, checks)
+    if later := _runs_since_same_feed(staged):
+        wording = "this undated feed came before, and would take back later changes to {} products"
+        reverts = F.col("overwrites").isin(later)
+        checks.append(Check("replay", reverts, gate.grace_rows, wording, ("product_id", "title")))
+    return Suite("input", staged.plan.withColumnRenamed("raw", "row"), checks)
+
+
+def _runs_since_same_feed(staged: Staged) -> list[str]:
+    """With `updated_at`, a late feed is told by its rows' times instead."""
+    if staged.run.as_of or not staged.last:
+        return []
+    runs = published(staged.warehouse.read(RUNS)).orderBy(F.desc("started_at"))
+    ids, hashes = zip(*runs.select("run_id", "feed_hash").collect(), strict=True)
+    return list(ids[: hashes.index(staged.run.feed_hash)]) if staged.run.feed_hash in hashes else []
 
 
 def output_suite(staged: Staged) -> Suite | None:

@@ -8,24 +8,24 @@ from pyspark.sql import functions as F
 from avepipe.cleaning.filling import SELLER
 from avepipe.errors import InputError
 from avepipe.spark.columns import stacked
-from avepipe.spark.delta_tables import can_restore, read_earlier, read_table
-from avepipe.spark.locations import Location
+from avepipe.spark.delta_tables import can_restore, read_earlier
+from avepipe.spark.lease import is_held
+from avepipe.spark.published import Published
 from avepipe.spark.runs import newest_runs
-from avepipe.spark.tables import ATTRIBUTE_VALUES, ENRICHED, NER_ENTITIES, PRODUCTS, RUNS, now
-from avepipe.spark.warehouse import interrupted_run
+from avepipe.spark.tables import ATTRIBUTE_VALUES, ENRICHED, NER_ENTITIES, PRODUCTS, RUNS, Run, now
+from avepipe.spark.warehouse import LEASES
 
 Figures = dict[str, Any]
 TREND_RUNS, TOP_VALUES, SAMPLES, SCORE_BINS = 30, 6, 12, 10
 TREND = ("run_id", "command", "status", "started_at", "rows", "extracted", "rejected", "filled")
 
 
-def gather_figures(root: Location) -> Figures:
-    runs = newest_runs(read_table(root, RUNS).where(F.col("command") != "review"), TREND_RUNS)
-    if not runs:
-        raise InputError(f"{root} has no finished run to report on. Run enrich first.")
+def gather_figures(tables: Published) -> Figures:
+    root, runs = tables.root, _runs(tables)
     run = runs[0]
-    tables = {t: read_table(root, t) for t in (PRODUCTS, ENRICHED, ATTRIBUTE_VALUES, NER_ENTITIES)}
-    products, enriched, spans, entities = tables.values()
+    products, enriched, spans, entities = map(
+        tables.read, (PRODUCTS, ENRICHED, ATTRIBUTE_VALUES, NER_ENTITIES)
+    )
     versions = {t: run.versions_before.get(t.name) for t in (PRODUCTS, ENRICHED, ATTRIBUTE_VALUES)}
     has_before = all(can_restore(root, table, at) for table, at in versions.items())
     old = {t: read_earlier(root, t, at if has_before else None) for t, at in versions.items()}
@@ -34,7 +34,7 @@ def gather_figures(root: Location) -> Figures:
     return {
         "made_at": now().isoformat(),
         "run": run.model_dump(mode="json"),
-        "interrupted_run": (interrupted := interrupted_run(root)) and interrupted.run_id,
+        "interrupted_run": tables.interrupted and tables.interrupted.run_id,
         "has_before": has_before,
         "categories": _sizes(products, old[PRODUCTS]),
         "fill": _fill(enriched, old[ENRICHED]),
@@ -47,6 +47,20 @@ def gather_figures(root: Location) -> Figures:
             each.model_dump(mode="json", include={*TREND, "values_written"}) for each in runs[::-1]
         ],
     }
+
+
+def _runs(tables: Published) -> list[Run]:
+    """Newest first. One that is on record as running, but holds no lease, was killed."""
+    shown = tables.read(RUNS).where(F.col("command").isin("enrich", "backfill"))
+    runs = newest_runs(shown, TREND_RUNS)
+    if runs and runs[0].status == "running":
+        if is_held(tables.root / LEASES):
+            del runs[0]
+        else:
+            runs[0].status = "killed"
+    if not runs:
+        raise InputError(f"{tables.root} has no finished run to report on. Run enrich first.")
+    return runs
 
 
 def _listed(frame: DataFrame) -> list[dict[str, Any]]:

@@ -11,6 +11,7 @@ from pyspark.sql import functions as F
 from avepipe.config import Expectation, Gate
 from avepipe.errors import GateError, InputError, some_of
 from avepipe.quality.checks import Check, Staged, Suite, input_suite, output_suite
+from avepipe.quality.coverage import coverage_suite
 from avepipe.quality.expectations import expectation, validate
 from avepipe.quality.history import history_suite
 from avepipe.spark.delta_tables import empty_table
@@ -18,7 +19,7 @@ from avepipe.spark.tables import DATA_TABLES, PRODUCTS, CheckResult
 
 BUILT_IN = (
     "ids", "required_text", "rejects", "titles", "unique_keys", "offsets", "scores", "fill_rate",
-    "lost_attributes", "snapshot",
+    "lost_attributes", "snapshot", "coverage", "replay",
 )  # fmt: skip
 TABLES = {"input": PRODUCTS} | {table.name: table for table in DATA_TABLES}
 INPUT_COLUMNS = ("product_id", "category", "title", "description", "attributes", "updated_at")
@@ -52,7 +53,8 @@ def check_settings(spark: SparkSession, gate: Gate) -> None:
 def audit(staged: Staged, gate: Gate) -> None:
     """Keep each check's result with the run, and raise if one failed and was not forced."""
     started = time.perf_counter()
-    suites = (input_suite(staged, gate), output_suite(staged), history_suite(staged, gate))
+    suites = [input_suite(staged, gate), output_suite(staged), coverage_suite(staged)]
+    suites.append(history_suite(staged, gate))
     results = [result for suite in suites if suite for result in _built_in(suite)]
     for name, own in gate.expectations.items():
         results += _users_own(staged, name, own)

@@ -10,8 +10,9 @@ from avepipe.quality.checks import ALL, Check, Staged, Suite
 from avepipe.quality.fill_rates import fill_rate_falls
 from avepipe.spark.columns import stacked
 from avepipe.spark.readings import Slot
-from avepipe.spark.runs import newest_runs, published
+from avepipe.spark.runs import newest_runs
 from avepipe.spark.tables import PRODUCTS, RUNS
+from avepipe.spark.warehouse import published
 
 
 def history_suite(staged: Staged, gate: Gate) -> Suite | None:
@@ -50,7 +51,9 @@ def _losses(staged: Staged, slot: Slot) -> DataFrame | None:
     if not slot.model or slot.only in staged.plan.columns:
         return None
     if staged.run.command == "backfill":
-        values = values.join(staged.plan.where(slot.replaces), "product_id", "left_semi")
+        # By the product's category: it may have moved since its values were found.
+        replaced = staged.plan.where(slot.replaces).select("product_id", "category")
+        values = values.drop("category").join(replaced, "product_id", "inner")
     elif _has_had_a_night(staged, slot):
         return None
     return (

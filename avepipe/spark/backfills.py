@@ -52,7 +52,7 @@ def _whole_product(slot: Slot, model: Model) -> dict[str, Column]:
     reads = is_covered & (F.isnull(slot.version) | slot.has_other_model())
     return {
         slot.reads: reads,
-        slot.replaces: reads | slot.has_other_model(),
+        slot.replaces: reads | slot.has_other_model() | (F.isnotnull(slot.version) & ~is_covered),
         slot.version: F.when(is_covered, model.version),
         slot.patch: F.lit(None).cast("string"),
     }

@@ -27,8 +27,9 @@ def stripped(text: Column) -> Column:
     return F.regexp_replace(text, r"(?U)^\s+|(?<!\s)\s+$", "")
 
 
-def is_blank(text: Column) -> Column:
-    return ~text.rlike(r"(?U)\S")
+def is_empty(cell: Column) -> Column:
+    """Blank, a spreadsheet's error code in any language, or what a database writes for null."""
+    return cell.rlike(r"(?U)^\s*+(#N/[AD]|#NV|#[¡¿]?\p{Lu}{3,}(/0)?[!?]|NULL|\\N)?\s*$")
 
 
 def is_one_of(name: Column, names: Iterable[str]) -> Column:

@@ -38,7 +38,14 @@ def empty_table(spark: SparkSession, table: Table) -> DataFrame:
 def read_table(root: Location, table: Table) -> DataFrame:
     if version(root, table) is None:
         return empty_table(root.spark, table)
-    return root.spark.read.format("delta").load(str(root / table.name))
+    return with_all_columns(root.spark.read.format("delta").load(str(root / table.name)), table)
+
+
+def with_all_columns(rows: DataFrame, table: Table) -> DataFrame:
+    """An older format lacks some, until the next merge adds them."""
+    if set(table.columns) <= set(rows.columns):
+        return rows
+    return rows.unionByName(empty_table(rows.sparkSession, table), allowMissingColumns=True)
 
 
 def as_change(table: Table, rows: DataFrame, replaced: DataFrame | None = None) -> DataFrame:
@@ -54,17 +61,22 @@ def as_change(table: Table, rows: DataFrame, replaced: DataFrame | None = None) 
 def merge(root: Location, table: Table, change: DataFrame) -> None:
     """A reader sees each key's rows wholly old or wholly new."""
     if version(root, table) is None:
-        rows = change.where(~F.col("deletes")).select(*table.columns)
-        rows.write.format("delta").options(**PROPERTIES).save(str(root / table.name))
+        append(root, table, change.where(~F.col("deletes")))
         return
     (
         _open(root, table)
         .alias("old")
         .merge(change.alias("new"), _replaces(table, change))
+        .withSchemaEvolution()
         .whenMatchedDelete()
         .whenNotMatchedInsert("NOT new.deletes", {name: f"new.{name}" for name in table.columns})
         .execute()
     )
+
+
+def append(root: Location, table: Table, rows: DataFrame) -> None:
+    writer = rows.select(*table.columns).write.options(mergeSchema=True, **PROPERTIES)
+    writer.save(str(root / table.name), "delta", mode="append")
 
 
 def as_merged(stored: DataFrame, table: Table, change: DataFrame) -> DataFrame:
@@ -95,7 +107,8 @@ def read_earlier(root: Location, table: Table, at: int | None) -> DataFrame:
     if at is None:
         return empty_table(root.spark, table)
     with spark_setting(root.spark, ENFORCE_AGE, "false"):
-        return root.spark.read.load(str(root / table.name), "delta", versionAsOf=at)
+        rows = root.spark.read.load(str(root / table.name), "delta", versionAsOf=at)
+    return with_all_columns(rows, table)
 
 
 def restore(root: Location, table: Table, to: int | None) -> None:

@@ -13,7 +13,7 @@ from avepipe.spark.tables import ATTRIBUTE_VALUES, ENRICHED, NER_ENTITIES, OVERR
 from avepipe.spark.warehouse import Warehouse
 
 
-def cleaning_json(given: Cleaning, last: Run | None = None) -> str:
+def cleaning_json(given: Cleaning, last: Run | None) -> str:
     """What `given` sets, and for the rest what the `last` run had."""
     chosen = {
         name: getattr(given, name) for name in given.model_fields_set & {*Cleaning.model_fields}
@@ -25,7 +25,7 @@ def stage_enriched(warehouse: Warehouse, run: Run, last: Run | None) -> None:
     """For the products that the run changes, or for all if its settings are not the last run's."""
     cleaning, products = run.settings, warehouse.after(PRODUCTS)
     if last and last.settings != cleaning:
-        run.derived_again = True
+        run.derived_again, run.settings_changed = True, _differences(last.settings, cleaning)
         changed = warehouse.read(PRODUCTS).select("product_id")
         if last.settings.normalize != cleaning.normalize:
             _stage_normalized_again(warehouse, run)
@@ -53,6 +53,18 @@ def stage_enriched(warehouse: Warehouse, run: Run, last: Run | None) -> None:
     counted = Counter(counts.get)
     run.filled += counted.pop("filled", 0)
     run.to_review = dict(counted + Counter(run.to_review))
+
+
+def _differences(old: Cleaning, new: Cleaning) -> list[str]:
+    rules = old.normalize.keys() | new.normalize.keys()
+    changed = [
+        f"normalize.{n}" for n in sorted(rules) if old.normalize.get(n) != new.normalize.get(n)
+    ]
+    if old.placeholders != new.placeholders:
+        changed.append("placeholders")
+    if old.target_precision != new.target_precision:
+        changed.append(f"target_precision from {old.target_precision} to {new.target_precision}")
+    return changed
 
 
 def _stage_normalized_again(warehouse: Warehouse, run: Run) -> None:

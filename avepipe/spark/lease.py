@@ -8,6 +8,7 @@ import os
 import socket
 import tempfile
 import threading
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -40,6 +41,12 @@ def lease(folder: Location) -> Iterator[Callable[[], None]]:
             renewal.join()
             own.delete()
             _pulse(own.name).unlink(missing_ok=True)
+
+
+def is_held(folder: Location) -> bool:
+    """By this machine's clock, which is near enough for a reader."""
+    fresh = (name for name, at in folder.modified().items() if time.time() - at < EXPIRY_SECONDS)
+    return not all(map(_died_here, fresh))
 
 
 def _check(own: Location) -> None:

@@ -31,6 +31,7 @@ class Location:
     def of(cls, spark: SparkSession, uri: str | Path) -> "Location":
         text = str(Path(uri).expanduser() if str(uri).startswith("~") else uri)
         check_no_colon(text)
+        text += "/" if re.fullmatch(r"\w+://[^/]+", text) else ""  # a bucket's root
         try:
             path = _jvm(spark).org.apache.hadoop.fs.Path(text)
             fs = path.getFileSystem(spark._jsparkSession.sessionState().newHadoopConf())
@@ -45,7 +46,9 @@ class Location:
         return str(self.path.toString())
 
     def __truediv__(self, name: str) -> "Location":
-        return Location(self.spark, self.fs, self.path.suffix(f"/{name}"))
+        return Location(
+            self.spark, self.fs, _jvm(self.spark).org.apache.hadoop.fs.Path(self.path, name)
+        )
 
     @property
     def name(self) -> str:
@@ -95,10 +98,14 @@ class Location:
             stream.close()
 
     def publish_text(self, text: str) -> None:
-        """Create a file that is never seen half written."""
+        """Write a file that is never seen half written."""
         draft = self.parent / f".{self.name}.draft"
         draft.write_text(text)
-        draft.rename(self)
+        if self.local or not self.exists():
+            draft.rename(self)
+        else:  # other stores cannot rename over a file, but replace one whole
+            self.write_text(text)
+            draft.delete()
 
     def rename(self, target: "Location") -> None:
         if not self.fs.rename(self.path, target.path):
@@ -152,6 +159,8 @@ def java_message(error: Exception) -> str:
 @contextmanager
 def scratch_beside(out: Location) -> Iterator[Location]:
     """A folder that executors can reach too, since `out` is one."""
+    if out.path.isRoot():
+        raise InputError(f"Cannot replace all of {out}. Give --out a folder inside it.")
     scratch = out.parent / f".{out.name}-{uuid.uuid4().hex[:8]}{SCRATCH}"
     try:
         (scratch / "probe").write_text("")

@@ -51,6 +51,11 @@ class Slot:
         """In a plan that has this column: the attributes to read and replace."""
         return f"{self.name}_only"
 
+    @property
+    def tonights(self) -> Column:
+        """The version of tonight's model."""
+        return F.lit(self.model and self.model.version).cast("string")
+
     def covers(self, category: Column) -> Column:
         return self.model.covers(category) if self.model else F.lit(False)
 

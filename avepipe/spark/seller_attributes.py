@@ -1,6 +1,7 @@
 """Sellers' attributes in one form: sorted names, each with a list of values."""
 
 import re
+from collections.abc import Callable
 
 from pyspark.sql import Column
 from pyspark.sql import functions as F
@@ -8,7 +9,7 @@ from pyspark.sql import types as T
 
 from avepipe.errors import InputError
 from avepipe.exports import SEPARATOR
-from avepipe.spark.columns import stripped
+from avepipe.spark.columns import is_empty, stripped
 
 
 def column_entry(name: str, field: T.StructField) -> Column:
@@ -28,7 +29,7 @@ def seller_attributes(entries: Column) -> Column:
 
     def as_list(text: Column) -> Column:
         values = F.coalesce(F.from_json(text, "array<string>"), F.array(text))
-        return F.filter(F.transform(values, stripped), lambda value: value != "")
+        return F.filter(F.transform(values, stripped), lambda value: ~is_empty(value))
 
     listed = F.transform(
         entries,
@@ -39,11 +40,15 @@ def seller_attributes(entries: Column) -> Column:
     return _as_map(F.filter(listed, lambda entry: F.size(entry["value"]) > 0))
 
 
-def with_others_kept(stored: Column, given: Column, names: Column) -> Column:
-    """For a feed that has columns only for the attributes `names`."""
+def with_others_kept(stored: Column, given: Column, is_kept: Callable[[Column], Column]) -> Column:
+    """The given attributes, and the stored ones whose name, in lower case, `is_kept`."""
     old, new = (F.coalesce(F.map_entries(attributes), F.array()) for attributes in (stored, given))
-    kept = F.filter(old, lambda entry: ~F.array_contains(names, F.lower(entry["key"])))
-    return _as_map(F.concat(kept, new))
+
+    def stays(entry: Column) -> Column:
+        name = F.lower(entry["key"])
+        return is_kept(name) & ~F.exists(new, lambda other: F.lower(other["key"]) == name)
+
+    return _as_map(F.concat(F.filter(old, stays), new))
 
 
 def _as_map(entries: Column) -> Column:

@@ -51,7 +51,7 @@ def spark_session(settings: Spark | None = None) -> SparkSession:
 
     conf = SparkConf()
     is_local = conf.get("spark.master", "local").startswith("local")
-    defaults = DEFAULTS | (LOCAL_DEFAULTS if is_local else {}) | _default_logging(jvm)
+    defaults = DEFAULTS | (LOCAL_DEFAULTS if is_local else {}) | _default_logging(jvm, is_local)
     for key, value in (defaults | chosen).items():
         conf.setIfMissing(key, value)
     extensions = [name for name in conf.get("spark.sql.extensions", "").split(",") if name]
@@ -86,12 +86,15 @@ def _own_jvm() -> dict[str, str]:
     }
 
 
-def _default_logging(jvm: Any) -> dict[str, str]:
-    """Errors only, unless the caller has a logging set-up of their own."""
+def _default_logging(jvm: Any, is_local: bool) -> dict[str, str]:
+    """Quiet, unless the caller has a logging set-up of their own.
+
+    A local task's error ends the job and comes back as an exception. The log would repeat it.
+    """
     properties = ("log4j.configurationFile", "log4j2.configurationFile")
     named = any(jvm.System.getProperty(name) for name in properties)
     on_class_path = jvm.ClassLoader.getSystemResource("log4j2.properties")
-    return {} if named or on_class_path else {"spark.log.level": "ERROR"}
+    return {} if named or on_class_path else {"spark.log.level": "FATAL" if is_local else "ERROR"}
 
 
 def _check_java() -> None:

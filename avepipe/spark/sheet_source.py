@@ -2,33 +2,34 @@
 
 import json
 from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
 from uuid import uuid4
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark import SparkFiles
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
-from avepipe.config import Layout
-from avepipe.exports import ROWS_PER_GROUP, write_parquet
+from avepipe.csv_rows import Row
+from avepipe.exports import ROWS_PER_GROUP, join_cell, write_parquet
 from avepipe.products import name_key
-from avepipe.sheets import TOO_WIDE, read_sheet
+from avepipe.sheets import TOO_WIDE, Sheet, places_of
 from avepipe.spark.locations import Location, session_folder
+from avepipe.spark.source_rows import about, file_name
 
 
-def sheet_frame(
-    file: Location, layout: Layout, wanted: Collection[str], raw: str, fault: str
-) -> DataFrame:
-    """The sheet's columns, then `raw` and `fault`, which are null unless the row is too wide."""
-    spark = file.spark
-    header, rows = read_sheet(file.on_local_disk(), layout, wanted)
-    width = len(header)
+def sheet_frame(file: Location, sheet: Sheet, wanted: Collection[str]) -> DataFrame:
+    """The sheet's columns, of which only the `wanted` ones hold anything, and then `about`."""
+    spark, header = file.spark, _distinct(sheet.header)
+    places = sorted({place for name in wanted for place in places_of(name, header)})
     cells = (
-        [cell or None for cell in row[:width]]
-        + ([json.dumps(row, ensure_ascii=False), TOO_WIDE] if row[width:] else [None, None])
-        for _, row in rows
+        [str(line), str(len(row)), *(row[n] or None if n < len(row) else None for n in places)]
+        for _, row, line, _ in sheet.rows
     )
-    columns = [f"c{place}" for place in range(width + 2)]
+    columns = ["line", "width", *(f"c{place}" for place in places)]
     path = session_folder(spark) / f"avepipe-sheet-{uuid4().hex}.parquet"
     write_parquet(path, columns, cells)
     groups = pq.read_metadata(path).num_row_groups
@@ -43,7 +44,35 @@ def sheet_frame(
     frame = spark.range(groups, numPartitions=max(groups, 1)).mapInArrow(
         read_groups, ", ".join(f"{column} string" for column in columns)
     )
-    return frame.toDF(*_distinct(header), raw, fault)
+    width, none = F.col("width").cast("int"), F.lit(None).cast("string")
+    return frame.select(
+        *((F.col(f"c{n}") if n in places else none).alias(name) for n, name in enumerate(header)),
+        about(
+            file=file_name(F.lit(quote(str(file), safe="/:@"))),
+            line=F.col("line"),
+            fault=F.when(width > len(header), TOO_WIDE),
+            given=F.slice(F.lit(list(map(name_key, header))), 1, width),
+        ),
+    )
+
+
+def parquet_sheet(path: Path, wanted: Collection[str]) -> Sheet:
+    """For a file with a type that Spark refuses, such as UUID."""
+    file = pq.ParquetFile(path)
+    header = file.schema_arrow.names
+    columns = list({header[place] for name in wanted for place in places_of(name, header)})
+    batches = file.iter_batches(ROWS_PER_GROUP, columns=columns)
+    records = (row for batch in batches for row in batch.to_pylist(maps_as_pydicts="lossy"))
+    rows = ([_as_text(record.get(name)) for name in header] for record in records)
+    return Sheet(header, (Row(number, row, number) for number, row in enumerate(rows, start=1)))
+
+
+def _as_text(cell: Any) -> str:
+    if isinstance(cell, dict):
+        return json.dumps(cell, default=str)
+    if isinstance(cell, list):
+        return join_cell(map(_as_text, cell)) or ""
+    return "" if cell is None else str(cell)
 
 
 def _distinct(header: list[str]) -> list[str]:

@@ -5,7 +5,9 @@ from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 from uuid import uuid4
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
+from pyspark.sql import Column
+from pyspark.sql import functions as F
 
 from avepipe.config import Cleaning
 from avepipe.spark.tally import Tally
@@ -47,7 +49,10 @@ ENRICHED = Table(
 REJECTS = Table(
     "rejects",
     "row_hash",
-    "product_id string, reason string, row string, copies long, row_hash string, run_id string",
+    """
+    product_id string, reason string, row string, copies long, row_hash string, run_id string,
+    file string, line long
+    """,
 )
 REMOVED = Table("removed", "product_id", "product_id string, as_of timestamp, run_id string")
 PRODUCTS = Table(
@@ -72,9 +77,15 @@ RUNS = Table(
     from_older_model long, cleaning string, derived_again boolean, filled long,
     to_review map<string,long>, corrections long, error string, audit_seconds double,
     checks array<struct<name:string,suite:string,status:string,figure:double,allowed:double,
-    detail:string,examples:array<map<string,string>>>>, versions_before map<string,long>
+    detail:string,examples:array<map<string,string>>>>, versions_before map<string,long>,
+    format_version int, feed_hash string, values_kept long, settings_changed array<string>,
+    seller_values map<string,long>, published_values map<string,long>
     """,
 )
+
+
+def run_time(run_id: Column) -> Column:
+    return F.try_to_timestamp(F.left(run_id, F.lit(16)), F.lit("yyyyMMdd'T'HHmmssX"))
 
 
 def now() -> datetime:
@@ -90,13 +101,21 @@ class CheckResult(BaseModel):
     detail: str
     examples: list[dict[str, str]] = []
 
+    @field_validator("examples")
+    @classmethod
+    def _without_whole_rows(cls, examples: list[dict[str, str]]) -> list[dict[str, str]]:
+        """Format 1 kept a rejected row's unmapped columns too, which may be confidential."""
+        return [{name: cell for name, cell in row.items() if name != "raw"} for row in examples]
+
 
 class Run(Tally):
     """A row of `runs`."""
 
     run_id: str = Field(default_factory=lambda: f"{now():%Y%m%dT%H%M%SZ}-{uuid4().hex[:6]}")
     command: str
-    status: Literal["done", "stopped", "failed", "unfinished", "undone"] = "done"
+    status: Literal["running", "done", "stopped", "failed", "killed", "unfinished", "undone"] = (
+        "done"
+    )
     started_at: datetime = Field(default_factory=now)
     finished_at: datetime | None = None
     catalog: str | None = None
@@ -118,6 +137,12 @@ class Run(Tally):
     checks: list[CheckResult] = []
     audit_seconds: float = 0
     versions_before: dict[str, int] = {}  # a table that did not exist yet is left out
+    format_version: int = 1  # of the tables, after this run
+    feed_hash: str | None = None  # equal for feeds with the same rows, in any order
+    values_kept: int = 0  # uncovered products that keep the values of their former category
+    settings_changed: list[str] = []
+    seller_values: dict[str, int] = {}  # added, changed and cleared
+    published_values: dict[str, int] = {}  # gained, changed and lost
 
     @property
     def settings(self) -> Cleaning:

@@ -24,6 +24,7 @@ def triage(catalog: DataFrame) -> DataFrame:
 
     competes, rival = F.col("competes"), F.when(F.col("competes"), F.col("content"))
     order = [competes.desc(), F.isnotnull("fault"), updated_at.cast("timestamp").desc_nulls_last()]
+    order += [F.size("lacks")] if "lacks" in catalog.columns else []
     rows = rows.withColumns(
         {
             "has_title": F.max(competes).over(product),
@@ -42,7 +43,7 @@ def triage(catalog: DataFrame) -> DataFrame:
         .when(competes & (F.col("place") == 1), "accepted")
         .otherwise("duplicate")
     )
-    kept = [name for name in catalog.columns if name not in ("raw", "fault")]
+    kept = [name for name in catalog.columns if name not in ("raw", "fault", "id_as_written")]
     return rows.select(
         *kept,
         outcome.alias("outcome"),
@@ -56,9 +57,12 @@ def accepted(triaged: DataFrame) -> DataFrame:
 
 
 def rejects(triaged: DataFrame) -> DataFrame:
-    """Each distinct rejected row, with how many copies of it there were."""
+    """Each distinct rejected row, where it first stands, and how many copies of it there were."""
+    place = F.struct("file", "line")
     return (
         triaged.where(F.col("outcome") == "rejected")
-        .groupBy("product_id", "reason", F.col("raw").alias("row"))
-        .agg(F.count("*").alias("copies"))
+        # Rows that do not parse are known only by their place.
+        .groupBy("product_id", "reason", "raw", F.when(F.isnull("raw"), place).alias("unparsed"))
+        .agg(F.count("*").alias("copies"), F.min(place).alias("first"))
+        .select("product_id", "reason", F.col("raw").alias("row"), "copies", "first.*")
     )

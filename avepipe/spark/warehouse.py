@@ -7,7 +7,7 @@ repeated, so the next run finishes whatever it finds signed and discards the res
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -18,14 +18,15 @@ from pyspark.sql import functions as F
 
 from avepipe.errors import InputError
 from avepipe.spark import delta_tables
-from avepipe.spark.delta_tables import as_change, read_table
+from avepipe.spark.delta_tables import as_change, read_table, with_all_columns
 from avepipe.spark.lease import lease
 from avepipe.spark.locations import Location, java_message, staged
 from avepipe.spark.tables import DATA_TABLES, RUNS, Run, Table, now
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RETENTION = timedelta(days=7)  # Delta's own, for the files that a commit replaces
-MARKER, TIDIED, STAGING = "_warehouse.json", "_tidied", "_staging"
+PUBLISHED = ["done", "unfinished"]
+MARKER, TIDIED, STAGING, LEASES = "_warehouse.json", "_tidied", "_staging", "_leases"
 PUBLISH, UNDO = "publish.json", "undo.json"  # the signs; an undo overrides a publish
 
 
@@ -49,8 +50,7 @@ class Warehouse:
         return delta_tables.as_merged(self.read(table), table, self.changes[table])
 
     def versions(self) -> dict[str, int]:
-        found = {table.name: delta_tables.version(self.root, table) for table in DATA_TABLES}
-        return {name: version for name, version in found.items() if version is not None}
+        return latest_versions(self.root, DATA_TABLES)
 
     def stage(self, run: Run, name: str, frame: DataFrame) -> DataFrame:
         return staged(frame, self.staging / run.run_id / name)
@@ -82,7 +82,7 @@ class Warehouse:
                 self.check_lease()
                 self._apply(run, table)
             self.check_lease()
-            self._record(run)
+            self.record(run)
             # In this order, so that no sign ever stands over a half-deleted folder.
             (self.staging / PUBLISH).delete()
             (self.staging / UNDO).delete()
@@ -105,14 +105,36 @@ class Warehouse:
         if run.status == "undone":
             delta_tables.restore(self.root, table, run.versions_before.get(table.name))
         elif change.exists():
-            delta_tables.merge(self.root, table, self.root.spark.read.parquet(change.literal))
+            rows = self.root.spark.read.parquet(change.literal)
+            delta_tables.merge(self.root, table, with_all_columns(rows, table))
         elif delta_tables.version(self.root, table) is None:  # readers expect every table
             delta_tables.merge(self.root, table, as_change(table, self.read(table)))
 
-    def _record(self, run: Run) -> None:
+    def record_start(self, run: Run) -> None:
+        """So that a run which is killed is on record too."""
+        delta_tables.append(
+            self.root, RUNS, self._as_row(run.model_copy(update={"status": "running"}))
+        )
+
+    def record(self, run: Run) -> None:
+        rows = self._as_row(run)
+        if run.status == "undone":  # and so are the runs after it, which changed nothing
+            later = published(self.read(RUNS)).where(F.col("started_at") > run.started_at)
+            rows = rows.unionByName(later.withColumn("status", F.lit("undone")))
+        delta_tables.merge(self.root, RUNS, as_change(RUNS, rows))
+
+    def _as_row(self, run: Run) -> DataFrame:
         parsed = F.from_json(F.lit(run.model_dump_json()), RUNS.schema).alias("run")
-        row = self.root.spark.range(1, numPartitions=1).select(parsed).select("run.*")
-        delta_tables.merge(self.root, RUNS, as_change(RUNS, row))
+        return self.root.spark.range(1, numPartitions=1).select(parsed).select("run.*")
+
+
+def published(runs: DataFrame) -> DataFrame:
+    return runs.where(F.col("status").isin(PUBLISHED))
+
+
+def latest_versions(root: Location, tables: Iterable[Table]) -> dict[str, int]:
+    found = {table.name: delta_tables.version(root, table) for table in tables}
+    return {name: version for name, version in found.items() if version is not None}
 
 
 def interrupted_run(root: Location) -> Run | None:
@@ -123,8 +145,10 @@ def interrupted_run(root: Location) -> Run | None:
 @contextmanager
 def holding(root: Location) -> Iterator[Warehouse]:
     """An existing warehouse, with no other writer."""
-    check_format(root)
-    with lease(root / "_leases") as check_lease:
+    version = check_format(root)
+    with lease(root / LEASES) as check_lease:
+        if version < FORMAT_VERSION:  # an older avepipe must not write to it again
+            _mark(root)
         yield Warehouse(root, check_lease)
 
 
@@ -153,15 +177,16 @@ def writing(root: Location) -> Iterator[Warehouse]:
         warehouse.tidy_if_due()
 
 
-def check_format(root: Location) -> None:
+def check_format(root: Location) -> int:
     if not (root / MARKER).exists():
         raise InputError(f"No warehouse at {root}. Give the folder that `enrich` wrote.")
-    version = json.loads((root / MARKER).read_text())["format_version"]
+    version: int = json.loads((root / MARKER).read_text())["format_version"]
     if version > FORMAT_VERSION:
         raise InputError(
             f"{root} has warehouse format {version}, and this avepipe reads up to "
             f"{FORMAT_VERSION}. Upgrade avepipe."
         )
+    return version
 
 
 def _create(root: Location) -> None:
@@ -170,6 +195,10 @@ def _create(root: Location) -> None:
             f"{root} holds {foreign[0]} and is not a warehouse. "
             "Give --warehouse a new or empty folder."
         )
+    _mark(root)
+
+
+def _mark(root: Location) -> None:
     try:
         (root / MARKER).publish_text(json.dumps({"format_version": FORMAT_VERSION}))
     except Py4JJavaError as error:
