@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow notebooks lint java
+.PHONY: install demo test test-slow test-cluster notebooks lint java
 
 install: .venv/installed
 
@@ -12,7 +12,10 @@ test: java install
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
 
 test-slow: java install
-	$(BIN)/pytest -m slow
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 -m slow
+
+test-cluster: java install
+	$(BIN)/pytest -m cluster
 
 notebooks: java install
 	$(BIN)/jupyter execute notebooks/*.ipynb

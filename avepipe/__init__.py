@@ -5,12 +5,16 @@ import os
 # ONNX Runtime reads this as it is imported, and Spark's workers import avepipe before that.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
-from avepipe.config import Config, Inference, Layout, Training, load_config
+from avepipe.config import Config, Inference, Layout, Training
+from avepipe.core.labels import Labelled
+from avepipe.core.products import Extractor, Product, Value
 from avepipe.errors import GateError, InputError
-from avepipe.label_files import read_labels
-from avepipe.labels import Labelled
-from avepipe.models import evaluate, load_model, load_vectors, train
-from avepipe.products import Extractor, Product, Value
+from avepipe.extractors.crf.word2vec import load_vectors
+from avepipe.extractors.model import load_model
+from avepipe.io.config_files import load_config
+from avepipe.io.label_files import read_labels
+from avepipe.pipelines.evaluate import evaluate
+from avepipe.pipelines.train import train
 
 __all__ = [
     "Config",

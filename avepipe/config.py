@@ -1,9 +1,7 @@
 """Every setting, typed. A YAML file gives them and flags override it."""
 
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import yaml
 from pydantic import (
     BaseModel,
     ConfigDict,
@@ -13,16 +11,16 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     Tag,
-    ValidationError,
 )
 
-from avepipe.errors import InputError, describe_faults
-from avepipe.files import read_text
-from avepipe.yaml_files import load_yaml
+from avepipe.errors import InputError
 
 CatalogColumn = Literal[
     "product_id", "category", "title", "description", "attributes", "updated_at"
 ]
+
+
+SHEET_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".csv.gz", ".tsv.gz", ".txt.gz")
 
 
 class Section(BaseModel):
@@ -70,7 +68,7 @@ class Embedding(Section):
     seed: NonNegativeInt = 0
 
 
-class Tagging(Section):
+class CrfTraining(Section):
     """How the CRFs are trained."""
 
     optimizer: Literal["lbfgs", "sgd"] = "lbfgs"
@@ -195,41 +193,33 @@ class Config(Layout, Cleaning):
     out: str | None = None
     training: Training = Training()
     embedding: Embedding = Embedding()
-    tagging: Tagging = Tagging()
+    tagging: CrfTraining = CrfTraining()
     inference: Inference = Inference()
     backfill: Backfill = Backfill()
     gate: Gate = Gate()
     spark: Spark = Spark()
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(**self.model_dump(include={*Layout.model_fields}))
+
+    @property
+    def labels_layout(self) -> Layout:
+        """Beside a catalog, where the header is and how text is encoded are facts about that."""
+        if not self.catalog and not (self.unlabelled or "").lower().endswith(SHEET_SUFFIXES):
+            return self.layout
+        return Layout(
+            **self.model_dump(include={"columns", "attribute_columns", "default_category"})
+        )
+
+    @property
+    def cleaning(self) -> Cleaning:
+        """With only the settings that were given: a warehouse keeps the others."""
+        given = self.model_fields_set & {*Cleaning.model_fields}
+        return Cleaning(**{name: getattr(self, name) for name in given})
 
     def required(self, name: str) -> str:
         value: str | None = getattr(self, name)
         if not value:
             raise InputError(f"Missing --{name}. Give the flag, or `{name}` in the config file.")
         return value
-
-
-def load_config(path: str | Path | None = None, **flags: Any) -> Config:
-    """The file's settings under the flags'. A flag that is None was not given."""
-    try:
-        settings = load_yaml(read_text(path, "config"), ["gate", "spark"]) if path else None
-    except yaml.YAMLError as error:
-        raise InputError(f"The config file {path} is not valid YAML: {error}") from None
-    if not isinstance(settings, dict | None):
-        raise InputError(f"The config file {path} must hold `key: value` lines.")
-    try:
-        return Config.model_validate(_overlay(settings or {}, flags))
-    except ValidationError as error:
-        raise InputError(
-            f"Bad settings: {describe_faults(error)}. docs/configuration.md lists them all."
-        ) from None
-
-
-def _overlay(settings: dict[str, Any], flags: dict[str, Any]) -> dict[str, Any]:
-    merged = {key: value for key, value in settings.items() if value is not None}
-    for key, flag in flags.items():
-        if isinstance(flag, dict):
-            section = merged.get(key, {})
-            merged[key] = _overlay(section, flag) if isinstance(section, dict) else section
-        elif flag is not None:
-            merged[key] = flag
-    return merged

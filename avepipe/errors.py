@@ -1,4 +1,4 @@
-"""Faults that the user can mend."""
+"""Errors that the user can mend."""
 
 import traceback
 from collections.abc import Iterable
@@ -15,8 +15,16 @@ class InputError(Exception):
     """Bad usage, config or input. The message names the cause and the mend."""
 
 
+class AllRejected(InputError):
+    """No row of a catalog could be used."""
+
+
 class GateError(Exception):
     """The quality gate stopped a run. The message names each failed check."""
+
+    def __init__(self, message: str, checks: Iterable[object] = ()) -> None:
+        super().__init__(message)
+        self.checks = list(checks)
 
 
 def is_disk_full(error: BaseException) -> bool:
@@ -25,16 +33,16 @@ def is_disk_full(error: BaseException) -> bool:
     return "No space left on device" in texts or "Disk quota exceeded" in texts
 
 
-def describe_faults(error: ValidationError) -> str:
-    """Every fault of a validation, on one line."""
-    faults = []
-    for fault in error.errors():
-        place = ".".join(map(str, fault["loc"]))
-        problem = fault["msg"].replace(r"String should match pattern '\S'", "is blank")
-        if fault["type"] == "extra_forbidden":
+def describe_problems(error: ValidationError) -> str:
+    """Every problem of a validation, on one line."""
+    problems = []
+    for each in error.errors():
+        place = ".".join(map(str, each["loc"]))
+        problem = each["msg"].replace(r"String should match pattern '\S'", "is blank")
+        if each["type"] == "extra_forbidden":
             problem = "unknown key"
-        faults.append(f"{place}: {problem}" if place else problem)
-    return "; ".join(faults)
+        problems.append(f"{place}: {problem}" if place else problem)
+    return "; ".join(problems)
 
 
 def some_of(names: Iterable[str], limit: int = 20) -> str:

@@ -17,14 +17,15 @@ from numpy.typing import NDArray
 
 import avepipe
 from avepipe import Labelled, Value
-from avepipe.askverify.engines import Engine
-from avepipe.askverify.extractor import SpanExtractor
-from avepipe.askverify.network import IMPOSSIBLE, Network
-from avepipe.askverify.passages import Batch
-from avepipe.askverify.threshold import above
-from avepipe.askverify.torch_engine import load_network
-from avepipe.metrics import Score, evaluate_values
-from avepipe.products import best_values, name_key
+from avepipe.core.answers import best_values
+from avepipe.core.metrics import Score, evaluate_values
+from avepipe.core.names import name_key
+from avepipe.extractors.span.engines import Engine
+from avepipe.extractors.span.extractor import SpanExtractor
+from avepipe.extractors.span.network import IMPOSSIBLE, Network
+from avepipe.extractors.span.passages import Batch
+from avepipe.extractors.span.threshold import above
+from avepipe.extractors.span.torch_engine import load_network
 
 KS = (1, 2, 3, 5, 10, 20)
 THRESHOLDS = (0.001, 0.003, 0.01, 0.03, *(step / 10 for step in range(1, 10)), 0.97, 0.99, 0.997)
@@ -41,10 +42,14 @@ def proposals(network: Network, batch: Batch, cache: dict[bytes, Any]) -> Any:
 
 def engine(network: Network, cache: dict[bytes, Any], k: int, *, verify: bool) -> Engine:
     def run(batch: Batch) -> list[NDArray[Any]]:
-        attributes, start, end, first, last, verdict, _ = proposals(network, batch, cache)
+        attributes, start, end, first, last, verify_logit, _ = proposals(network, batch, cache)
         # Without Verify, a span is scored by Ask's odds against "no value".
         odds = start.gather(2, first) - start[..., :1] + end.gather(2, last) - end[..., :1]
-        logits = verdict if verify else (odds / 2).masked_fill(verdict == IMPOSSIBLE, IMPOSSIBLE)
+        logits = (
+            verify_logit
+            if verify
+            else (odds / 2).masked_fill(verify_logit == IMPOSSIBLE, IMPOSSIBLE)
+        )
         return [attributes.numpy(), *(t[..., :k].numpy() for t in (first, last, logits.sigmoid()))]
 
     return Engine(lambda batch: partial(run, batch), batch_tokens=2_048)

@@ -17,8 +17,9 @@ from pathlib import Path
 
 import avepipe
 from avepipe import Labelled, Value
-from avepipe.metrics import evaluate_values
-from avepipe.products import best_values, name_key
+from avepipe.core.answers import best_values
+from avepipe.core.metrics import evaluate_values
+from avepipe.core.names import name_key
 
 RESAMPLES = 1_000
 

@@ -18,11 +18,10 @@ import pyarrow.parquet as pq
 from safetensors.numpy import load_file
 
 import avepipe
-from avepipe.askverify.engines import WEIGHTS_FILE
-from avepipe.askverify.extractor import SpanExtractor, equal_length_batches
-from avepipe.askverify.passages import make_batch
-from avepipe.models import covers
-from avepipe.products import COLLECT_EVERY, MAX_LENGTHS, in_chunks
+from avepipe.core.products import COLLECT_EVERY, MAX_LENGTHS, in_chunks
+from avepipe.extractors.span.engines import WEIGHTS_FILE
+from avepipe.extractors.span.extractor import SpanExtractor, equal_length_batches
+from avepipe.extractors.span.passages import make_batch
 
 
 def first_products(catalog: str, count: int) -> list[avepipe.Product]:
@@ -83,7 +82,7 @@ def main() -> None:
     model = avepipe.load_model(args.model, avepipe.Inference(device=args.device), threads=1)
     assert isinstance(model.spans, SpanExtractor)
     maker, engine = model.spans.maker, model.spans.engine
-    products = [p for p in first_products(args.catalog, args.titles) if covers(model, p.category)]
+    products = [p for p in first_products(args.catalog, args.titles) if model.covers(p.category)]
     count = len(products)
 
     def show(name: str, seconds: float) -> None:

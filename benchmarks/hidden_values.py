@@ -18,7 +18,7 @@ from deltalake import DeltaTable
 
 from avepipe import Labelled, Product
 from avepipe.cleaning.placeholders import placeholder_test
-from avepipe.cleaning.sellers import seller_labels
+from avepipe.labelling.sellers import seller_labels
 
 is_placeholder = placeholder_test()
 
@@ -34,7 +34,9 @@ def given(row: dict, name: str) -> set[str]:
 
 def title_holds(row: dict, name: str) -> bool:
     listed = Labelled(Product(row["category"], row["title"]), {name: list(given(row, name))})
-    return any(carried.found for carried in seller_labels([listed], is_placeholder, 0)[1])
+    return any(
+        attribute_counts.found for attribute_counts in seller_labels([listed], is_placeholder, 0)[1]
+    )
 
 
 def judged(rows: list[dict], name: str, answers: dict) -> tuple[int, int]:

@@ -18,8 +18,8 @@ from numpy.typing import NDArray
 from pyspark.ml.functions import predict_batch_udf
 from pyspark.sql.types import StringType
 
-from avepipe.askverify.engines import ENCODER_FILE, TOKENIZER_FILE, WEIGHTS_FILE
-from avepipe.manifest import read_manifest
+from avepipe.extractors.manifest import read_manifest
+from avepipe.extractors.span.engines import ENCODER_FILE, TOKENIZER_FILE, WEIGHTS_FILE
 from avepipe.spark import spark_session
 
 Texts = NDArray[np.str_]

@@ -20,7 +20,7 @@ from deltalake import DeltaTable
 from memory import measure
 from transformers import AutoModel, AutoTokenizer, logging
 
-from avepipe.manifest import read_manifest
+from avepipe.extractors.manifest import read_manifest
 
 BASELINE = "google-bert/bert-base-uncased"
 JOB = Path(__file__).parent.parent / "jobs" / "enrich.py"

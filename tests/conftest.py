@@ -2,22 +2,22 @@ import shutil
 
 import pytest
 import torch
-from helpers import TINY, feed
+from helpers import TINY, feed, reseal
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
 import avepipe
 from avepipe.config import Spark
-from avepipe.manifest import MANIFEST_FILE, read_manifest, write_manifest
+from avepipe.core.tokens import tokenize
+from avepipe.extractors.manifest import read_manifest
 from avepipe.sample import labelled_listings, write_jsonl
-from avepipe.tokens import tokenize
 
 
 @pytest.fixture(scope="session", autouse=True)
 def float32_training():
     """So that the tiny models come out much the same on every CPU."""
     with pytest.MonkeyPatch.context() as patched:
-        patched.setattr("avepipe.askverify.fit._has_bfloat16", lambda device: False)
+        patched.setattr("avepipe.extractors.span.fit._has_bfloat16", lambda device: False)
         yield
 
 
@@ -28,8 +28,9 @@ def spark():
     conf = {
         "spark.master": "local[2]",
         "spark.sql.shuffle.partitions": "2",
+        "spark.driver.extraJavaOptions": "-XX:+UseSerialGC -XX:ReservedCodeCacheSize=400m",
+        "spark.databricks.delta.merge.materializeSource": "none",
         # On a few rows, compiling takes longer than the queries.
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m",
         "spark.sql.codegen.wholeStage": "false",
         "spark.sql.codegen.factoryMode": "NO_CODEGEN",
         "spark.sql.sources.parallelPartitionDiscovery.parallelism": "2",
@@ -93,16 +94,12 @@ def model(tmp_path_factory, labels, encoder):
 def other_model(tmp_path_factory, model):
     """The same weights with another version: it knows Boots in place of Coffee, and no Color."""
     folder = shutil.copytree(model, tmp_path_factory.mktemp("models") / "other")
-    manifest = read_manifest(folder)
-    (folder / MANIFEST_FILE).unlink()
     # The new names sort as the old ones do, so that they keep their rows of the weights.
     attributes = {
         category.replace("Coffee", "Boots"): [name.replace("Color", "Colour") for name in names]
-        for category, names in manifest.attributes.items()
+        for category, names in read_manifest(folder).attributes.items()
     }
-    write_manifest(
-        folder, manifest.kind, attributes=attributes, settings=manifest.settings, held_out={}
-    )
+    reseal(folder, attributes=attributes)
     return folder
 
 

@@ -1,5 +1,6 @@
 """What tests share. Spark and Delta are imported late, so that `test_engines` runs without them."""
 
+import json
 import os
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import pytest
 
 import avepipe
 from avepipe.cli import main
+from avepipe.extractors.manifest import MANIFEST_FILE, write_manifest
 from avepipe.sample import write_jsonl
 
 # The tests' encoder has no pretraining, either to keep or to fill a masked word from.
@@ -89,7 +91,7 @@ def submit(job, flags, options=(), **popen):
 
 def contents(warehouse):
     """Every table of data, apart from which run wrote each row."""
-    from avepipe.spark.tables import DATA_TABLES
+    from avepipe.warehouse.tables import DATA_TABLES
 
     return {each.name: table(warehouse, each.name, "run_id") for each in DATA_TABLES}
 
@@ -97,3 +99,11 @@ def contents(warehouse):
 def by_product(rows):
     ids = {row["product_id"] for row in rows}
     return {name: [row for row in rows if row["product_id"] == name] for name in ids}
+
+
+def reseal(folder, **changed):
+    """Make a model folder whole again, as a new version, after its files were edited."""
+    manifest = json.loads((folder / MANIFEST_FILE).read_text())
+    (folder / MANIFEST_FILE).unlink()
+    content = {name: manifest[name] for name in ("attributes", "settings", "held_out")}
+    write_manifest(folder, manifest["kind"], **content | changed)

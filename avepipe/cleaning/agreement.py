@@ -7,10 +7,10 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from avepipe.cleaning.spellings import value_key
-from avepipe.labels import Labelled
-from avepipe.products import name_key, read_texts
-from avepipe.tokens import tokenize
+from avepipe.core.answers import value_key
+from avepipe.core.labels import Labelled
+from avepipe.core.products import read_texts
+from avepipe.core.tokens import tokenize
 
 Agreement = dict[str, dict[str, float]]  # attribute, value: log-odds above the attribute's usual
 
@@ -21,19 +21,19 @@ PRIOR_CASES = 2
 def learn_agreement(labels: Sequence[Labelled]) -> Agreement:
     keys: dict[str, dict[tuple[str, ...], str]] = defaultdict(dict)
     for row in labels:
-        for name, values in row.attributes.items():
+        for name, values in row.truth.items():
             for value in values:
                 words = tuple(token.text.casefold() for token in tokenize(value))
-                keys[name_key(name)][words] = value_key(value)
+                keys[name][words] = value_key(value)
     stands: dict[str, Counter[str]] = defaultdict(Counter)
     agrees: dict[str, Counter[str]] = defaultdict(Counter)
     for row in labels:
         phrases = _phrases(row)
-        for name, values in row.attributes.items():
-            known = keys[name_key(name)]
+        for name, values in row.truth.items():
+            known = keys[name]
             present = {known[phrase] for phrase in phrases if phrase in known}
-            stands[name_key(name)].update(present)
-            agrees[name_key(name)].update(present.intersection(map(value_key, values)))
+            stands[name].update(present)
+            agrees[name].update(present.intersection(map(value_key, values)))
     return {name: _log_odds(agrees[name], stands[name]) for name in sorted(stands)}
 
 

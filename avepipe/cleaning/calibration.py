@@ -6,7 +6,6 @@ estimate of the share of right ones among its attribute's held-out values that r
 """
 
 import math
-import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,9 +15,11 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from avepipe.cleaning.agreement import Agreement, learn_agreement
-from avepipe.cleaning.spellings import Spellings, value_key
-from avepipe.labels import Labelled
-from avepipe.products import Value, name_key
+from avepipe.cleaning.spellings import Spellings
+from avepipe.core.answers import by_attribute, is_right, value_key
+from avepipe.core.labels import Labelled
+from avepipe.core.names import name_key
+from avepipe.core.products import Value
 
 LEAST_ANSWERS = 20
 LEAST_OWN_ANSWERS = 3  # of one attribute, or else nothing is known of it
@@ -79,13 +80,6 @@ class Calibration(BaseModel):
         return min(curve.precisions[0], rivals[0].score)  # lower than any that was judged
 
 
-def by_attribute(values: Sequence[Value]) -> dict[str, list[Value]]:
-    grouped: dict[str, list[Value]] = {}
-    for value in values:
-        grouped.setdefault(name_key(value.attribute), []).append(value)
-    return grouped
-
-
 def calibrate(
     learnt: Sequence[Labelled],
     spellings: Spellings,
@@ -98,23 +92,23 @@ def calibrate(
     calibration = Calibration(agreement=learn_agreement(learnt))
     answers = []
     for row, values in zip(held, found, strict=True):
-        truth = {name_key(name): given for name, given in row.attributes.items()}
-        for key, rivals in by_attribute(values).items():
-            if key in truth or not partial:
-                evidence = calibration.evidence(rivals, spellings)
-                is_right = _letters(rivals[0].value) in map(_letters, truth.get(key, []))
-                answers.append(Answer(key, evidence, is_right, row.weight))
+        truth = row.truth
+        answers += [
+            Answer(
+                key,
+                calibration.evidence(rivals, spellings),
+                is_right(rivals[0].value, truth.get(key, [])),
+                row.weight,
+            )
+            for key, rivals in by_attribute(values).items()
+            if key in truth or not partial
+        ]
     if len(answers) < LEAST_ANSWERS:
         return Calibration()
     weights, ranks = _ranking(answers)
     calibration.slope, calibration.known = weights.pop(_SCORE), weights.pop(_KNOWN, 0.0)
     calibration.offsets, calibration.curves = weights, _curves(answers, ranks)
     return calibration
-
-
-def _letters(value: str) -> str:
-    """`Dr. Marlow` is right for `Dr Marlow`, but `1.5` not for `15`, nor `A+` for `A`."""
-    return re.sub(r"(?<!\d)[^\w+]|[^\w+](?!\d)", "", value_key(value))
 
 
 def _ranking(answers: Sequence[Answer]) -> tuple[dict[str, float], Numbers]:

@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
 
 from avepipe.cleaning.numbers import read_count, read_quantity, with_pint_units
-from avepipe.cleaning.spellings import Spellings, as_identifier, plain, value_key
+from avepipe.cleaning.spellings import Spellings, as_identifier
 from avepipe.config import ClosedList, Quantity, Rule
+from avepipe.core.answers import plain, value_key
+from avepipe.core.names import name_key
 from avepipe.errors import InputError
-from avepipe.products import name_key
 
 Normalize = Callable[[str, str, str], str | None]  # of a category, an attribute and a value
 

@@ -6,32 +6,17 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 
-import regex
 from pydantic import BaseModel
 
-from avepipe.labels import Labelled
-from avepipe.markup import decode_entities
-from avepipe.products import name_key
+from avepipe.core.answers import plain, value_key
+from avepipe.core.labels import Labelled
+from avepipe.core.names import name_key
 
-# Spaces, hyphens and apostrophes tell nothing next to a letter. Between digits they do: 1 1/2.
-_SILENT = regex.compile(
-    r"[®™©]|(?<=\p{L})[ \-'’](?=\p{L})|(?<=\p{L})[ \-](?=\d)|(?<=\d)[ \-](?=\p{L})"
-)
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 Commonest = dict[str, dict[str, str]]  # a spelling by attribute, then `value_key`
 MAJORITY = 2 / 3
 # A habit counts once it has explained this many distinct values, and this share of those it fits.
 LEAST_CASES, LEAST_SHARE = 5, 0.9
-
-
-def plain(value: str) -> str:
-    """As a reader sees it: no HTML entities, and single spaces."""
-    return " ".join(decode_entities(value).split())
-
-
-def value_key(value: str) -> str:
-    """Equal for spellings of one value: `Slip-On`, `slip on`, `SLIPON`."""
-    return _SILENT.sub("", unicodedata.normalize("NFC", plain(value)).casefold()).strip()
 
 
 def as_identifier(value: str) -> str | None:

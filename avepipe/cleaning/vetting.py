@@ -7,8 +7,8 @@ from functools import partial
 from avepipe.cleaning.boundaries import Place, whole
 from avepipe.cleaning.qualifiers import as_meant
 from avepipe.cleaning.spellings import Spellings
-from avepipe.markup import ENTITY, as_shown, blank_markup
-from avepipe.products import Product, Value, select_values
+from avepipe.core.markup import ENTITY, as_shown, blank_markup
+from avepipe.core.products import Product, Value, select_values
 
 
 def vetted(product: Product, values: Sequence[Value], spellings: Spellings) -> list[Value]:

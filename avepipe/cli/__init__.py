@@ -1,5 +1,6 @@
 """The `avepipe` command. Commands import what is heavy when they run, so that --help is quick."""
 
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -7,7 +8,8 @@ from io import TextIOWrapper
 
 import typer
 
-from avepipe.cli import catalogs, demo, models, ner, predict, results
+from avepipe.cli import catalogs, crf, demo, models, predict, results
+from avepipe.core.steps import log
 from avepipe.errors import DISK_FULL, GateError, InputError, is_disk_full
 
 app = typer.Typer(
@@ -17,21 +19,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
-    demo.demo,
-    models.train,
-    models.evaluate,
-    predict.predict,
-    catalogs.extract,
-    catalogs.enrich,
-    catalogs.backfill,
-    catalogs.undo,
-    results.report,
-    results.export,
-    results.review,
-    ner.tokenize,
-    ner.embed,
-    ner.neighbours,
-    ner.train_ner,
+    *(demo.demo, models.train, models.evaluate, predict.predict),
+    *(catalogs.extract, catalogs.enrich, catalogs.backfill, catalogs.undo),
+    *(results.report, results.export, results.review),
+    *(crf.tokenize, crf.embed, crf.neighbours, crf.train_ner),
 ):
     app.command()(command)
 
@@ -41,6 +32,10 @@ def main(args: Sequence[str] | None = None) -> None:
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     if isinstance(sys.stdout, TextIOWrapper):  # a listing may hold what the terminal cannot show
         sys.stdout.reconfigure(errors="backslashreplace")
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
+    log.handlers, log.propagate = [handler], False
+    log.setLevel(logging.INFO)
     try:
         app(args, prog_name="avepipe")
     except InputError as error:

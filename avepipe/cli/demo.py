@@ -6,24 +6,25 @@ from typing import Annotated
 
 from typer import Context, Option
 
-from avepipe.askverify.recipe import PRESETS
-from avepipe.cli import flags, show
-from avepipe.cli.catalogs import start_spark
-from avepipe.config import load_config
-from avepipe.files import replacing_folder
+from avepipe.cli import show
+from avepipe.cli.flags import start_spark
+from avepipe.extractors.span.recipe import PRESETS
+from avepipe.io.config_files import load_config
+from avepipe.io.files import replacing_folder
 
+TITLE = "Florsheim Men's Milano Slip-On Loafer,Burgundy,10 D US"
 MADE_LATER = ("model", "tokens", "vectors", "crf", "warehouse", "results")
 
 
 def demo(
     context: Context,
     out: Annotated[str, Option(metavar="DIR", help="Where the demo's files go.")] = "avepipe-demo",
-    config_file: flags.ConfigFile = None,
+    config_file: Annotated[str | None, Option("--config", metavar="FILE", help="Settings.")] = None,
 ) -> None:
     """Train on a made-up sample, enrich its catalog, and show the results."""
     from avepipe.sample import write_sample
 
-    spark = start_spark(config := load_config(config_file))
+    start_spark(load_config(config_file))
     with replacing_folder(out, "demo") as draft:
         write_sample(draft)
         for name in MADE_LATER:  # on the receipt, so that the demo can run again
@@ -31,7 +32,7 @@ def demo(
     show.line(f"Wrote a made-up, model-labelled sample to {out}. Its scores claim nothing.")
 
     def run(command: str, **paths: str) -> None:
-        args = command.split()
+        args = shlex.split(command)
         for flag, name in paths.items():
             args += [f"--{flag}", str(Path(out, name))]
         args += ["--config", config_file] if config_file else []
@@ -39,6 +40,7 @@ def demo(
         context.find_root().command.main(args, standalone_mode=False)
 
     run("train", labels="labels.jsonl", out="model")
+    run(f"predict --category Shoes {shlex.quote(TITLE)}", model="model")
     run("tokenize", catalog="catalog.jsonl", out="tokens")
     run("embed --size 50", tokens="tokens", out="vectors")
     run("neighbours leather --category Shoes", vectors="vectors")
@@ -48,9 +50,4 @@ def demo(
     run("export", warehouse="warehouse", out="results/enriched.xlsx")
     run("export --review", warehouse="warehouse", out="results/review.xlsx")
 
-    from avepipe.pipelines.preview import preview
-
-    show.heading(f"Some of {Path(out, 'warehouse', 'attribute_values')}")
-    for title, values in preview(spark, Path(out, "warehouse")):
-        show.values(title, values, config)
     run("report", warehouse="warehouse", out="results/report.html")

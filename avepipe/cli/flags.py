@@ -1,41 +1,139 @@
-"""Flags that several commands share. Each defaults to None, which leaves it to the config."""
+"""Every flag that stands for a setting, declared once. Flags override the config file."""
 
-from typing import Annotated
+import inspect
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-ConfigFile = Annotated[
-    str | None, Option("--config", metavar="FILE", help="YAML settings. Flags override them.")
-]
-Catalog = Annotated[
-    str | None,
-    Option(metavar="PATH", help="Listings in CSV, TSV, xlsx, Parquet, Delta or JSON Lines."),
-]
-Labels = Annotated[
-    str | None, Option(metavar="FILE", help="Labelled products: JSON Lines or a spreadsheet.")
-]
-Partial = Annotated[
-    bool | None,
-    Option(
-        "--partial/--complete",
-        help="Whether an attribute that a row leaves out is unknown, or absent (the default).",
-    ),
-]
-Model = Annotated[str | None, Option(metavar="DIR", help="A trained model.")]
-Ner = Annotated[str | None, Option(metavar="DIR", help="A second model, which fills ner_entities.")]
-Warehouse = Annotated[str | None, Option(metavar="DIR", help="A folder or URI of Delta tables.")]
-OutFolder = Annotated[
-    str | None, Option(metavar="DIR", help="A new folder, or one of avepipe's to replace.")
-]
-Device = Annotated[
-    str | None,
-    Option(help="auto (the GPU that Spark assigns, else the CPU), cpu, cuda or cuda:N."),
-]
-Precision = Annotated[str | None, Option(help="auto (int8 on a CPU, float16 on a GPU) or float32.")]
-Force = Annotated[
-    list[str] | None,
-    Option(metavar="CHECK", help="Publish although this check fails. Recorded, and repeatable."),
-]
-TargetPrecision = Annotated[
-    float | None, Option(metavar="SHARE", help="How right filled values must be (0.9).")
-]
+from avepipe.config import Config
+from avepipe.core.steps import step
+from avepipe.errors import InputError
+from avepipe.io.config_files import load_config
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+
+# Each flag's placeholder and help. One with no placeholder is a switch.
+LAYOUT = {
+    "column": ("OURS=YOURS...", "Map a column, as in product_id=sku."),
+    "attribute_column": ("NAME=YOURS...", "A column of sellers' values, as in Brand=Vendor."),
+    "default_category": ("NAME", "The category of rows and files that have none."),
+    "date_format": ("PATTERN", "Of updated_at, as in 'd/M/yyyy H:mm'."),
+    "header_row": ("N", "The row of column names, from 1."),
+    "sheet": ("NAME", "The sheet of a workbook."),
+    "encoding": ("NAME", "Of a CSV file, as in cp1250."),
+    "delimiter": ("MARK", "A comma, a semicolon, | or tab."),
+    "quotes": ("", "Whether quotation marks enclose cells, or are plain text."),
+}
+INFERENCE = {
+    "device": ("NAME", "auto (the GPU that Spark assigns, else the CPU), cpu, cuda or cuda:N."),
+    "precision": ("NAME", "auto (int8 on a CPU, float16 on a GPU) or float32."),
+}
+PUBLISHING = {
+    "target_precision": ("SHARE", "How right filled values must be (0.9)."),
+    "force": ("CHECK...", "Publish although this check fails."),
+}
+FLAGS = {
+    **LAYOUT,
+    **INFERENCE,
+    **PUBLISHING,
+    "catalog": ("PATH", "Listings in CSV, TSV, xlsx, Parquet, Delta or JSON."),
+    "labels": ("FILE", "Labelled products: JSON Lines or a spreadsheet."),
+    "partial": ("", "Whether an attribute that a row leaves out is unknown, or absent."),
+    "model": ("DIR", "A trained model."),
+    "ner": ("DIR", "A second model, which fills ner_entities."),
+    "warehouse": ("DIR", "A folder or URI of Delta tables."),
+    "out": ("PATH", "A new place, or this command's earlier output to replace."),
+    "snapshot": ("", "The catalog is complete: remove the products that it lacks."),
+    "attribute": ("NAME...", "Only this attribute."),
+    "category": ("NAME...", "Only this category."),
+    "unlabelled": ("CATALOG", "More products, for a teacher to label."),
+    "teacher": ("DIR", "That teacher, in place of training one."),
+    "preset": ("NAME", "fast (the default), fastest, accurate or paper."),
+    "encoder": ("NAME", "A BERT-like encoder, by Hugging Face name or folder."),
+    "epochs": ("N", "Passes over the labels."),
+    "seed": ("N", "Equal seeds give equal models."),
+    "tokens": ("DIR", "The output of `tokenize`, in place of a catalog."),
+    "size": ("N...", "Dimensions (100). Give several for train-ner to choose from."),
+    "vectors": ("DIR", "The output of `embed`."),
+    "general": ("FILE_OR_ENCODER", "A word2vec or GloVe file, or an encoder's name."),
+    "optimizer": ("NAME", "lbfgs (the default) or the paper's sgd."),
+    "config": ("FILE", "YAML settings. Flags override them."),
+}
+# The config's key, where it is not the flag's name.
+KEYS = {name: f"training.{name}" for name in ("preset", "encoder", "epochs", "seed")}
+KEYS |= {name: f"inference.{name}" for name in INFERENCE}
+KEYS |= {"column": "columns", "attribute_column": "attribute_columns", "force": "gate.force"}
+KEYS |= {"attribute": "backfill.attributes", "category": "backfill.categories"}
+KEYS |= {"size": "embedding.sizes", "optimizer": "tagging.optimizer"}
+Command = Callable[..., None]
+
+
+def with_config(*names: str) -> Callable[[Command], Command]:
+    """Give a command these flags and `--config`. It gets the settings as its first argument."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(config: str | None, **arguments: Any) -> None:
+            given = {n: flag for n in names if (flag := arguments.pop(n)) not in (None, [])}
+            command(configured(config, given, names), **arguments)
+
+        _, *own = inspect.signature(command).parameters.values()
+        own = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in own]
+        parameters = [*map(_parameter, names), *own, _parameter("config")]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate
+
+
+def start_spark(config: Config, *required: str) -> "SparkSession":
+    """A session, once the required flags are known to be there."""
+    for name in required:
+        config.required(name)
+    with step("start Spark"):
+        from avepipe.spark.session import spark_session
+
+        return spark_session(config.spark)
+
+
+def _parameter(name: str) -> inspect.Parameter:
+    (metavar, text), is_repeated = FLAGS[name], FLAGS[name][0].endswith("...")
+    names = ["--partial/--complete"] if name == "partial" else []
+    panel = "Reading the file" if name in LAYOUT else None
+    text += " Repeatable." if is_repeated else ""
+    option = Option(*names, metavar=metavar.rstrip("."), help=text, rich_help_panel=panel)
+    kind = Annotated[(list[str] if is_repeated else str if metavar else bool) | None, option]  # type: ignore[valid-type]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+
+
+def configured(file: str | None, given: dict[str, Any], offered: Sequence[str]) -> Config:
+    if "catalog" in given and "tokens" in given:
+        raise InputError("Give --catalog or --tokens, not both.")
+    settings: dict[str, Any] = {"tokens": ""} if "catalog" in given else {}
+    for name, flag in given.items():
+        section, _, key = KEYS.get(name, name).rpartition(".")
+        (settings.setdefault(section, {}) if section else settings)[key] = _parsed(name, flag)
+    config = load_config(file, **settings)
+    if "labels" in offered and "catalog" not in offered:  # so the flags describe the labels
+        own = {key: getattr(config, key) for key in settings}
+        return config.model_copy(
+            update={**dict(config.labels_layout), **own, "catalog": None, "unlabelled": None}
+        )
+    return config
+
+
+def _parsed(name: str, flag: Any) -> Any:
+    if name == "delimiter" and flag in ("tab", r"\t"):
+        return "\t"
+    if not name.endswith("column"):
+        return flag
+    if unpaired := [pair for pair in flag if "=" not in pair]:
+        raise InputError(
+            f"--{name.replace('_', '-')} takes two names joined by =, not {unpaired[0]!r}."
+        )
+    return dict(pair.split("=", 1) for pair in flag)

@@ -5,37 +5,30 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from avepipe import models
-from avepipe.cli import flags, show
-from avepipe.config import load_config
+from avepipe.cli import show
+from avepipe.cli.flags import INFERENCE, with_config
+from avepipe.config import Config
+from avepipe.core.products import Product
 from avepipe.errors import InputError
-from avepipe.files import read_text
-from avepipe.products import Product
+from avepipe.extractors.model import load_model
+from avepipe.io.files import read_text
+from avepipe.pipelines.evaluate import unknown_category
 
 
+@with_config("model", "target_precision", *INFERENCE)
 def predict(
+    config: Config,
     titles: Annotated[list[str] | None, Argument(metavar="[TITLE]...")] = None,
-    model: flags.Model = None,
     category: Annotated[str | None, Option(metavar="NAME", help="The titles' category.")] = None,
     file: Annotated[
         str | None, Option("--file", metavar="FILE", help="More titles, one a line, in UTF-8.")
     ] = None,
-    target_precision: flags.TargetPrecision = None,
-    device: flags.Device = None,
-    precision: flags.Precision = None,
-    config_file: flags.ConfigFile = None,
 ) -> None:
     """Show the values in titles, and which would be published. Without any, read standard input."""
-    inference = {"device": device, "precision": precision}
-    config = load_config(
-        config_file, model=model, inference=inference, target_precision=target_precision
-    )
-    extractor = models.load_model(
-        config.required("model"), config.inference, normalize=config.normalize
-    )
+    extractor = load_model(config.required("model"), config.inference, normalize=config.normalize)
     category = category or config.default_category
-    if not category or not models.covers(extractor, category):
-        raise models.unknown_category(extractor, category)
+    if not category or not extractor.covers(category):
+        raise unknown_category(extractor, category)
     titles = _titles(titles or [], file)
     found = extractor.extract([Product(category, title) for title in titles])
     for title, values in zip(titles, found, strict=True):

@@ -4,26 +4,22 @@ from typing import Annotated
 
 from typer import Option
 
-from avepipe.cleaning.reviews import read_verdicts
-from avepipe.cli import flags, show
-from avepipe.cli.catalogs import start_spark
-from avepipe.config import Layout, load_config
+from avepipe.cli import show
+from avepipe.cli.flags import start_spark, with_config
+from avepipe.config import Config, Layout
 from avepipe.errors import some_of
-from avepipe.exports import writer_for
+from avepipe.io.exports import writer_for
+from avepipe.io.review_files import read_review
 
 
+@with_config("warehouse", "out")
 def report(
-    warehouse: flags.Warehouse = None,
-    out: Annotated[
-        str | None, Option(metavar="FILE", help="An .html file, or a .json one.")
-    ] = None,
+    config: Config,
     json_file: Annotated[
         str | None, Option("--json", metavar="FILE", help="Write the figures here too, for alerts.")
     ] = None,
-    config_file: flags.ConfigFile = None,
 ) -> None:
-    """Write the quality report on the last enrich or backfill, also one that failed."""
-    config = load_config(config_file, warehouse=warehouse, out=out)
+    """Write the report on the last enrich or backfill, as an .html or .json file."""
     spark = start_spark(config, "warehouse", "out")
     from avepipe.pipelines.report import report
 
@@ -31,19 +27,15 @@ def report(
     show.line(f"Run {figures['run']['run_id']} is {figures['run']['status']}. Open {config.out}")
 
 
+@with_config("warehouse", "out")
 def export(
-    warehouse: flags.Warehouse = None,
-    out: Annotated[
-        str | None, Option(metavar="FILE", help="A .csv, .tsv, .xlsx or .parquet file.")
-    ] = None,
+    config: Config,
     review: Annotated[bool, Option("--review", help="Write the review queue instead.")] = False,
     normalized: Annotated[
         bool, Option("--normalized", help="Add each attribute's normalized form beside it.")
     ] = False,
-    config_file: flags.ConfigFile = None,
 ) -> None:
-    """Write the enriched catalog, a row per product, or the review queue."""
-    config = load_config(config_file, warehouse=warehouse, out=out)
+    """Write the enriched catalog or the review queue, as a .csv, .tsv, .xlsx or .parquet file."""
     writer_for(config.required("out"))
     spark = start_spark(config, "warehouse")
     from avepipe.pipelines.export import export
@@ -52,20 +44,19 @@ def export(
     show.line(f"Wrote {rows:,} {'values to review' if review else 'products'} to {config.out}")
 
 
+@with_config("warehouse")
 def review(
+    config: Config,
     apply: Annotated[str, Option(metavar="FILE", help="A filled-in `export --review` file.")],
-    warehouse: flags.Warehouse = None,
     sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None,
     encoding: Annotated[str | None, Option(metavar="NAME", help="Of a CSV file.")] = None,
-    config_file: flags.ConfigFile = None,
 ) -> None:
     """Publish the decisions and corrections in a review queue."""
-    config = load_config(config_file, warehouse=warehouse)
-    verdicts = read_verdicts(apply, Layout(sheet=sheet, encoding=encoding))
+    reviewed = read_review(apply, Layout(sheet=sheet, encoding=encoding))
     spark = start_spark(config, "warehouse")
     from avepipe.pipelines.review import review
 
-    run, skipped = review(spark, config, verdicts)
+    run, skipped = review(spark, config, reviewed)
     if skipped:
         show.line(f"Skipped {len(skipped):,}: {some_of(skipped, 50)}")
     show.changes(run)

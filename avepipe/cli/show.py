@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.table import Table
 
-from avepipe.cleaning.filling import meets
 from avepipe.cleaning.placeholders import placeholder_test
-from avepipe.cleaning.sellers import Carried
-from avepipe.cleaning.spellings import plain
+from avepipe.cleaning.precedence import meets
 from avepipe.config import Cleaning
+from avepipe.core.answers import plain
+from avepipe.core.metrics import Evaluation, Score
+from avepipe.core.products import Value
 from avepipe.errors import some_of
-from avepipe.metrics import Evaluation, Score
-from avepipe.models import Trained
-from avepipe.products import Value
+from avepipe.labelling.sellers import AttributeCounts
+from avepipe.pipelines.train import Trained
 
 if TYPE_CHECKING:
-    from avepipe.spark.tables import Run
-    from avepipe.spark.tally import Tally
+    from avepipe.spark.catalog.tally import Tally
+    from avepipe.warehouse.runs import Run
 
 console = Console(markup=False, emoji=False, highlight=False)
 
@@ -73,7 +73,7 @@ def trained(result: Trained, out: str) -> None:
     line(f"Wrote model {result.manifest.model_version} to {out}")
 
 
-def carried(attributes: Sequence[Carried], scores: Evaluation) -> None:
+def attribute_counts(attributes: Sequence[AttributeCounts], scores: Evaluation) -> None:
     rows = []
     for name, given, found, kept in attributes:
         score = scores.listed.attributes.get(name)

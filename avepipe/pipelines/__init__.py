@@ -1,1 +1,1 @@
-"""One function for each Spark command, reading as a list of steps."""
+"""One function for each command, reading as a list of steps."""

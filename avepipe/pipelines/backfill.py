@@ -2,25 +2,29 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
+from avepipe.cleaning.normalize import check_rules
 from avepipe.config import Config
+from avepipe.core.names import by_key, name_key
 from avepipe.errors import InputError, some_of
-from avepipe.products import name_key
-from avepipe.quality.checks import Staged
-from avepipe.quality.gate import audit, check_settings
-from avepipe.spark.backfills import plan_backfill
-from avepipe.spark.changes import count_changes
-from avepipe.spark.enriched import cleaning_json, stage_enriched
-from avepipe.spark.locations import Location
-from avepipe.spark.published import open_published
-from avepipe.spark.readings import Slot, count_older, name_models, open_slots, stage_values
-from avepipe.spark.runs import new_run
-from avepipe.spark.tables import PRODUCTS, Run
-from avepipe.spark.tally import tally
-from avepipe.spark.warehouse import check_format, writing
+from avepipe.quality.gate import audit, check_gate
+from avepipe.spark.catalog.tally import tally
+from avepipe.spark.storage import Location
+from avepipe.warehouse.backfill_plan import plan_backfill
+from avepipe.warehouse.changes import count_changes
+from avepipe.warehouse.draft import PLAN
+from avepipe.warehouse.enriched import stage_enriched
+from avepipe.warehouse.extractions import Extraction, count_older, model_versions, open_extractions
+from avepipe.warehouse.folder import check_format
+from avepipe.warehouse.published import open_published
+from avepipe.warehouse.running import new_run
+from avepipe.warehouse.runs import Run
+from avepipe.warehouse.staging import stage_products, stage_values
+from avepipe.warehouse.tables import PRODUCTS
 
 # Each chunk's merge may rewrite the whole table, so more of them would cost more than they save.
 MAX_CHUNKS = 20
@@ -28,62 +32,53 @@ MAX_CHUNKS = 20
 
 def backfill(spark: SparkSession, config: Config) -> Run:
     """Bring `config.warehouse` up to the given models, from its stored text."""
-    root, slots = _open(spark, config)
-    with writing(root) as warehouse, new_run(warehouse, "backfill") as (run, last):
-        name_models(run, slots)
-        run.cleaning = cleaning_json(config, last)
-        run.count(tally(_plan(warehouse.read(PRODUCTS), slots, config)))
-        chunks = min(math.ceil(run.extracted / config.backfill.chunk_size), MAX_CHUNKS) or 1
-        run.extracted, run.status = 0, "unfinished"
+    root, extractions = Location.of(spark, config.required("warehouse")), _open(spark, config)
+    check_format(root)
+    with new_run(root, "backfill", config.cleaning, **model_versions(extractions)) as run:
+        draft, settings, categories = run.draft, run.record.settings, config.backfill.categories
+        planned = tally(plan_backfill(draft.read(PRODUCTS), extractions, categories))
+        run.note(dict(planned) | {"extracted": 0})
+        chunks = min(math.ceil(planned.extracted / config.backfill.chunk_size), MAX_CHUNKS) or 1
         for number in range(chunks):
             is_due = F.col("changed") & (F.pmod(F.xxhash64("product_id"), F.lit(chunks)) == number)
-            chunk = _plan(warehouse.read(PRODUCTS), slots, config).where(is_due)
-            chunk = warehouse.stage(run, "plan", chunk)
-            done = _planned(chunk)
-            if done.rows:
-                for slot in slots:
-                    stage_values(warehouse, run, slot, chunk)
-                warehouse.stage_change(run, PRODUCTS, chunk)
-            stage_enriched(warehouse, run, None if number else last)
-            count_changes(warehouse, run)
-            audit(Staged(warehouse, run, last, slots, chunk), config.gate)
-            run.extracted += done.extracted
-            run.cleared += done.cleared
-            if number == chunks - 1:
-                run.status, run.from_older_model = "done", count_older(warehouse, slots)
-            warehouse.publish(run)
-    return run
+            plan = plan_backfill(draft.read(PRODUCTS), extractions, categories)
+            draft.plan = draft.stage(PLAN.name, plan.where(is_due))
+            run.note(stage_values(draft, extractions, settings.normalize))
+            done = stage_products(draft)
+            run.note({name: done[name] for name in ("extracted", "rejected", "reject_reasons")})
+            run.note({"cleared": draft.plan.where("cleared").count()})
+            run.note(stage_enriched(draft, settings, None if number else run.last))
+            run.note(count_changes(draft))
+            run.note(audit(run, extractions, config.gate))
+            if number < chunks - 1:
+                run.publish("unfinished")
+        run.note(count_older(draft, extractions))
+        return run.publish()
 
 
 def dry_run(spark: SparkSession, config: Config) -> Run:
     """What `backfill` would do. It writes nothing, and loads no model."""
-    root, slots = _open(spark, config)
-    return _planned(_plan(open_published(root).read(PRODUCTS), slots, config))
+    products = open_published(Location.of(spark, config.required("warehouse"))).read(PRODUCTS)
+    plan = plan_backfill(products, _open(spark, config), config.backfill.categories)
+    return Run(command="backfill", cleared=plan.where("cleared").count(), **dict(tally(plan)))
 
 
-def _open(spark: SparkSession, config: Config) -> tuple[Location, tuple[Slot, Slot]]:
-    root = Location.of(spark, config.required("warehouse"))
-    check_format(root)
-    check_settings(spark, config.gate)
-    slots = open_slots(spark, config)
-    known = [slot.model.manifest.attributes for slot in slots if slot.model]
+def _open(spark: SparkSession, config: Config) -> list[Extraction]:
+    """Checks the command's settings, for both of its forms."""
+    check_gate(spark, config.gate)
+    check_rules(config.normalize)
+    extractions = open_extractions(spark, config.required("model"), config.ner, config.inference)
+    known = [extraction.model.manifest.attributes for extraction in extractions if extraction.model]
     _check_names("category", config.backfill.categories, {c for model in known for c in model})
     attributes = {name for model in known for names in model.values() for name in names}
     _check_names("attribute", config.backfill.attributes, attributes)
-    return root, slots
+    return [
+        replace(extraction, attributes=config.backfill.attributes) for extraction in extractions
+    ]
 
 
 def _check_names(kind: str, given: Sequence[str], known: set[str]) -> None:
-    keys = set(map(name_key, known))
-    if unknown := [name for name in given if name_key(name) not in keys]:
+    if unknown := [name for name in given if name_key(name) not in by_key(known)]:
         raise InputError(
             f"Unknown {kind} {unknown[0]!r}. The model knows {some_of(sorted(known))}."
         )
-
-
-def _plan(products: DataFrame, slots: Sequence[Slot], config: Config) -> DataFrame:
-    return plan_backfill(products, slots, config.backfill.attributes, config.backfill.categories)
-
-
-def _planned(plan: DataFrame) -> Run:
-    return Run(command="backfill", cleared=plan.where("cleared").count(), **dict(tally(plan)))

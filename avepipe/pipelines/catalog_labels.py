@@ -1,5 +1,6 @@
-"""Labels with no labelling: sellers' own values, and people's corrections."""
+"""What `train` takes from Spark: sellers' values, corrections, and products for a teacher."""
 
+from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -7,21 +8,23 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from avepipe.cleaning.placeholders import placeholder_test
-from avepipe.cleaning.sellers import Carried, seller_labels
 from avepipe.cleaning.spellings import Commonest, commonest_spellings
-from avepipe.config import Config
+from avepipe.config import Layout, Training
+from avepipe.core.labels import Labelled, combine, with_first_spellings
+from avepipe.core.names import by_key, name_key
+from avepipe.core.products import Product
+from avepipe.core.steps import step
 from avepipe.errors import InputError, some_of
-from avepipe.label_files import configured_labels
-from avepipe.labels import Labelled, as_partial, combine, with_first_spellings
-from avepipe.products import Product, name_key
-from avepipe.spark.catalog import read_catalog
-from avepipe.spark.locations import Location
-from avepipe.spark.published import Published, open_published
+from avepipe.labelling.sellers import AttributeCounts, seller_labels
+from avepipe.spark.catalog.reader import read_catalog
+from avepipe.spark.catalog.tally import Tally, tally
+from avepipe.spark.catalog.triage import accepted, triage
+from avepipe.spark.columns import is_one_of
+from avepipe.spark.jvm import unreadable_as_input_error
 from avepipe.spark.sampling import training_sample
-from avepipe.spark.sources import unreadable_as_input_error
-from avepipe.spark.tables import OVERRIDES, PRODUCTS
-from avepipe.spark.tally import Tally, tally
-from avepipe.spark.triage import accepted, triage
+from avepipe.spark.storage import Location
+from avepipe.warehouse.published import Published, open_published
+from avepipe.warehouse.tables import CORRECTIONS, PRODUCTS
 
 MOST_SPELLINGS, LONGEST_SPELLING = 200_000, 100
 
@@ -29,43 +32,66 @@ MOST_SPELLINGS, LONGEST_SPELLING = 200_000, 100
 class Gathered(NamedTuple):
     labels: list[Labelled]  # partial
     counts: Tally | None  # of the catalog's rows
-    carried: list[Carried]
+    attribute_counts: list[AttributeCounts]
     corrections: int | None  # None if there is no warehouse
     spellings: Commonest
 
 
-def catalog_labels(spark: SparkSession, config: Config) -> Gathered:
-    """Sellers' values, then `config.labels`, then corrections: each overrules those before it."""
-    given = _given_labels(config)
-    root = Location.of(spark, config.warehouse) if config.warehouse else None
-    if root and config.catalog and not root.exists():  # one config may serve train and enrich
+class LabelSources(NamedTuple):
+    catalog: str | None = None
+    layout: Layout = Layout()
+    warehouse: str | None = None
+    given: Sequence[Labelled] = ()  # partial
+
+
+@step("gather labels")
+def catalog_labels(
+    spark: SparkSession, sources: LabelSources, training: Training, placeholders: Sequence[str] = ()
+) -> Gathered:
+    """Sellers' values, then the given labels, then corrections: each overrules those before it."""
+    catalog, layout, warehouse, given = sources
+    root = Location.of(spark, warehouse) if warehouse else None
+    if root and catalog and not root.exists():  # one config may serve train and enrich
         root = None
     tables = open_published(root) if root else None
-    counts, products = None, None
-    if config.catalog:
-        with unreadable_as_input_error(config.catalog):
-            rows = triage(read_catalog(spark, config.catalog, config)).localCheckpoint()
-        (counts := tally(rows)).fail_if_all_rejected()
-        products = accepted(rows)
-    elif tables and not given:
+    products, counts = accepted_rows(spark, catalog, layout) if catalog else (None, None)
+    if tables and not catalog and not given:
         products = tables.read(PRODUCTS)
     if products is not None and "attributes" not in products.columns:
         products = None
-    listed = [] if products is None else _sample(products, config)
-
-    training, is_placeholder = config.training, placeholder_test(config.placeholders)
+    listed = [] if products is None else _sample(products, training)
     always = {*chain(*training.attributes.values()), *chain(*(row.attributes for row in given))}
-    sellers, carried = seller_labels(listed, is_placeholder, training.min_found_share, always)
+    sellers, attribute_counts = seller_labels(
+        listed, placeholder_test(placeholders), training.min_found_share, always
+    )
     corrections = _corrections(tables) if tables else []
     if not (labels := combine(sellers, given, corrections)):
-        raise _nothing_to_learn(carried)
-    seen = {name_key(each.attribute) for each in carried}
-    carried += [
-        Carried(n, 0, 0, False) for n in config.attribute_columns if name_key(n) not in seen
+        raise _nothing_to_learn(attribute_counts)
+    seen = by_key(each.attribute for each in attribute_counts)
+    attribute_counts += [
+        AttributeCounts(n, 0, 0, False) for n in layout.attribute_columns if name_key(n) not in seen
     ]
-    kept = [name_key(each.attribute) for each in carried if each.kept]
+    kept = [name_key(each.attribute) for each in attribute_counts if each.kept]
     spellings = {} if products is None else _seller_spellings(products, kept)
-    return Gathered(labels, counts, carried, len(corrections) if root else None, spellings)
+    return Gathered(labels, counts, attribute_counts, len(corrections) if root else None, spellings)
+
+
+def unlabelled_products(
+    spark: SparkSession, path: str, layout: Layout, labels: Sequence[Labelled], training: Training
+) -> list[Product]:
+    """Up to `training.max_products` that `labels` lack, evenly from the labels' categories."""
+    products, _ = accepted_rows(spark, path, layout.model_copy(update={"attribute_columns": {}}))
+    is_known = is_one_of(F.col("category"), {row.product.category for row in labels})
+    labelled = spark.createDataFrame([(row.product.title,) for row in labels], "title string")
+    wanted = products.where(is_known).join(labelled, "title", "left_anti")
+    return [product for product, _ in training_sample(wanted, training)]
+
+
+def accepted_rows(spark: SparkSession, path: str, layout: Layout) -> tuple[DataFrame, Tally]:
+    with unreadable_as_input_error(path):
+        rows = triage(read_catalog(spark, path, layout)).localCheckpoint()
+    (counts := tally(rows)).fail_if_all_rejected()
+    return accepted(rows), counts
 
 
 def _seller_spellings(products: DataFrame, attributes: list[str]) -> Commonest:
@@ -81,15 +107,8 @@ def _seller_spellings(products: DataFrame, attributes: list[str]) -> Commonest:
     return commonest_spellings({(name, value): count for name, value, count in commonest})
 
 
-def _given_labels(config: Config) -> list[Labelled]:
-    if not config.labels:
-        return []
-    labels = configured_labels(config)
-    return labels if config.partial else as_partial(labels)
-
-
-def _sample(products: DataFrame, config: Config) -> list[Labelled]:
-    sample = training_sample(products.where(F.isnotnull("attributes")), config.training)
+def _sample(products: DataFrame, training: Training) -> list[Labelled]:
+    sample = training_sample(products.where(F.isnotnull("attributes")), training)
     return with_first_spellings(
         Labelled(product, dict(sorted(row.attributes.items())), weight=row.weight)
         for product, row in sample
@@ -99,17 +118,19 @@ def _sample(products: DataFrame, config: Config) -> list[Labelled]:
 def _corrections(tables: Published) -> list[Labelled]:
     return [
         Labelled(Product(row.category, row.title, row.description), {row.attribute: row.corrected})
-        for row in tables.read(OVERRIDES).orderBy("run_id", "product_id", "attribute").collect()
+        for row in tables.read(CORRECTIONS).orderBy("run_id", "product_id", "attribute").collect()
     ]
 
 
-def _nothing_to_learn(carried: list[Carried]) -> InputError:
-    if not carried:
+def _nothing_to_learn(attribute_counts: list[AttributeCounts]) -> InputError:
+    if not attribute_counts:
         return InputError(
             "No product has a seller's value to learn from. Name the columns that hold them, as "
             "in --attribute-column Brand=Vendor."
         )
-    shares = some_of(f"{each.attribute} ({each.found} of {each.given})" for each in carried)
+    shares = some_of(
+        f"{each.attribute} ({each.found} of {each.given})" for each in attribute_counts
+    )
     return InputError(
         f"Too few of the sellers' values stand in their listing's text: {shares}. "
         "Map a description with --column description=NAME, or add --labels."

@@ -5,13 +5,15 @@ from typing import NamedTuple
 from pyspark.sql import DataFrame, SparkSession
 
 from avepipe.config import Config
+from avepipe.core.steps import step
 from avepipe.errors import InputError
-from avepipe.ner.word2vec import WHOLE_CATALOG, VectorIndex, write_index
+from avepipe.extractors.crf.word2vec import WHOLE_CATALOG, VectorIndex, write_index
 from avepipe.pipelines.tokenize import write_tokens
+from avepipe.spark.catalog.sources import read_source
+from avepipe.spark.catalog.tally import Tally
 from avepipe.spark.embedding import categories, train_corpora
-from avepipe.spark.locations import Location, saving_folder, scratch_beside, staged
-from avepipe.spark.sources import read_source, unreadable_as_input_error
-from avepipe.spark.tally import Tally
+from avepipe.spark.jvm import unreadable_as_input_error
+from avepipe.spark.storage import Location, saving_folder, scratch_beside, staged
 
 
 class Embedded(NamedTuple):
@@ -26,8 +28,10 @@ def embed(spark: SparkSession, config: Config) -> Embedded:
         if config.tokens:
             counts, tokens = None, _read_tokens(Location.of(spark, config.tokens))
         else:
-            counts, tokens = write_tokens(config, scratch / "tokens", scratch)
-        with unreadable_as_input_error(config.tokens):
+            counts, tokens = write_tokens(
+                config.required("catalog"), config.layout, scratch / "tokens", scratch
+            )
+        with unreadable_as_input_error(config.tokens), step("train vectors"):
             every = categories(tokens)
             large = [category for category in every if category.texts >= settings.min_texts]
             files = staged(train_corpora(tokens, large, settings), scratch / "vectors")

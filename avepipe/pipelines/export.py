@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pyspark.sql import DataFrame, Row, SparkSession
 from pyspark.sql import functions as F
 
-from avepipe.cleaning.filling import MODEL, PERSON
-from avepipe.cleaning.reviews import REVIEW_COLUMNS
+from avepipe.cleaning.precedence import MODEL, PERSON
 from avepipe.config import Cleaning, Config
-from avepipe.exports import (
+from avepipe.io.exports import (
     NORMALIZED,
     SEPARATOR,
     SOURCE_COLUMNS,
@@ -17,11 +16,12 @@ from avepipe.exports import (
     join_cell,
     writer_for,
 )
-from avepipe.files import replacing_file
-from avepipe.spark.decisions import decide
-from avepipe.spark.locations import Location
-from avepipe.spark.published import Published, open_published
-from avepipe.spark.tables import ATTRIBUTE_VALUES, ENRICHED, OVERRIDES, PRODUCTS
+from avepipe.io.files import replacing_file
+from avepipe.io.review_files import REVIEW_COLUMNS
+from avepipe.spark.storage import Location
+from avepipe.warehouse.decisions import decide
+from avepipe.warehouse.published import Published, open_published
+from avepipe.warehouse.tables import ATTRIBUTE_VALUES, CORRECTIONS, ENRICHED, PRODUCTS
 
 LISTING = ("product_id", "category", "title")
 RESERVED = (*LISTING, *SOURCE_COLUMNS, "description", "attributes", "updated_at", "confidence")
@@ -47,10 +47,12 @@ def export(
 
 
 def _queue(tables: Published) -> DataFrame:
-    products, values, overrides = map(tables.read, (PRODUCTS, ATTRIBUTE_VALUES, OVERRIDES))
+    products, values, corrections = map(tables.read, (PRODUCTS, ATTRIBUTE_VALUES, CORRECTIONS))
     last = tables.last_run()
     cleaning = last.settings if last else Cleaning()
-    queued = decide(tables.root, products, values, overrides, cleaning).where(F.isnotnull("review"))
+    queued = decide(tables.root, products, values, corrections, cleaning).where(
+        F.isnotnull("review")
+    )
     cells = {
         "current_value": F.nullif(F.array_join("published", SEPARATOR), F.lit("")),
         "reason": F.col("review"),
@@ -61,8 +63,9 @@ def _queue(tables: Published) -> DataFrame:
 
 
 def _catalog(tables: Published) -> DataFrame:
-    key = F.lower("attribute").alias("key")
-    cell = F.struct(key, "attribute", "value", "normalized", "source")
+    cell = F.struct(
+        F.col("attribute_key").alias("key"), "attribute", "value", "normalized", "source"
+    )
     cells = tables.read(ENRICHED).groupBy("product_id").agg(F.collect_list(cell).alias("cells"))
     return tables.read(PRODUCTS).select(*LISTING).join(cells, "product_id", "left")
 

@@ -8,11 +8,11 @@ from pyspark.sql import SparkSession
 
 from avepipe.config import Config
 from avepipe.errors import InputError
-from avepipe.files import replacing_file
-from avepipe.quality.figures import Figures, gather_figures
-from avepipe.quality.page import render_page
-from avepipe.spark.locations import Location
-from avepipe.spark.published import open_published
+from avepipe.io.files import replacing_file
+from avepipe.report.figures import Figures, gather_figures
+from avepipe.report.page import render_page
+from avepipe.spark.storage import Location
+from avepipe.warehouse.published import open_published
 
 
 def report(spark: SparkSession, config: Config, json_file: str | None = None) -> Figures:

@@ -1,18 +1,17 @@
 """A CRF for each category, fitted in parallel."""
 
-from collections.abc import Iterator
 from functools import partial
 
-from pyspark import StorageLevel
 from pyspark.sql import SparkSession
 
 from avepipe.config import Config
+from avepipe.core.labels import narrow
 from avepipe.errors import InputError
-from avepipe.label_files import configured_labels
-from avepipe.labels import narrow
-from avepipe.ner.train import Sources, TrainedCrfs, train_crfs
-from avepipe.ner.tune import Task, Tuned, tune
-from avepipe.spark.locations import Location, saving_folder
+from avepipe.extractors.crf.train import Sources, TrainedCrfs, train_crfs
+from avepipe.extractors.crf.tune import tune
+from avepipe.io.label_files import read_labels
+from avepipe.spark.jvm import in_parallel
+from avepipe.spark.storage import Location, saving_folder
 
 
 def train_ner(spark: SparkSession, config: Config) -> TrainedCrfs:
@@ -21,17 +20,9 @@ def train_ner(spark: SparkSession, config: Config) -> TrainedCrfs:
             "train-ner takes complete labels only: a CRF reads every unlabelled token as no "
             "entity. Use `train` for partial labels."
         )
-    labels = narrow(configured_labels(config), config.training.attributes)
-
-    def tune_all(tasks: list[Task]) -> Iterator[Tuned]:
-        spread = spark.sparkContext.parallelize(tasks, len(tasks))
-        tuned = spread.map(partial(tune, settings=config.tagging)).persist(StorageLevel.DISK_ONLY)
-        try:
-            tuned.count()  # fit them all at once, then bring them to the driver one by one
-            yield from tuned.toLocalIterator()
-        finally:
-            tuned.unpersist()
-
+    labels = read_labels(config.required("labels"), config.labels_layout)
+    labels = narrow(labels, config.training.attributes)
+    tune_all = partial(in_parallel, spark, partial(tune, settings=config.tagging))
     with saving_folder(Location.of(spark, config.required("out")), "train-ner") as folder:
         vectors = Location.of(spark, config.vectors).on_local_disk() if config.vectors else None
         sources = Sources(vectors, config.general, config.tagging)

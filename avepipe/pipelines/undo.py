@@ -4,26 +4,25 @@ from pyspark.sql import SparkSession
 
 from avepipe.config import Config
 from avepipe.errors import InputError
-from avepipe.spark.delta_tables import can_restore
-from avepipe.spark.locations import Location
-from avepipe.spark.runs import newest_runs
-from avepipe.spark.tables import DATA_TABLES, REJECTS, RUNS, Run, now
-from avepipe.spark.upgrade import UPGRADE
-from avepipe.spark.warehouse import PUBLISHED, RETENTION, Warehouse, holding
+from avepipe.spark.storage import Location
+from avepipe.warehouse.delta_tables import can_restore, read_table
+from avepipe.warehouse.publishing import RETENTION, Warehouse, locked_warehouse
+from avepipe.warehouse.runs import PUBLISHED, Run, newest_runs, now
+from avepipe.warehouse.tables import DATA_TABLES, REJECTS, RUNS
+from avepipe.warehouse.upgrade import UPGRADE
 
 MOST_RUNS = 10_080  # one a minute, for as long as a run can be undone
 
 
 def undo(spark: SparkSession, config: Config) -> Run:
     """Restore every table to before the last run that changed something, and return that run."""
-    with holding(Location.of(spark, config.required("warehouse"))) as warehouse:
+    with locked_warehouse(Location.of(spark, config.required("warehouse"))) as warehouse:
         run = warehouse.interrupted() or _last_to_change(warehouse)
         if not run:
             raise InputError(f"{warehouse.root} has no run left to undo.")
         if run.status != "undone":
             _check_restorable(warehouse.root, run)
-        run.status = "undone"
-        warehouse.publish(run)
+        warehouse.publish(run := run.plus({"status": "undone"}))
     return run
 
 
@@ -33,7 +32,7 @@ def _last_to_change(warehouse: Warehouse) -> Run | None:
     Rejects do not count, since a retry stores the same ones again.
     """
     after = warehouse.versions()
-    for run in newest_runs(warehouse.read(RUNS), MOST_RUNS):
+    for run in newest_runs(read_table(warehouse.root, RUNS), MOST_RUNS):
         changed = {name for name, _ in after.items() ^ run.versions_before.items()}
         if run.status in PUBLISHED and run.command != UPGRADE and changed - {REJECTS.name}:
             return run

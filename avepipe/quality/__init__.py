@@ -1,1 +1,1 @@
-"""The gate between staging and publishing, and the report."""
+"""The gate between staging and publishing. `gate.py` lists the checks."""

@@ -11,10 +11,11 @@ from pyspark.sql import functions as F
 
 from avepipe.config import Gate
 from avepipe.spark.columns import stacked
-from avepipe.spark.delta_tables import empty_table
-from avepipe.spark.readings import Slot
-from avepipe.spark.tables import ATTRIBUTE_VALUES, PRODUCTS, RUNS, Run, Table
-from avepipe.spark.warehouse import Warehouse, published
+from avepipe.warehouse.delta_tables import empty_table
+from avepipe.warehouse.draft import Draft
+from avepipe.warehouse.extractions import Extraction
+from avepipe.warehouse.runs import Run, published
+from avepipe.warehouse.tables import ATTRIBUTE_VALUES, PRODUCTS, RUNS
 
 ALL = "(all)"
 CODE = r"^(?=.*\d)\p{Graph}+$"  # ASCII with a digit and no space
@@ -23,15 +24,10 @@ CODE = r"^(?=.*\d)\p{Graph}+$"  # ASCII with a digit and no space
 class Staged(NamedTuple):
     """A run that is ready to publish."""
 
-    warehouse: Warehouse
+    draft: Draft
     run: Run
     last: Run | None
-    slots: Sequence[Slot]
-    plan: DataFrame
-
-    def written(self, table: Table) -> DataFrame | None:
-        change = self.warehouse.changes.get(table)
-        return None if change is None else change.where("NOT deletes").select(*table.columns)
+    extractions: Sequence[Extraction]
 
 
 class Check(NamedTuple):
@@ -76,14 +72,14 @@ def input_suite(staged: Staged, gate: Gate) -> Suite | None:
         wording = "this undated feed came before, and would take back later changes to {} products"
         reverts = F.col("overwrites").isin(later)
         checks.append(Check("replay", reverts, gate.grace_rows, wording, ("product_id", "title")))
-    return Suite("input", staged.plan.withColumnRenamed("raw", "row"), checks)
+    return Suite("input", staged.draft.plan.withColumnRenamed("raw", "row"), checks)
 
 
 def _runs_since_same_feed(staged: Staged) -> list[str]:
     """With `updated_at`, a late feed is told by its rows' times instead."""
     if staged.run.as_of or not staged.last:
         return []
-    runs = published(staged.warehouse.read(RUNS)).orderBy(F.desc("started_at"))
+    runs = published(staged.draft.read(RUNS)).orderBy(F.desc("started_at"))
     ids, hashes = zip(*runs.select("run_id", "feed_hash").collect(), strict=True)
     return list(ids[: hashes.index(staged.run.feed_hash)]) if staged.run.feed_hash in hashes else []
 
@@ -91,14 +87,14 @@ def _runs_since_same_feed(staged: Staged) -> list[str]:
 def output_suite(staged: Staged) -> Suite | None:
     tables = [
         rows.withColumn("table", F.lit(table.name))
-        for table in (*(slot.table for slot in staged.slots), PRODUCTS)
-        if (rows := staged.written(table)) is not None
+        for table in (*(extraction.table for extraction in staged.extractions), PRODUCTS)
+        if (rows := staged.draft.written(table)) is not None
     ]
     if not tables:
         return None
-    values = empty_table(staged.plan.sparkSession, ATTRIBUTE_VALUES)
+    values = empty_table(staged.draft.plan.sparkSession, ATTRIBUTE_VALUES)
     rows = stacked([values, *tables]).select("table", *values.columns)
-    texts = staged.warehouse.after(PRODUCTS).select("product_id", "title", "description")
+    texts = staged.draft.preview(PRODUCTS).select("product_id", "title", "description")
     text = F.when(F.col("field") == "title", F.col("title")).otherwise(F.col("description"))
     sliced = F.substring(text, F.col("start") + 1, F.col("end") - F.col("start"))
     key = ("product_id", "table", "attribute", "field", "start")  # sorts quickest by its first

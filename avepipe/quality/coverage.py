@@ -4,22 +4,22 @@ from difflib import get_close_matches
 
 from pyspark.sql import functions as F
 
-from avepipe.products import name_key
+from avepipe.core.names import by_key, name_key
 from avepipe.quality.checks import Check, Staged, Suite
-from avepipe.spark.tables import PRODUCTS
+from avepipe.warehouse.tables import PRODUCTS
 
 NAMED = 5
 
 
 def coverage_suite(staged: Staged) -> Suite | None:
     """None where it would pass: a product that was just read is covered."""
-    model, products = staged.slots[0].model, staged.warehouse.after(PRODUCTS)
-    if not model or staged.slots[0].table.name in staged.run.values_written:
+    model, products = staged.extractions[0].model, staged.draft.preview(PRODUCTS)
+    if not model or staged.extractions[0].table.name in staged.run.values_written:
         return None
     if not products.where(model.covers(F.col("category"))).isEmpty():
         return None
     sizes = products.groupBy("category").agg(F.count("*").alias("products"))
-    known = {name_key(category): category for category in model.manifest.attributes}
+    known = by_key(model.manifest.attributes)
     nearest = {
         category: known[get_close_matches(name_key(category), known, n=1, cutoff=0)[0]]
         for category, _ in sizes.orderBy(F.desc("products"), "category").head(NAMED)

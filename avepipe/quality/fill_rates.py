@@ -9,12 +9,12 @@ from typing import NamedTuple
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from avepipe.cleaning.filling import MODEL, SELLER
+from avepipe.cleaning.precedence import MODEL, SELLER
 from avepipe.config import Gate
 from avepipe.quality.checks import ALL, Staged
 from avepipe.spark.columns import stacked
-from avepipe.spark.readings import Slot
-from avepipe.spark.tables import ENRICHED, PRODUCTS, Table
+from avepipe.warehouse.extractions import Extraction
+from avepipe.warehouse.tables import ENRICHED, PRODUCTS, Table
 
 NOISE = 3  # standard deviations by which a count may fall short by chance
 NEW_SUPPLIER = 0.5  # suppliers differ, so new products need only this much of the usual rate
@@ -29,7 +29,7 @@ class View(NamedTuple):
 
 def fill_rate_falls(staged: Staged, gate: Gate) -> DataFrame:
     """`fall` is null where chance could explain the shortfall."""
-    reading = [s for s in staged.slots if s.model and s.table in staged.warehouse.changes]
+    reading = [s for s in staged.extractions if s.model and s.table in staged.draft.changes]
     views, changed = list(_views(staged, reading)), _changed_products(staged)
     counts = F.coalesce(*(F.when(F.col("table") == view.name, view.counts) for view in views))
     is_old = ~F.col("is_written")
@@ -45,7 +45,7 @@ def fill_rate_falls(staged: Staged, gate: Gate) -> DataFrame:
         )
     )
     if reading:
-        arrivals = stacked(_arrivals(staged, slot, changed, gate) for slot in reading)
+        arrivals = stacked(_arrivals(staged, extraction, changed, gate) for extraction in reading)
         usual = F.coalesce(NEW_SUPPLIER * F.col("stored") * F.col("growth"), F.lit(0))
         pairs = pairs.join(arrivals, ["table", "category"], "left")
         pairs = pairs.withColumn("expected", F.col("expected") + usual)
@@ -62,44 +62,47 @@ def fill_rate_falls(staged: Staged, gate: Gate) -> DataFrame:
     )
 
 
-def _views(staged: Staged, reading: list[Slot]) -> Iterator[View]:
+def _views(staged: Staged, reading: list[Extraction]) -> Iterator[View]:
     """What a model does not know is left to the check for lost attributes."""
     stays = F.col("category") == F.col("new_category")
-    for slot in reading:
+    for extraction in reading:
         # A product that moves to an uncovered category loses its values, and that counts too.
-        counts = F.col(slot.replaces) & (stays | F.isnull(slot.version))
-        if slot.only in staged.plan.columns:
-            counts &= F.array_contains(slot.only, F.col("attribute"))
-        yield View(slot.table.name, slot.table, slot.knows(), counts)
+        counts = F.col(extraction.replaces) & (stays | F.isnull(extraction.version))
+        if extraction.attributes:
+            counts &= F.array_contains(extraction.only, F.col("attribute"))
+        yield View(extraction.table.name, extraction.table, extraction.knows(), counts)
     # An emptied column drains the published catalog with no text changing.
     was_there = F.col("old_category") == F.col("new_category")
     yield View("sellers' values", ENRICHED, F.col("source") == SELLER, was_there)
     if not staged.run.derived_again:  # a higher target is meant to fill less
-        is_judged = (F.col("source") != MODEL) | staged.slots[0].knows()
+        is_judged = (F.col("source") != MODEL) | staged.extractions[0].knows()
         yield View(ENRICHED.name, ENRICHED, is_judged, was_there)
 
 
 def _changed_products(staged: Staged) -> DataFrame:
-    plan, slots = staged.plan, staged.slots
-    readings = [n for s in slots for n in (s.version, s.replaces, s.only) if n in plan.columns]
-    stored = staged.warehouse.read(PRODUCTS).select(
+    plan, extractions = staged.draft.plan, staged.extractions
+    columns = [n for s in extractions for n in (s.version, s.replaces, s.only)]
+    stored = staged.draft.read(PRODUCTS).select(
         "product_id",
-        F.lower("category").alias("old_category"),
-        *(F.isnotnull(slot.version).alias(f"{slot.name}_had_read") for slot in slots),
+        F.col("category_key").alias("old_category"),
+        *(
+            F.isnotnull(extraction.version).alias(f"{extraction.name}_had_read")
+            for extraction in extractions
+        ),
     )
     changed = plan.where(F.col("changed") & (F.col("outcome") != "removed")).select(
-        "product_id", F.lower("category").alias("new_category"), *readings
+        "product_id", F.col("category_key").alias("new_category"), *columns
     )
-    return staged.warehouse.stage(staged.run, "changed", changed.join(stored, "product_id", "left"))
+    return staged.draft.stage("changed", changed.join(stored, "product_id", "left"))
 
 
 def _pairs(staged: Staged, view: View) -> DataFrame:
-    sides = {False: staged.warehouse.read(view.table), True: staged.written(view.table)}
+    sides = {False: staged.draft.read(view.table), True: staged.draft.written(view.table)}
     return stacked(
         rows.where(view.rows).select(
             F.lit(view.name).alias("table"),
             "product_id",
-            *(F.lower(name).alias(name) for name in ("category", "attribute")),
+            *(F.col(f"{name}_key").alias(name) for name in ("category", "attribute")),
             F.lit(is_written).alias("is_written"),
         )
         for is_written, rows in sides.items()
@@ -107,17 +110,17 @@ def _pairs(staged: Staged, view: View) -> DataFrame:
     )
 
 
-def _arrivals(staged: Staged, slot: Slot, changed: DataFrame, gate: Gate) -> DataFrame:
+def _arrivals(staged: Staged, extraction: Extraction, changed: DataFrame, gate: Gate) -> DataFrame:
     """The products that are new to each sizeable category, as a share of those read before."""
-    stays = F.col(f"{slot.name}_had_read") & (F.col("old_category") == F.col("new_category"))
-    new = changed.where(F.isnotnull(slot.version) & ~F.coalesce(stays, F.lit(False)))
-    stored = staged.warehouse.read(PRODUCTS).where(F.isnotnull(slot.version))
+    stays = F.col(f"{extraction.name}_had_read") & (F.col("old_category") == F.col("new_category"))
+    new = changed.where(F.isnotnull(extraction.version) & ~F.coalesce(stays, F.lit(False)))
+    stored = staged.draft.read(PRODUCTS).where(F.isnotnull(extraction.version))
     both = stacked(
         [
             new.select(F.col("new_category").alias("category"), F.lit(1).alias("new")),
-            stored.select(F.lower("category").alias("category"), F.lit(1).alias("stored")),
+            stored.select(F.col("category_key").alias("category"), F.lit(1).alias("stored")),
         ]
     )
     is_sizeable = F.count("stored") >= gate.sizeable_category
     growth = F.when(is_sizeable, F.try_divide(F.count("new"), F.count("stored"))).alias("growth")
-    return both.groupBy(F.lit(slot.table.name).alias("table"), "category").agg(growth)
+    return both.groupBy(F.lit(extraction.table.name).alias("table"), "category").agg(growth)

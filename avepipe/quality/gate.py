@@ -1,21 +1,24 @@
 """Write, audit, publish: this is the audit."""
 
-import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from avepipe.config import Expectation, Gate
+from avepipe.core.steps import step
 from avepipe.errors import GateError, InputError, some_of
 from avepipe.quality.checks import Check, Staged, Suite, input_suite, output_suite
 from avepipe.quality.coverage import coverage_suite
 from avepipe.quality.expectations import expectation, validate
 from avepipe.quality.history import history_suite
-from avepipe.spark.delta_tables import empty_table
-from avepipe.spark.tables import DATA_TABLES, PRODUCTS, CheckResult
+from avepipe.spark.jvm import SPARK_ERRORS, cause
+from avepipe.warehouse.delta_tables import empty_table
+from avepipe.warehouse.extractions import Extraction
+from avepipe.warehouse.running import Running
+from avepipe.warehouse.runs import CheckResult, Findings
+from avepipe.warehouse.tables import DATA_TABLES, PRODUCTS
 
 BUILT_IN = (
     "ids", "required_text", "rejects", "titles", "unique_keys", "offsets", "scores", "fill_rate",
@@ -26,7 +29,7 @@ INPUT_COLUMNS = ("product_id", "category", "title", "description", "attributes",
 EXAMPLES, EXAMPLE_LENGTH = 5, 200
 
 
-def check_settings(spark: SparkSession, gate: Gate) -> None:
+def check_gate(spark: SparkSession, gate: Gate) -> None:
     """Before the model runs, not after."""
     known = [*BUILT_IN, *gate.expectations]
     if unknown := [name for name in gate.force if name not in known]:
@@ -42,19 +45,20 @@ def check_settings(spark: SparkSession, gate: Gate) -> None:
             expectation(own.type, own.kwargs)
             rows.where(own.where).select(own.kwargs.get("column", "*"))
         except Exception as error:  # of Great Expectations, pydantic or Spark
-            cause = (
-                str(error).split(" SQLSTATE")[0] if isinstance(error, AnalysisException) else error
-            )
-            raise InputError(
-                f"Bad gate.expectations.{name}: {' '.join(str(cause).split())}"
-            ) from None
+            why = cause(error) if isinstance(error, SPARK_ERRORS) else " ".join(str(error).split())
+            raise InputError(f"Bad gate.expectations.{name}: {why}") from None
 
 
-def audit(staged: Staged, gate: Gate) -> None:
-    """Keep each check's result with the run, and raise if one failed and was not forced."""
-    started = time.perf_counter()
-    suites = [input_suite(staged, gate), output_suite(staged), coverage_suite(staged)]
-    suites.append(history_suite(staged, gate))
+@step("gate")
+def audit(run: Running, extractions: Sequence[Extraction], gate: Gate) -> Findings:
+    """Each check's result. Raises if one failed and was not forced."""
+    staged = Staged(run.draft, run.record, run.last, extractions)
+    suites = [
+        input_suite(staged, gate),
+        output_suite(staged),
+        coverage_suite(staged),
+        history_suite(staged, gate),
+    ]
     results = [result for suite in suites if suite for result in _built_in(suite)]
     for name, own in gate.expectations.items():
         results += _users_own(staged, name, own)
@@ -64,10 +68,9 @@ def audit(staged: Staged, gate: Gate) -> None:
     # A backfill is audited chunk by chunk, and a later pass must not hide that one was forced.
     earlier = {result.name: result for result in staged.run.checks if result.status == "forced"}
     later = [r for r in results if r.name not in earlier or r.status == "failed"]
-    staged.run.checks = [*earlier.values(), *later]
-    staged.run.audit_seconds += time.perf_counter() - started
     if failed := [result for result in results if result.status == "failed"]:
-        raise GateError(_message(staged.run.run_id, failed))
+        raise GateError(_message(staged.run.run_id, failed), [*earlier.values(), *later])
+    return {"checks": [*earlier.values(), *later]}
 
 
 def _built_in(suite: Suite) -> Iterator[CheckResult]:
@@ -109,10 +112,10 @@ def _offenders(rows: DataFrame, column: str, check: Check) -> list[dict[str, str
 
 def _users_own(staged: Staged, name: str, own: Expectation) -> list[CheckResult]:
     """On the rows that the run brings. With none, there is nothing to judge."""
-    rows = staged.written(TABLES[own.table])
+    rows = staged.draft.written(TABLES[own.table])
     if own.table == "input":
         is_taken = F.col("outcome").isin("extracted", "unchanged", "uncovered")
-        rows = staged.plan.where(is_taken).select(*INPUT_COLUMNS)
+        rows = staged.draft.plan.where(is_taken).select(*INPUT_COLUMNS)
     if rows is None or (rows := rows.where(own.where)).isEmpty():
         return []
     (result,) = validate(name, rows, [expectation(own.type, own.kwargs)], with_rows=True)

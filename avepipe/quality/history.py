@@ -9,10 +9,9 @@ from avepipe.config import Gate
 from avepipe.quality.checks import ALL, Check, Staged, Suite
 from avepipe.quality.fill_rates import fill_rate_falls
 from avepipe.spark.columns import stacked
-from avepipe.spark.readings import Slot
-from avepipe.spark.runs import newest_runs
-from avepipe.spark.tables import PRODUCTS, RUNS
-from avepipe.spark.warehouse import published
+from avepipe.warehouse.extractions import Extraction
+from avepipe.warehouse.runs import newest_runs, published
+from avepipe.warehouse.tables import PRODUCTS, RUNS
 
 
 def history_suite(staged: Staged, gate: Gate) -> Suite | None:
@@ -20,12 +19,16 @@ def history_suite(staged: Staged, gate: Gate) -> Suite | None:
         return None
     frames, checks, limits = [], [], gate.limits
     shown: tuple[str, ...]
-    if PRODUCTS in staged.warehouse.changes:
+    if PRODUCTS in staged.draft.changes:
         wording = "the worst fall in an attribute's fill rate is {}"
         shown = ("table", "category", "attribute", "expected", "found")
         checks.append(Check("fill_rate", F.col("fall"), limits.fill_rate, wording, shown, True))
         frames.append(fill_rate_falls(staged, gate))
-    if losses := [rows for slot in staged.slots if (rows := _losses(staged, slot)) is not None]:
+    if losses := [
+        rows
+        for extraction in staged.extractions
+        if (rows := _losses(staged, extraction)) is not None
+    ]:
         wording = "{} published values are of attributes or categories that the model lacks"
         shown = ("table", "category", "attribute", "published", "example_id")
         checks.append(Check("lost_attributes", F.col("published"), 0, wording, shown))
@@ -43,40 +46,44 @@ def history_suite(staged: Staged, gate: Gate) -> Suite | None:
         frames.append(_removals(staged, gate))
     if not frames:
         return None
-    return Suite("history", staged.warehouse.stage(staged.run, "history", stacked(frames)), checks)
+    return Suite("history", staged.draft.stage("history", stacked(frames)), checks)
 
 
-def _losses(staged: Staged, slot: Slot) -> DataFrame | None:
-    values = staged.warehouse.read(slot.table)
-    if not slot.model or slot.only in staged.plan.columns:
+def _losses(staged: Staged, extraction: Extraction) -> DataFrame | None:
+    values = staged.draft.read(extraction.table)
+    if not extraction.model or extraction.attributes:
         return None
     if staged.run.command == "backfill":
         # By the product's category: it may have moved since its values were found.
-        replaced = staged.plan.where(slot.replaces).select("product_id", "category")
-        values = values.drop("category").join(replaced, "product_id", "inner")
-    elif _has_had_a_night(staged, slot):
+        replaced = staged.draft.plan.where(extraction.replaces).select(
+            "product_id", "category", "category_key"
+        )
+        values = values.drop("category", "category_key").join(replaced, "product_id", "inner")
+    elif _has_had_a_night(staged, extraction):
         return None
     return (
-        values.where(~slot.knows())
-        .groupBy(F.lit(slot.table.name).alias("table"), "category", "attribute")
+        values.where(~extraction.knows())
+        .groupBy(F.lit(extraction.table.name).alias("table"), "category", "attribute")
         .agg(F.count("*").alias("published"), F.min("product_id").alias("example_id"))
     )
 
 
-def _has_had_a_night(staged: Staged, slot: Slot) -> bool:
+def _has_had_a_night(staged: Staged, extraction: Extraction) -> bool:
     """Whether `enrich` has judged this model, with no other model publishing since."""
-    runs = newest_runs(published(staged.warehouse.read(RUNS)).where(F.isnotnull(slot.version)), 50)
-    version = getattr(staged.run, slot.version)
-    streak = takewhile(lambda run: getattr(run, slot.version) == version, runs)
+    runs = newest_runs(
+        published(staged.draft.read(RUNS)).where(F.isnotnull(extraction.version)), 50
+    )
+    version = getattr(staged.run, extraction.version)
+    streak = takewhile(lambda run: getattr(run, extraction.version) == version, runs)
     return any(run.command == "enrich" for run in streak)
 
 
 def _removals(staged: Staged, gate: Gate) -> DataFrame:
-    gone = staged.plan.where(F.col("outcome") == "removed").select(
+    gone = staged.draft.plan.where(F.col("outcome") == "removed").select(
         "product_id", F.lit(1).alias("removed")
     )
-    products = staged.warehouse.read(PRODUCTS).join(gone, "product_id", "left")
-    counts = products.rollup(F.lower("category").alias("name")).agg(
+    products = staged.draft.read(PRODUCTS).join(gone, "product_id", "left")
+    counts = products.rollup(F.col("category_key").alias("name")).agg(
         F.count("*").alias("products"),
         F.count("removed").alias("missing"),
         F.min(F.when(F.isnotnull("removed"), F.col("product_id"))).alias("example_id"),

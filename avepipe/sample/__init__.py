@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from avepipe.products import MAX_LENGTHS
+from avepipe.core.products import MAX_LENGTHS
 
 Row = dict[str, Any]
 UNSEEN_BRANDS = 3  # of each category: the catalog has them and the labels do not

@@ -1,9 +1,9 @@
 """Steps for your own Spark programs. Each takes a DataFrame first, to fit `transform`."""
 
-from avepipe.spark.catalog import read_catalog
+from avepipe.spark.catalog.reader import read_catalog
+from avepipe.spark.catalog.triage import accepted, triage
 from avepipe.spark.inference import extract_values
 from avepipe.spark.session import spark_session
-from avepipe.spark.triage import accepted, triage
 from avepipe.spark.words import tokenize_products
 
 __all__ = [

@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterable, Mapping
 from functools import reduce
+from operator import or_
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from avepipe.products import name_key
+from avepipe.core.names import by_key
 
 ISO_TIME = "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX"
 
@@ -32,9 +33,18 @@ def is_empty(cell: Column) -> Column:
     return cell.rlike(r"(?U)^\s*+(#N/[AD]|#NV|#[¡¿]?\p{Lu}{3,}(/0)?[!?]|NULL|\\N)?\s*$")
 
 
+def with_keys(rows: DataFrame) -> DataFrame:
+    """Add `category_key` and `attribute_key`, as `name_key` gives them, where they apply."""
+    names = (name for name in ("category", "attribute") if name in rows.columns)
+    return rows.withColumns({f"{name}_key": F.lower(name) for name in names})
+
+
 def is_one_of(name: Column, names: Iterable[str]) -> Column:
-    """Whatever its letter case. The name must be stripped already."""
-    return F.lower(name).isin(sorted(map(name_key, names)))
+    return F.lower(name).isin(sorted(by_key(names)))
+
+
+def any_of(conditions: Iterable[Column]) -> Column:
+    return reduce(or_, conditions)
 
 
 def look_up(lists: Mapping[str, list[str]], key: Column) -> Column:

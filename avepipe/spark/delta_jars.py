@@ -3,33 +3,32 @@
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import pyspark
 from pyspark import SparkConf
 
+from avepipe.core.steps import log
 from avepipe.errors import InputError
+from avepipe.spark.jvm import has_class, load_jar
 
 DELTA_CATALOG = "org.apache.spark.sql.delta.catalog.DeltaCatalog"
 DELTA_EXTENSION = "io.delta.sql.DeltaSparkSessionExtension"
 RESOLVER_SETTINGS = ("spark.jars.repositories", "spark.jars.ivySettings")
 
 
-def provide_delta(jvm: Any, conf: SparkConf, own_folder: str | None) -> None:
+def provide_delta(conf: SparkConf, own_folder: str | None) -> None:
     """Under spark-submit the JVM is up before our code runs, too late for `spark.jars.packages`."""
-    loader = jvm.Thread.currentThread().getContextClassLoader()
-    if loader.getResource(DELTA_EXTENSION.replace(".", "/") + ".class"):
+    if has_class(DELTA_EXTENSION):
         return
     folder = Path(own_folder).expanduser().resolve() if own_folder else _fetched(conf)
     if not any(folder.glob("*delta-spark*.jar")):
         raise InputError(f"{folder} holds no delta-spark jar. Mend spark.delta_jars in the config.")
     jars = [jar.as_uri() for jar in sorted(folder.glob("*.jar"))]
     for jar in jars:
-        loader.addURL(jvm.java.net.URL(jar))
+        load_jar(jar)
     conf.set("spark.jars", ",".join(filter(None, [conf.get("spark.jars"), *jars])))
 
 
@@ -40,7 +39,7 @@ def _fetched(conf: SparkConf) -> Path:
     if folder.is_dir():
         return folder
     package = f"io.delta:delta-spark_4.1_2.13:{release}"
-    print(f"Fetching {package} into {folder}", file=sys.stderr)
+    log.warning("Fetching %s into %s", package, folder)
     cache.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=cache) as scratch:
         draft = Path(scratch, "jars")

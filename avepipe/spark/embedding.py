@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
-from pyspark import SparkFiles, TaskContext
+from pyspark import TaskContext
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from avepipe.config import Embedding
-from avepipe.ner.word2vec import WHOLE_CATALOG, file_name, train_vectors
+from avepipe.extractors.crf.word2vec import WHOLE_CATALOG, file_name, train_vectors
+from avepipe.spark.columns import with_keys
+from avepipe.spark.jvm import shipped
 
 
 class Category(NamedTuple):
@@ -23,16 +25,19 @@ class Category(NamedTuple):
 
 def categories(tokens: DataFrame) -> list[Category]:
     """Largest first. Names that differ only in letter case are one category."""
-    counts = tokens.groupBy(F.lower("category")).agg(F.min("category"), F.count("*")).collect()
+    counts = (
+        with_keys(tokens).groupBy("category_key").agg(F.min("category"), F.count("*")).collect()
+    )
     return sorted((Category(*row) for row in counts), key=lambda c: (-c.texts, c.key))
 
 
 def train_corpora(tokens: DataFrame, own: list[Category], settings: Embedding) -> DataFrame:
     """The vector files (`corpus`, `name`, `content`) of the whole catalog and of each of `own`."""
     numbers = [(category.key, number) for number, category in enumerate(own, WHOLE_CATALOG + 1)]
-    corpora = tokens.sparkSession.createDataFrame(numbers, "key string, own int")
+    corpora = tokens.sparkSession.createDataFrame(numbers, "category_key string, own int")
     lines = (
-        tokens.join(F.broadcast(corpora), F.lower("category") == F.col("key"), "left")
+        with_keys(tokens)
+        .join(F.broadcast(corpora), "category_key", "left")
         .select(
             F.explode(F.array_compact(F.array(F.lit(WHOLE_CATALOG), "own"))).alias("corpus"),
             F.array_join("tokens", " ").alias("line"),
@@ -50,7 +55,7 @@ def _train(settings: Embedding, batches: Iterable[pd.DataFrame]) -> Iterator[pd.
     task = TaskContext.get()
     assert task
     # Beside Spark's own scratch files: /tmp is often small, or in memory.
-    with tempfile.TemporaryDirectory(dir=SparkFiles.getRootDirectory()) as scratch:
+    with tempfile.TemporaryDirectory(dir=shipped()) as scratch:
         corpus, tokens = Path(scratch, "corpus.txt"), 0
         with corpus.open("w", encoding="utf-8") as file:
             for batch in batches:

@@ -5,37 +5,40 @@ import math
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
 import pandas as pd
-from pyspark import SparkFiles, TaskContext
+from pyspark import TaskContext
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.functions import pandas_udf
 
 from avepipe.cleaning.normalize import check_rules
 from avepipe.config import Cleaning, Inference, Rule
-from avepipe.manifest import MANIFEST_FILE, Manifest, read_model_manifest
-from avepipe.models import load_model
-from avepipe.products import COLLECT_EVERY, Extractor, Product, Value
+from avepipe.core.products import COLLECT_EVERY, Extractor, Failed, Product, Value
+from avepipe.extractors.kinds import read_model_manifest
+from avepipe.extractors.manifest import MANIFEST_FILE, Manifest
+from avepipe.extractors.model import load_model
 from avepipe.spark.columns import is_one_of
-from avepipe.spark.locations import Location, session_folder
+from avepipe.spark.jvm import cores, ship, shipped
+from avepipe.spark.storage import Location
 
 ROWS_PER_TASK = 5_000
 TEXT = ("category", "title", "description")
+VALUE_COLUMNS = {
+    "product_id": "string", "category": "string", "attribute": "string", "value": "string",
+    "normalized": "string", "field": "string", "start": "int", "end": "int", "score": "double",
+    "confidence": "double", "model_version": "string",
+}  # fmt: skip
 # A list for each field of `Value`: Arrow converts lists far faster than a dict for each value.
-FOUND = (
-    "attribute array<string>, value array<string>, field array<string>, "
-    "start array<int>, end array<int>, score array<double>, "
-    "normalized array<string>, confidence array<double>"
-)
+_FOUND = ", ".join([*(f"{n} array<{VALUE_COLUMNS[n]}>" for n in Value._fields), "failure string"])
 
 
 @dataclass(frozen=True)
-class Model:
+class ModelFolder:
     """A checked model folder on the driver. Only executors load it."""
 
     folder: Path
@@ -50,14 +53,16 @@ class Model:
         return is_one_of(category, self.manifest.attributes)
 
 
-def open_model(spark: SparkSession, path: str | Path, inference: Inference | None = None) -> Model:
+def open_model(
+    spark: SparkSession, path: str | Path, inference: Inference | None = None
+) -> ModelFolder:
     folder = Location.of(spark, path).on_local_disk()
-    return Model(folder, read_model_manifest(folder), inference or Inference())
+    return ModelFolder(folder, read_model_manifest(folder), inference or Inference())
 
 
 def extract_values(
     products: DataFrame,
-    model: Model | str | Path,
+    model: ModelFolder | str | Path,
     rows: int | None = None,
     normalize: Mapping[str, Rule] | None = None,
 ) -> DataFrame:
@@ -65,10 +70,20 @@ def extract_values(
 
     Each action on the result runs the model again: write it once and read it back.
     """
-    spark = products.sparkSession
-    if not isinstance(model, Model):
-        model = open_model(spark, model)
-    cleaning = Cleaning(normalize=dict(normalize or {}))
+    if not isinstance(model, ModelFolder):
+        model = open_model(products.sparkSession, model)
+    return values_of(find_values(products, model, rows, normalize or {}))
+
+
+def values_of(found: DataFrame) -> DataFrame:
+    return found.where(F.isnull("failure")).drop("failure")
+
+
+def find_values(
+    products: DataFrame, model: ModelFolder, rows: int | None, normalize: Mapping[str, Rule]
+) -> DataFrame:
+    """The values, and a row with the `failure` of each product that the model could not read."""
+    spark, cleaning = products.sparkSession, Cleaning(normalize=dict(normalize))
     check_rules(cleaning.normalize)
     tasks = task_count(spark, products.count() if rows is None else rows)
     # Grouping by a constant too would cost a second shuffle, which Spark joins into one task.
@@ -80,33 +95,21 @@ def extract_values(
         .groupBy(*given)
         .agg(F.collect_list("product_id").alias("ids"))
     )
-    find_values = _find_values(spark, model, cleaning.model_dump_json())
-    found = texts.select(
-        "ids", "category", find_values("category", "title", description).alias("found")
-    )
+    udf = _as_udf(spark, model, cleaning.model_dump_json())
     return (
-        found.select("ids", "category", "found.*")
-        .select("ids", "category", F.inline(F.arrays_zip(*Value._fields)))
-        .select(
-            F.explode("ids").alias("product_id"),
-            "category",
-            "attribute",
-            "value",
-            "normalized",
-            "field",
-            "start",
-            "end",
-            "score",
-            "confidence",
-            F.lit(model.version).alias("model_version"),
-        )
+        texts.select("ids", "category", udf("category", "title", description).alias("found"))
+        .select("ids", "category", "found.*")
+        .select("ids", "category", "failure", F.inline_outer(F.arrays_zip(*Value._fields)))
+        .where(F.isnotnull("attribute") | F.isnotnull("failure"))
+        .withColumns({"product_id": F.explode("ids"), "model_version": F.lit(model.version)})
+        .select(*VALUE_COLUMNS, "failure")
     )
 
 
 def task_count(spark: SparkSession, rows: int) -> int:
     """By rows, not files, and in whole rounds of the cores, so that none idles at the end."""
-    cores = spark.sparkContext.defaultParallelism
-    return min(cores * math.ceil(rows / ROWS_PER_TASK / cores), math.ceil(rows / 100)) or 1
+    count = cores(spark)
+    return min(count * math.ceil(rows / ROWS_PER_TASK / count), math.ceil(rows / 100)) or 1
 
 
 def task_inference(inference: Inference, task: TaskContext) -> Inference:
@@ -117,10 +120,11 @@ def task_inference(inference: Inference, task: TaskContext) -> Inference:
     return inference
 
 
-def _find_values(spark: SparkSession, model: Model, cleaning: str) -> Any:
-    archive, inference = _ship(spark, model), model.inference
+def _as_udf(spark: SparkSession, model: ModelFolder, cleaning: str) -> Any:
+    archive, inference = f"avepipe-model-{model.version}.zip", model.inference
+    ship(spark, archive, partial(_pack, model))
 
-    def find_values(
+    def extract(
         batches: Iterator[tuple[pd.Series, pd.Series, pd.Series]],
     ) -> Iterator[pd.DataFrame]:
         task = TaskContext.get()
@@ -128,26 +132,23 @@ def _find_values(spark: SparkSession, model: Model, cleaning: str) -> Any:
         for batch in batches:
             extractor = _load_once(archive, task_inference(inference, task), task.cpus(), cleaning)
             products = [Product(c, title or "", d) for c, title, d in zip(*batch, strict=True)]
-            none = [()] * len(Value._fields)
-            found = [
-                list(zip(*values, strict=True)) or none for values in extractor.extract(products)
-            ]
-            yield pd.DataFrame(found, columns=list(Value._fields))
+            yield pd.DataFrame(
+                map(_as_lists, extractor.extract(products)), columns=[*Value._fields, "failure"]
+            )
 
     # Marked so that the optimizer never copies the call into a filter, and runs the model twice.
-    return pandas_udf(find_values, FOUND).asNondeterministic()  # type: ignore[call-overload]
+    return pandas_udf(extract, _FOUND).asNondeterministic()  # type: ignore[call-overload]
 
 
-def _ship(spark: SparkSession, model: Model) -> str:
-    """Named by version, since Spark ignores a name that it has shipped before."""
-    name = f"avepipe-model-{model.version}.zip"
-    if not any(archive.endswith(name) for archive in spark.sparkContext.listArchives):
-        path = session_folder(spark) / name
-        with ZipFile(path, "w") as archive:
-            for file in (MANIFEST_FILE, *model.manifest.checksums):
-                archive.write(model.folder / file, file)
-        spark.sparkContext.addArchive(path.as_uri())
-    return name
+def _as_lists(values: list[Value]) -> list[object]:
+    lists: list[object] = list(zip(*values, strict=True)) or [()] * len(Value._fields)
+    return [*lists, values.reason if isinstance(values, Failed) else None]
+
+
+def _pack(model: ModelFolder, path: Path) -> None:
+    with ZipFile(path, "w") as archive:
+        for file in (MANIFEST_FILE, *model.manifest.checksums):
+            archive.write(model.folder / file, file)
 
 
 @lru_cache(maxsize=2)  # a run's two extractors
@@ -155,4 +156,4 @@ def _load_once(archive: str, inference: Inference, threads: int, cleaning: str) 
     os.environ["RAYON_NUM_THREADS"] = str(threads)  # the tokenizer's pool
     gc.set_threshold(COLLECT_EVERY)
     rules = Cleaning.model_validate_json(cleaning).normalize
-    return load_model(SparkFiles.get(archive), inference, threads=threads, normalize=rules)
+    return load_model(shipped(archive), inference, threads=threads, normalize=rules)

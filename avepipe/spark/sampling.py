@@ -7,7 +7,8 @@ from pyspark.sql import DataFrame, Row, Window
 from pyspark.sql import functions as F
 
 from avepipe.config import Training
-from avepipe.products import Product
+from avepipe.core.products import Product
+from avepipe.spark.columns import with_keys
 
 
 def training_sample(products: DataFrame, training: Training) -> Iterator[tuple[Product, Row]]:
@@ -22,7 +23,7 @@ def sample_evenly(products: DataFrame, most: int, seed: int) -> DataFrame:
 
     Each has a `weight`: how many of its category's products it stands for.
     """
-    category = F.lower("category")
+    category, products = "category_key", with_keys(products)
     sizes = [size for _, size in products.groupBy(category).count().collect()]
     shuffled = Window.partitionBy(category).orderBy(F.xxhash64("product_id", F.lit(seed)))
     each, size = quota(sizes, most), F.count("*").over(Window.partitionBy(category))

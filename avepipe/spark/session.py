@@ -8,17 +8,20 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import psutil
-from pyspark import SparkConf, SparkContext
+from pyspark import SparkConf
 from pyspark.sql import SparkSession
 
 from avepipe.config import Spark
 from avepipe.errors import InputError
 from avepipe.spark.delta_jars import DELTA_CATALOG, DELTA_EXTENSION, provide_delta
+from avepipe.spark.jvm import has_own_logging, start_jvm
 
+# pandas writes times in nanoseconds, which Spark refuses unless it may read them as numbers.
+NANOSECONDS = "spark.sql.legacy.parquet.nanosAsLong"
 DEFAULTS = {
+    NANOSECONDS: "true",
     "spark.app.name": "avepipe",
     # Noting the Python line behind each column expression takes several calls to the JVM.
     "spark.python.sql.dataFrameDebugging.enabled": "false",
@@ -46,17 +49,18 @@ def spark_session(settings: Spark | None = None) -> SparkSession:
     if "PYSPARK_GATEWAY_PORT" not in os.environ:  # spark-submit has started a JVM, and sets this
         _check_java()
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    SparkContext._ensure_initialized(conf=SparkConf().setAll([*(_own_jvm() | chosen).items()]))
-    jvm: Any = SparkContext._jvm
+    start_jvm(_own_jvm() | chosen)
 
     conf = SparkConf()
     is_local = conf.get("spark.master", "local").startswith("local")
-    defaults = DEFAULTS | (LOCAL_DEFAULTS if is_local else {}) | _default_logging(jvm, is_local)
+    defaults = DEFAULTS | (LOCAL_DEFAULTS if is_local else {})
+    if not has_own_logging():  # a local task's error comes back as an exception anyway
+        defaults["spark.log.level"] = "FATAL" if is_local else "ERROR"
     for key, value in (defaults | chosen).items():
         conf.setIfMissing(key, value)
     extensions = [name for name in conf.get("spark.sql.extensions", "").split(",") if name]
     conf.set("spark.sql.extensions", ",".join(dict.fromkeys([*extensions, DELTA_EXTENSION])))
-    provide_delta(jvm, conf, settings.delta_jars)
+    provide_delta(conf, settings.delta_jars)
     return SparkSession.builder.config(conf=conf).getOrCreate()
 
 
@@ -84,17 +88,6 @@ def _own_jvm() -> dict[str, str]:
         "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={logging}",
         "spark.ui.showConsoleProgress": str(sys.stderr.isatty()),
     }
-
-
-def _default_logging(jvm: Any, is_local: bool) -> dict[str, str]:
-    """Quiet, unless the caller has a logging set-up of their own.
-
-    A local task's error ends the job and comes back as an exception. The log would repeat it.
-    """
-    properties = ("log4j.configurationFile", "log4j2.configurationFile")
-    named = any(jvm.System.getProperty(name) for name in properties)
-    on_class_path = jvm.ClassLoader.getSystemResource("log4j2.properties")
-    return {} if named or on_class_path else {"spark.log.level": "FATAL" if is_local else "ERROR"}
 
 
 def _check_java() -> None:

@@ -6,7 +6,7 @@ import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from avepipe.products import Product, read_texts
+from avepipe.core.products import Product, read_texts
 
 TOKENS = """
     product_id string, category string, field string,

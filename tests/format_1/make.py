@@ -4,18 +4,18 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from avepipe.cleaning.reviews import Verdict
+from avepipe.tokens import tokenize
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
 import avepipe
-from avepipe.cleaning.reviews import Verdict
 from avepipe.pipelines.embed import embed
 from avepipe.pipelines.enrich import enrich
 from avepipe.pipelines.review import review
 from avepipe.pipelines.train_ner import train_ner
 from avepipe.sample import labelled_listings, write_jsonl
 from avepipe.spark import spark_session
-from avepipe.tokens import tokenize
 
 rows = [r | {"description": None} for r in labelled_listings(1500, 1) if r["category"] == "Shoes"]
 write_jsonl(Path("labels.jsonl"), rows)

@@ -1,0 +1,138 @@
+"""Labelled products, and choosing what to learn from."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import NamedTuple
+
+from avepipe.core.names import by_key, name_key
+from avepipe.core.products import Product, read_texts
+from avepipe.core.tokens import find_spans
+from avepipe.errors import InputError, some_of
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """A product and its right answers. An empty list says that the attribute is absent."""
+
+    product: Product
+    attributes: dict[str, list[str]]
+    normalized: dict[str, list[str]] = field(default_factory=dict)
+    weight: float = 1.0  # how many of a catalog's products it stands for
+
+    @property
+    def truth(self) -> dict[str, list[str]]:
+        """The right answers under each attribute's key."""
+        return {name_key(name): values for name, values in self.attributes.items()}
+
+
+class Unfound(NamedTuple):
+    """Labelled values that their text does not hold as whole words, so no model can learn."""
+
+    values: list[str]
+    out_of: int
+
+    @property
+    def is_all(self) -> bool:
+        return len(self.values) == self.out_of
+
+    def fail_if_all(self) -> None:
+        if self.is_all:
+            raise InputError(
+                "No labelled value stands in its product's title or description. "
+                "Label values as the text spells them."
+            )
+
+
+def with_first_spellings(
+    labels: Iterable[Labelled], known: Mapping[str, Sequence[str]] | None = None
+) -> list[Labelled]:
+    """Each category and attribute takes its `known` spelling, or else keeps its first."""
+    categories, names = by_key(known or {}), by_key(chain(*(known or {}).values()))
+
+    def renamed(given: Mapping[str, list[str]]) -> dict[str, list[str]]:
+        merged: dict[str, list[str]] = {}
+        for name, values in given.items():
+            merged.setdefault(names.setdefault(name_key(name), name.strip()), []).extend(values)
+        return merged
+
+    def respelled(product: Product) -> Product:
+        category = categories.setdefault(name_key(product.category), product.category.strip())
+        return replace(product, category=category)
+
+    return [
+        replace(
+            row,
+            product=respelled(row.product),
+            attributes=renamed(row.attributes),
+            normalized=renamed(row.normalized),
+        )
+        for row in labels
+    ]
+
+
+def as_partial(labels: Sequence[Labelled]) -> list[Labelled]:
+    """Complete labels with their absences spelled out, so that they can join partial ones."""
+    known = attributes_by_category(labels)
+    return [
+        replace(
+            row,
+            attributes={name: [] for name in known.get(row.product.category, [])} | row.attributes,
+        )
+        for row in labels
+    ]
+
+
+def combine(*sources: Sequence[Labelled]) -> list[Labelled]:
+    """Partial labels as one set. Where two name a product's attribute, the later one wins."""
+    combined: dict[Product, Labelled] = {}
+    for row in with_first_spellings(chain(*sources)):
+        earlier = combined.get(row.product, row)
+        combined[row.product] = replace(
+            earlier,
+            attributes=earlier.attributes | row.attributes,
+            normalized=earlier.normalized | row.normalized,
+        )
+    return list(combined.values())
+
+
+def attributes_by_category(labels: Iterable[Labelled]) -> dict[str, list[str]]:
+    """The attributes that have a value somewhere in each category."""
+    found: dict[str, set[str]] = {}
+    for row in labels:
+        for name, values in row.attributes.items():
+            if values:
+                found.setdefault(row.product.category, set()).add(name)
+    return {category: sorted(names) for category, names in sorted(found.items())}
+
+
+def narrow(labels: Sequence[Labelled], chosen: Mapping[str, Iterable[str]]) -> list[Labelled]:
+    """Keep only the chosen attributes in the categories that `chosen` names."""
+    known = {name_key(key): names for key, names in attributes_by_category(labels).items()}
+    kept = {name_key(category): set(map(name_key, names)) for category, names in chosen.items()}
+    for category, names in kept.items():
+        if missing := names - set(map(name_key, known.get(category, []))):
+            raise InputError(
+                f"training.attributes names {some_of(sorted(missing))} in {category!r}, but no "
+                "label gives a value for that. Mend the name, or label some."
+            )
+
+    def narrowed(row: Labelled) -> Labelled:
+        if (names := kept.get(name_key(row.product.category))) is None:
+            return row
+        return replace(
+            row, attributes={n: v for n, v in row.attributes.items() if name_key(n) in names}
+        )
+
+    return [narrowed(row) for row in labels]
+
+
+def unfound_values(labels: Iterable[Labelled]) -> Unfound:
+    unfound, total = [], 0
+    for row in labels:
+        texts = read_texts(row.product)
+        for value in chain(*row.attributes.values()):
+            total += 1
+            if not any(find_spans(text.tokens, value) for text in texts):
+                unfound.append(value)
+    return Unfound(unfound, total)

@@ -1,0 +1,123 @@
+"""Products in, values out: what every extractor shares."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple, Protocol
+
+from avepipe.core.markup import FILLER, blank_markup
+from avepipe.core.tokens import Token, spaced_words, tokenize
+from avepipe.errors import InputError
+
+MAX_LENGTHS = {"product_id": 1_000, "category": 1_000, "title": 2_000, "description": 100_000}
+_CHUNK_CHARACTERS = 500_000
+# For `gc.set_threshold`. At Python's own, half of tokenizing goes on searching tuples for cycles.
+COLLECT_EVERY = 100_000
+
+
+@dataclass(frozen=True, slots=True)
+class Product:
+    category: str
+    title: str
+    description: str | None = None
+
+    def __post_init__(self) -> None:
+        for field in ("title", "description"):
+            if len(getattr(self, field) or "") > MAX_LENGTHS[field]:
+                raise InputError(f"The {field} is over {MAX_LENGTHS[field]:,} characters. Cut it.")
+
+
+class Value(NamedTuple):
+    attribute: str
+    value: str
+    field: str
+    start: int
+    end: int
+    score: float
+    normalized: str | None = None
+    confidence: float | None = None  # see `cleaning.calibration`
+
+
+class Failed(list[Value]):
+    """In place of the values of a product that could not be read. A run rejects that product."""
+
+    def __init__(self, reason: str) -> None:
+        self.reason = reason
+
+
+class Text(NamedTuple):
+    """A product's title or description, as given and as tokens."""
+
+    field: str
+    given: str
+    visible: str
+    tokens: list[Token]
+
+    def words(self) -> list[str]:
+        """As `spaced_words`, but a tag such as `<b>` is no space."""
+        words = spaced_words(self.tokens)
+        if FILLER in self.visible:
+            for place, (before, token) in enumerate(pairwise(self.tokens), start=1):
+                if not self.visible[before.end : token.start].strip(FILLER):
+                    words[place] = token.text
+        return words
+
+    def value(self, attribute: str, first: int, last: int, score: float) -> Value | None:
+        """The value that these tokens spell, unless HTML markup lies between them."""
+        start, end = self.tokens[first].start, self.tokens[last].end
+        if (spelling := self.given[start:end]) != self.visible[start:end]:
+            return None
+        return Value(attribute, spelling, self.field, start, end, score)
+
+
+class Extractor(Protocol):
+    @property
+    def version(self) -> str:
+        """A hash of the model's content."""
+
+    @property
+    def attributes(self) -> Mapping[str, Sequence[str]]:
+        """The attributes of each category that the model knows."""
+
+    def extract(self, products: Sequence[Product]) -> list[list[Value]]:
+        """Each product's values, best first, or `Failed`. An unknown category has none."""
+
+
+def read_texts(product: Product) -> list[Text]:
+    """The product's fields that hold any token."""
+    texts = []
+    for field, given in (("title", product.title), ("description", product.description)):
+        if given and (tokens := tokenize(visible := blank_markup(given))):
+            texts.append(Text(field, given, visible, tokens))
+    return texts
+
+
+def select_values(candidates: Iterable[Value]) -> list[Value]:
+    """Take candidates best first, skipping overlaps and repeats within an attribute."""
+    chosen: list[Value] = []
+    by_attribute: dict[str, list[Value]] = {}
+    for candidate in sorted(candidates, key=lambda value: (-value.score, value.value, value[:5])):
+        rivals = by_attribute.setdefault(candidate.attribute, [])
+        if not any(_clash(candidate, rival) for rival in rivals):
+            rivals.append(candidate)
+            chosen.append(candidate)
+    return chosen
+
+
+def _clash(one: Value, other: Value) -> bool:
+    overlap = one.field == other.field and one.start < other.end and other.start < one.end
+    return overlap or one.value.casefold() == other.value.casefold()
+
+
+def in_chunks(products: Iterable[Product]) -> Iterator[list[Product]]:
+    """Runs of products that are long enough to batch well and short enough to bound memory."""
+    chunk: list[Product] = []
+    characters = 0
+    for product in products:
+        chunk.append(product)
+        characters += len(product.title) + len(product.description or "")
+        if characters >= _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk

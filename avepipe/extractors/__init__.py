@@ -1,0 +1,1 @@
+"""What finds values in products. `kinds.py` lists the kinds."""

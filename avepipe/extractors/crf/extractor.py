@@ -1,0 +1,64 @@
+"""The CRFs of all categories as one `Extractor`."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from avepipe.core.labels import Labelled
+from avepipe.core.products import Product, Text, Value, in_chunks, read_texts, select_values
+from avepipe.extractors.crf.tagger import Crf
+from avepipe.extractors.crf.tags import bio_tags, tagged_spans, token_f1
+from avepipe.extractors.crf.vectors import Vectors
+
+
+class Tagger(NamedTuple):
+    crf: Crf
+    vectors: Sequence[Vectors]
+
+
+class Tagged(NamedTuple):
+    product: int
+    category: str
+    text: Text
+    tags: list[str]
+    marginals: list[float]
+
+
+@dataclass(frozen=True)
+class CrfExtractor:
+    attributes: Mapping[str, Sequence[str]]
+    tagger: Callable[[str], Tagger]
+    version: str = ""
+
+    def extract(self, products: Sequence[Product]) -> list[list[Value]]:
+        found: list[list[Value]] = [[] for _ in products]
+        for product, _, text, tags, marginals in self.tag(products):
+            for name, first, last in tagged_spans(tags):
+                # An entity is no surer than its least sure tag.
+                if value := text.value(name, first, last, min(marginals[first : last + 1])):
+                    found[product].append(value)
+        return [select_values(values) for values in found]
+
+    def token_f1(self, labels: Sequence[Labelled]) -> dict[str, float]:
+        """The paper's weighted token-level F1, by category."""
+        pairs: dict[str, tuple[list[str], list[str]]] = {}
+        for tagged in self.tag([row.product for row in labels]):
+            truth, predicted = pairs.setdefault(tagged.category, ([], []))
+            truth += bio_tags(tagged.text, labels[tagged.product].attributes)
+            predicted += tagged.tags
+        return {category: token_f1(*pairs[category]) for category in sorted(pairs)}
+
+    def tag(self, products: Sequence[Product]) -> Iterator[Tagged]:
+        done = 0
+        for chunk in in_chunks(products):
+            groups: dict[str, list[tuple[int, Text]]] = {}
+            for number, product in enumerate(chunk, start=done):
+                if product.category in self.attributes:
+                    for text in read_texts(product):
+                        groups.setdefault(product.category, []).append((number, text))
+            for category, texts in groups.items():
+                crf, vectors = self.tagger(category)
+                results = crf.tag([text.words() for _, text in texts], vectors)
+                for (number, text), result in zip(texts, results, strict=True):
+                    yield Tagged(number, category, text, *result)
+            done += len(chunk)

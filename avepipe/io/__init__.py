@@ -1,0 +1,1 @@
+"""Files that people bring or take: spreadsheets, labels, review queues, configs, output folders."""

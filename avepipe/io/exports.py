@@ -1,0 +1,94 @@
+"""Writing rows as CSV, TSV, xlsx or Parquet, so that a spreadsheet takes text as text."""
+
+import csv
+import re
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+from avepipe.errors import InputError
+
+Cells = Sequence[str | float | None]
+Writer = Callable[[Path, Sequence[str], Iterable[Cells]], None]
+
+MAX_XLSX_ROWS = 1_048_575
+ROWS_PER_GROUP = 10_000
+NUMERIC_COLUMNS = ("confidence",)
+SOURCE_COLUMNS = ("filled_by_model", "corrected")
+NORMALIZED = " (normalized)"
+SEPARATOR = " | "  # between the values of one cell
+SPLIT_AT = r"\s*\|\s*"  # in a cell that is read, by Python or by Spark
+# What a spreadsheet would run. Quotes before it are counted in, so that guarding can be undone.
+_FORMULA = re.compile(r"'*[\t\r\n]|'*\s*[=+\-@]")
+
+
+def writer_for(out: str | Path) -> Writer:
+    writers = {".csv": _csv, ".tsv": _csv, ".xlsx": _xlsx, ".parquet": write_parquet}
+    if not (writer := writers.get(Path(out).suffix.lower())):
+        raise InputError(f"Cannot tell the format of {out}. End it in {', '.join(writers)}.")
+    return writer
+
+
+def check_fits(out: str | Path, rows: int) -> None:
+    if writer_for(out) is _xlsx and rows > MAX_XLSX_ROWS:
+        raise InputError(f"{rows:,} rows are more than a workbook holds. Use .csv or .parquet.")
+
+
+def join_cell(values: Iterable[str | None]) -> str | None:
+    return SEPARATOR.join(value for value in values if value) or None
+
+
+def split_cell(cell: str) -> list[str]:
+    """Several values share a cell, with | between them. A lone dash says that there is none."""
+    return [value for value in re.split(SPLIT_AT, cell.strip()) if value not in ("", "-")]
+
+
+def unguarded(cell: str) -> str:
+    """A cell of an exported CSV file, as it was before."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _guarded(cell: str | float | None) -> str | float | None:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def _csv(path: Path, header: Sequence[str], rows: Iterable[Cells]) -> None:
+    # Excel needs the byte order mark to read UTF-8.
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        delimiter = "\t" if path.suffix.lower() == ".tsv" else ","
+        writer = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerows(map(_guarded, row) for row in chain([header], rows))
+
+
+def _xlsx(path: Path, header: Sequence[str], rows: Iterable[Cells]) -> None:
+    from xlsxwriter import Workbook
+
+    with Workbook(path, {"constant_memory": True, "use_zip64": True}) as book:
+        sheet = book.add_worksheet()
+        # Empty cells are text too, so that a typed 007 or 1/2 stays as typed.
+        text, bold = book.add_format({"num_format": "@"}), book.add_format({"bold": True})
+        number = book.add_format({"num_format": "0.00"})
+        for column, name in enumerate(header):
+            sheet.set_column(column, column, 60 if name == "title" else 18, text)
+        sheet.freeze_panes(1, 1)
+        for line, row in enumerate(chain([header], rows)):
+            for column, cell in enumerate(row):
+                if isinstance(cell, float):
+                    sheet.write_number(line, column, cell, number)
+                elif cell and sheet.write_string(line, column, cell, text if line else bold):
+                    raise InputError(
+                        f"The {header[column]} of {row[0]} is past what a workbook holds: 32,767 "
+                        "characters a cell and 16,384 columns. Use .csv or .parquet."
+                    )
+        sheet.autofilter(0, 0, line, len(header) - 1)
+
+
+def write_parquet(path: Path, header: Sequence[str], rows: Iterable[Cells]) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    schema = pa.schema((n, pa.float64() if n in NUMERIC_COLUMNS else pa.string()) for n in header)
+    rest = iter(rows)
+    with pq.ParquetWriter(path, schema) as writer:
+        while batch := list(islice(rest, ROWS_PER_GROUP)):
+            writer.write_batch(pa.record_batch(list(zip(*batch, strict=True)), schema))

@@ -1,0 +1,114 @@
+"""Reading the user's files, and writing `--out` without harming theirs."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
+
+from avepipe.errors import InputError
+
+RECEIPT = "_avepipe.json"  # lists what avepipe wrote; Parquet readers skip names that start with _
+SCRATCH = ".avepipe-scratch"  # ends the name of a hidden folder of drafts
+
+
+def read_text(path: str | Path, what: str) -> str:
+    try:
+        return Path(path).expanduser().read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(
+            f"Cannot read the {what} file {path}: {error.strerror}. Check the path."
+        ) from None
+    except UnicodeDecodeError:
+        raise InputError(f"The {what} file {path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+_Folder = TypeVar("_Folder", bound=Any)  # a `Path`, or a location on one of Spark's file systems
+
+
+@contextmanager
+def replacing(out: _Folder, command: str, scratch: _Folder) -> Iterator[_Folder]:
+    """Yield a place in `scratch` that becomes `out` only if the block succeeds."""
+    _check_replaceable(out, command)
+    yield (draft := scratch / "new")
+    names = sorted([RECEIPT, *(entry.name for entry in draft.iterdir())])
+    (draft / RECEIPT).write_text(json.dumps({"command": command, "names": names}))
+    _check_replaceable(out, command)  # again: training leaves minutes to save something there
+    if out.exists():
+        out.rename(scratch / "old")
+    draft.rename(out)
+
+
+def _check_replaceable(out: Any, command: str) -> None:
+    """Refuse a folder unless all that it holds is earlier output of the same command."""
+    mend = "Give --out a new or empty folder."
+    try:
+        names = [entry.name for entry in out.iterdir()] if out.exists() else []
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror}. {mend}") from None
+    receipt = json.loads((out / RECEIPT).read_text()) if RECEIPT in names else {}
+    if receipt.get("command", command) != command:
+        raise InputError(f"{out} holds the output of `{receipt['command']}`. {mend}")
+    if foreign := [n for n in names if n not in receipt.get("names", []) and not _is_litter(n)]:
+        raise InputError(f"{out} holds {min(foreign)}, which avepipe did not write. {mend}")
+
+
+def _is_litter(name: str) -> bool:
+    """What macOS, Hadoop and a killed command leave beside other files."""
+    return name == ".DS_Store" or (name.startswith(".") and name.endswith((".crc", SCRATCH)))
+
+
+@contextmanager
+def replacing_folder(out: str | Path, command: str) -> Iterator[Path]:
+    """Yield an empty folder on this machine that takes the place of `out`."""
+    with _scratch_beside(out) as (target, scratch), replacing(target, command, scratch) as draft:
+        draft.mkdir()
+        yield draft
+
+
+@contextmanager
+def replacing_file(out: str | Path) -> Iterator[Path]:
+    """Yield a path that becomes `out` if the block succeeds.
+
+    Only a file that is still as avepipe wrote it is replaced: a person may have typed into it.
+    """
+    with _scratch_beside(out) as (target, scratch):
+        receipt = target.with_name(f".{target.name}.avepipe")
+
+        def check() -> None:
+            is_ours = (
+                target.is_file() and receipt.exists() and receipt.read_text() == checksum(target)
+            )
+            if target.exists() and not is_ours:
+                raise InputError(
+                    f"{out} exists, and avepipe did not write it or it was edited since. "
+                    "Move it away, or give another --out."
+                )
+
+        check()
+        yield (draft := scratch / target.name)
+        check()
+        draft.replace(target)
+        receipt.write_text(checksum(target))
+
+
+@contextmanager
+def _scratch_beside(out: str | Path) -> Iterator[tuple[Path, Path]]:
+    """`out`, and a folder on its file system, so that a rename can put a draft in place."""
+    if "://" in str(out):
+        raise InputError(f"This command writes to a local disk, not {out}. Copy it there after.")
+    target = Path(out).expanduser().resolve()
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        scratch = TemporaryDirectory(SCRATCH, f".{target.name}-", target.parent)
+    except OSError as error:
+        raise InputError(f"Cannot write {target}: {error.strerror}. Give another --out.") from None
+    with scratch:
+        yield target, Path(scratch.name)
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,1 @@
+"""Labels that nobody has to type: from sellers, and from a teacher."""

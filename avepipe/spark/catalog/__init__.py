@@ -1,0 +1,1 @@
+"""Reading a catalog of any format, and accounting for its rows. `sources.py` lists the formats."""

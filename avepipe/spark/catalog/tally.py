@@ -1,0 +1,49 @@
+"""Where each input row went."""
+
+from collections import Counter
+
+from pydantic import BaseModel
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from avepipe.errors import AllRejected, some_of
+
+NAMED_CATEGORIES = 100
+
+
+class Tally(BaseModel, frozen=True):
+    """`rows` is the sum of the six counts after it."""
+
+    rows: int = 0
+    extracted: int = 0
+    unchanged: int = 0
+    duplicate: int = 0
+    outdated: int = 0
+    uncovered: int = 0
+    rejected: int = 0
+    reject_reasons: dict[str, int] = {}
+    uncovered_categories: dict[str, int] = {}  # the largest ones
+
+    def fail_if_all_rejected(self) -> None:
+        if self.rows and self.rejected == self.rows:
+            reasons = some_of(f"{reason} ({n:,})" for reason, n in self.reject_reasons.items())
+            raise AllRejected(f"All {self.rows:,} rows were rejected: {reasons}. Mend the catalog.")
+
+
+def tally(rows: DataFrame) -> Tally:
+    """Count rows that have an `outcome` and a `reason`."""
+    detail = F.when(F.col("outcome") == "uncovered", F.col("category")).otherwise(F.col("reason"))
+    outcomes = Counter[str]()
+    details = {"rejected": Counter[str](), "uncovered": Counter[str]()}
+    for outcome, name, count in rows.groupBy("outcome", detail).count().collect():
+        outcomes[outcome] += count
+        if name is not None:
+            details[outcome][name] = count
+    return Tally.model_validate(
+        {
+            **outcomes,
+            "rows": outcomes.total(),
+            "reject_reasons": dict(details["rejected"].most_common()),
+            "uncovered_categories": dict(details["uncovered"].most_common(NAMED_CATEGORIES)),
+        }
+    )

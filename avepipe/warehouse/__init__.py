@@ -1,0 +1,1 @@
+"""The Delta tables: planning a night, publishing it, and taking it back."""

@@ -1,0 +1,79 @@
+"""Stored products against the given models: what a backfill redoes.
+
+A product's row records what has been done to it, so a plan made later leaves that out, and a
+backfill that was stopped needs no other memory to resume.
+"""
+
+from collections.abc import Sequence
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from avepipe.core.names import by_key
+from avepipe.spark.columns import any_of, first_that_applies, is_one_of
+from avepipe.warehouse.draft import as_plan
+from avepipe.warehouse.extractions import Extraction
+
+
+def plan_backfill(
+    products: DataFrame, extractions: Sequence[Extraction], categories: Sequence[str]
+) -> DataFrame:
+    """Each product in the chosen categories with its `outcome`, and its next stored row."""
+    if categories:
+        products = products.where(is_one_of(F.col("category"), categories))
+    for extraction in extractions:
+        if not extraction.model:
+            columns = dict.fromkeys([extraction.reads, extraction.replaces], F.lit(False))
+        else:
+            columns = (
+                _some_attributes(extraction)
+                if extraction.attributes
+                else _whole_product(extraction)
+            )
+        products = products.withColumns(columns)
+    outcomes = {
+        "extracted": any_of(F.col(each.reads) for each in extractions),
+        "uncovered": ~extractions[0].covers(F.col("category")),
+        "unchanged": F.lit(True),
+    }
+    flags = {
+        "changed": any_of(F.col(each.replaces) for each in extractions),
+        "cleared": any_of(
+            F.col(extraction.replaces) & ~F.col(extraction.reads) for extraction in extractions
+        ),
+    }
+    return as_plan(products.withColumns({**flags, "outcome": first_that_applies(outcomes)}))
+
+
+def _whole_product(extraction: Extraction) -> dict[str, Column]:
+    """As a fresh run would leave it: with no values, if the model lacks its category."""
+    is_covered = extraction.covers(F.col("category"))
+    reads = is_covered & (F.isnull(extraction.version) | extraction.has_other_model())
+    return {
+        extraction.reads: reads,
+        extraction.replaces: reads
+        | extraction.has_other_model()
+        | (F.isnotnull(extraction.version) & ~is_covered),
+        extraction.version: F.when(is_covered, extraction.model_version),
+        extraction.patch: F.lit(None).cast("string"),
+    }
+
+
+def _some_attributes(extraction: Extraction) -> dict[str, Column]:
+    wanted = sorted(by_key(extraction.attributes))
+    only, patch = (
+        F.array_intersect(extraction.known(), F.lit(wanted)),
+        f"{extraction.model_version}: {', '.join(wanted)}",
+    )
+    is_due = F.isnull(extraction.version) | extraction.has_other_model()
+    reads = (
+        F.coalesce(F.size(only) > 0, F.lit(False))
+        & is_due
+        & ~F.col(extraction.patch).eqNullSafe(patch)
+    )
+    return {
+        extraction.reads: reads,
+        extraction.replaces: reads,
+        extraction.only: only,
+        extraction.patch: F.when(reads, patch).otherwise(F.col(extraction.patch)),
+    }

@@ -1,0 +1,141 @@
+"""What avepipe does to a single Delta table. Each change is one commit, and can be repeated."""
+
+import re
+
+from delta import DeltaTable
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.types import StructType
+
+from avepipe.spark.columns import with_keys
+from avepipe.spark.jvm import SPARK_ERRORS
+from avepipe.spark.session import spark_setting
+from avepipe.spark.storage import Location
+from avepipe.warehouse.tables import Table
+
+# Delta would refuse a version by its age, but what counts is when its files were replaced.
+ENFORCE_AGE = "spark.databricks.delta.vacuum.enforceTimeTravelWithinDeletedFileRetentionDuration"
+PROPERTIES = {
+    "delta.dataSkippingNumIndexedCols": "1",  # only ids can tell one file from another
+    "delta.enableDeletionVectors": "false",  # they lock other readers out
+    # Delta's own clean-up can delete the version before tonight's, which `undo` needs.
+    "delta.enableExpiredLogCleanup": "false",
+}
+
+
+def version(root: Location, table: Table) -> int | None:
+    """The latest commit, from a listing alone. None if the table does not exist yet."""
+    names = (root / table.name / "_delta_log").names()
+    commits = [name for name in names if re.fullmatch(r"\d+\.json", name)]
+    return int(commits[-1].removesuffix(".json")) if commits else None
+
+
+def empty_table(spark: SparkSession, table: Table) -> DataFrame:
+    nulls = F.lit(None).cast(StructType.fromDDL(table.schema)).alias("row")
+    return spark.range(0, numPartitions=1).select(nulls).select("row.*").limit(0)
+
+
+def read_table(root: Location, table: Table) -> DataFrame:
+    if version(root, table) is None:
+        return with_keys(empty_table(root.spark, table))
+    return with_keys(with_all_columns(root.spark.read.load(str(root / table.name), "delta"), table))
+
+
+def with_all_columns(rows: DataFrame, table: Table) -> DataFrame:
+    """An older format lacks some, until the next merge adds them."""
+    if set(table.columns) <= set(rows.columns):
+        return rows
+    return rows.unionByName(empty_table(rows.sparkSession, table), allowMissingColumns=True)
+
+
+def as_change(table: Table, rows: DataFrame, replaced: DataFrame | None = None) -> DataFrame:
+    """`rows`, to take the place of the keys in `replaced` (by default, their own).
+
+    Where `replaced` has a column `only`, just the attributes that it lists are replaced.
+    """
+    keys = rows.select(table.key) if replaced is None else replaced
+    inserts = rows.select(*table.columns, F.lit(False).alias("deletes"))
+    return inserts.unionByName(keys.withColumn("deletes", F.lit(True)), allowMissingColumns=True)
+
+
+def merge(root: Location, table: Table, change: DataFrame) -> None:
+    """A reader sees each key's rows wholly old or wholly new."""
+    if version(root, table) is None:
+        append(root, table, change.where(~F.col("deletes")))
+        return
+    (
+        _open(root, table)
+        .alias("old")
+        .merge(change.alias("new"), _replaces(table, change))
+        .withSchemaEvolution()
+        .whenMatchedDelete()
+        .whenNotMatchedInsert("NOT new.deletes", {name: f"new.{name}" for name in table.columns})
+        .execute()
+    )
+
+
+def append(root: Location, table: Table, rows: DataFrame) -> None:
+    writer = rows.select(*table.columns).write.options(mergeSchema=True, **PROPERTIES)
+    writer.save(str(root / table.name), "delta", mode="append")
+
+
+def as_merged(stored: DataFrame, table: Table, change: DataFrame) -> DataFrame:
+    """The rows that `merge` would leave."""
+    kept = stored.alias("old").join(change.alias("new"), _replaces(table, change), "left_anti")
+    return kept.select(*table.columns).unionByName(
+        change.where(~F.col("deletes")).select(*table.columns)
+    )
+
+
+def _replaces(table: Table, change: DataFrame) -> Column:
+    replaces = F.col("new.deletes") & (F.col(f"old.{table.key}") == F.col(f"new.{table.key}"))
+    if "only" in change.columns:
+        replaces &= F.array_contains("new.only", F.lower("old.attribute"))
+    return replaces
+
+
+def can_restore(root: Location, table: Table, to: int | None) -> bool:
+    """Whether that version's log entries and files are all still there."""
+    if to in (None, version(root, table)):
+        return True
+    try:
+        read_earlier(root, table, to).select(table.key).write.save(format="noop", mode="overwrite")
+    except SPARK_ERRORS:
+        return False
+    return True
+
+
+def read_earlier(root: Location, table: Table, at: int | None) -> DataFrame:
+    if at is None:
+        return with_keys(empty_table(root.spark, table))
+    with spark_setting(root.spark, ENFORCE_AGE, "false"):
+        rows = root.spark.read.load(str(root / table.name), "delta", versionAsOf=at)
+    return with_keys(with_all_columns(rows, table))
+
+
+def restore(root: Location, table: Table, to: int | None) -> None:
+    if version(root, table) in (to, None):
+        return
+    if to is None:
+        _open(root, table).delete()
+        return
+    with spark_setting(root.spark, ENFORCE_AGE, "false"):
+        _open(root, table).restoreToVersion(to)
+
+
+def compact(root: Location, table: Table, before: float) -> None:
+    """Also deletes long-replaced files, and the log up to a checkpoint `before`."""
+    if version(root, table) is None:
+        return
+    _open(root, table).optimize().executeCompaction()
+    _open(root, table).vacuum()
+    log = root / table.name / "_delta_log"
+    written = {name: time for name, time in log.modified().items() if name[:20].isdigit()}
+    old = [name[:20] for name, time in written.items() if ".checkpoint." in name and time < before]
+    for name in sorted(written):
+        if name[:20] < max(old, default=""):
+            (log / name).delete()
+
+
+def _open(root: Location, table: Table) -> DeltaTable:
+    return DeltaTable.forPath(root.spark, str(root / table.name))

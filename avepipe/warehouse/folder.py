@@ -1,0 +1,46 @@
+"""A warehouse's folder, and the format that it is in."""
+
+import json
+from collections.abc import Iterable
+
+from avepipe.errors import InputError
+from avepipe.spark.jvm import SPARK_ERRORS, cause
+from avepipe.spark.storage import Location
+from avepipe.warehouse.delta_tables import version
+from avepipe.warehouse.tables import Table
+
+FORMAT_VERSION = 2
+MARKER, STAGING, LEASES = "_warehouse.json", "_staging", "_leases"
+
+
+def check_format(root: Location) -> int:
+    if not (root / MARKER).exists():
+        raise InputError(f"No warehouse at {root}. Give the folder that `enrich` wrote.")
+    stored: int = json.loads((root / MARKER).read_text())["format_version"]
+    if stored > FORMAT_VERSION:
+        raise InputError(
+            f"{root} has warehouse format {stored}, and this avepipe reads up to "
+            f"{FORMAT_VERSION}. Upgrade avepipe."
+        )
+    return stored
+
+
+def create(root: Location) -> None:
+    if foreign := [name for name in root.names() if not name.startswith(".")]:
+        raise InputError(
+            f"{root} holds {foreign[0]} and is not a warehouse. "
+            "Give --warehouse a new or empty folder."
+        )
+    mark_format(root)
+
+
+def mark_format(root: Location) -> None:
+    try:
+        (root / MARKER).publish_text(json.dumps({"format_version": FORMAT_VERSION}))
+    except SPARK_ERRORS as error:
+        raise InputError(f"Cannot write {root}: {cause(error)}. Check the path.") from None
+
+
+def latest_versions(root: Location, tables: Iterable[Table]) -> dict[str, int]:
+    found = {table.name: version(root, table) for table in tables}
+    return {name: latest for name, latest in found.items() if latest is not None}

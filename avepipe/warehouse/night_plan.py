@@ -1,0 +1,199 @@
+"""Tonight's rows against the stored products: what changes, and who must read it."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from avepipe.core.steps import step
+from avepipe.errors import InputError
+from avepipe.spark.catalog.cells import unless_future
+from avepipe.spark.catalog.seller_attributes import with_others_kept
+from avepipe.spark.catalog.triage import CONTENT, triage
+from avepipe.spark.columns import any_of, first_that_applies
+from avepipe.spark.inference import TEXT
+from avepipe.warehouse.draft import PLAN, Draft, as_plan
+from avepipe.warehouse.extractions import Extraction
+from avepipe.warehouse.runs import Findings, run_time
+from avepipe.warehouse.tables import PRODUCTS, REMOVED, RUNS
+from avepipe.warehouse.upgrade import with_stored_ids
+
+EPOCH = datetime.fromtimestamp(0, UTC)
+
+
+@step("plan the night")
+def stage_night_plan(
+    draft: Draft, catalog: DataFrame, extractions: Sequence[Extraction]
+) -> Findings:
+    as_of, products = _feed_time(catalog), draft.read(PRODUCTS)
+    rows = triage(with_stored_ids(catalog, products))
+    plan = plan_night(rows, products, draft.read(REMOVED), extractions, as_of)
+    draft.plan = draft.stage(PLAN.name, as_plan(plan))
+    is_kept = (F.col("outcome") == "uncovered") & F.isnotnull(extractions[0].version)
+    hashes = F.sum(F.col("row_hash").cast("decimal(30)"))
+    feed_hash, kept = draft.plan.agg(hashes, F.count_if(is_kept)).collect()[0]
+    return {"as_of": as_of, "feed_hash": str(feed_hash), "values_kept": kept}
+
+
+@step("find what the snapshot lacks")
+def stage_removals(draft: Draft, as_of: datetime | None) -> Findings:
+    """Stored products that no row names go. They are spared if the snapshot is too old to judge."""
+    if draft.plan.isEmpty():
+        raise InputError("This snapshot has no rows, and would remove every product. Check it.")
+    newer = F.col("snapshot") & (F.col("status") == "done") & (F.col("as_of") > _time(as_of))
+    is_late = as_of is not None and not draft.read(RUNS).where(newer).isEmpty()
+    is_spared = F.coalesce(_stored_time("old") > _time(as_of), F.lit(False)) | is_late
+    missing = draft.read(PRODUCTS).alias("old").join(draft.plan, "product_id", "left_anti")
+    missing = missing.select(
+        "product_id", F.col("run_id").alias("overwrites"), is_spared.alias("spared")
+    )
+    missing = draft.stage("missing", missing)
+    removed, spared = missing.agg(F.count_if(~F.col("spared")), F.count_if("spared")).collect()[0]
+    if removed:
+        gone = missing.where(~F.col("spared"))
+        draft.stage_change(REMOVED, gone.withColumn("as_of", _time(as_of)))
+        flags = dict.fromkeys(["changed", "model_replaces", "ner_replaces"], F.lit(True))
+        gone = gone.withColumns({"outcome": F.lit("removed"), **flags})
+        draft.plan = draft.plan.unionByName(as_plan(gone))
+    return {"removed": removed, "spared": spared}
+
+
+def _feed_time(catalog: DataFrame) -> datetime | None:
+    """A feed is as new as its newest sound row."""
+    if "updated_at" not in catalog.columns:
+        return None
+    micros = (
+        catalog.where(F.isnull("reason")).agg(F.unix_micros(F.max("updated_at"))).collect()[0][0]
+    )
+    return None if micros is None else EPOCH + timedelta(microseconds=micros)
+
+
+def plan_night(
+    triaged: DataFrame,
+    products: DataFrame,
+    removed: DataFrame,
+    extractions: Sequence[Extraction],
+    as_of: datetime | None,
+) -> DataFrame:
+    """Each input row with its `outcome`, and where `changed`, the product's next stored row.
+
+    `overwrites` is the run that wrote the content which the row replaces, or that removed it.
+    """
+    is_accepted = F.col("new.outcome") == "accepted"
+
+    def same_product(other: str) -> Column:
+        return is_accepted & (F.col("new.product_id") == F.col(f"{other}.product_id"))
+
+    joined = (
+        triaged.alias("new")
+        .join(products.alias("old"), same_product("old"), "left")
+        .join(removed.alias("gone"), same_product("gone"), "left")
+    )
+    content = _next_content(triaged.columns)
+    is_new = F.isnull("old.product_id")
+    is_outdated = F.coalesce(
+        content["updated_at"] < _stored_time("old"),
+        is_new & (_time(as_of) < F.col("gone.as_of")),
+        F.lit(False),
+    )
+    is_taken = is_accepted & ~is_outdated
+    moved, *edits = (is_taken & ~content[name].eqNullSafe(F.col(f"old.{name}")) for name in TEXT)
+    is_edited = any_of(edits)
+    text_changed, is_covered = moved | is_edited, extractions[0].covers(content["category"])
+    # Shops move products into `Sale` and back. Their text still says what it said.
+    is_stale = is_edited | (moved & is_covered)
+    columns: dict[str, Column] = {}
+    for extraction in extractions:
+        columns |= _next_columns(extraction, content["category"], is_taken, text_changed, is_stale)
+
+    is_read = any_of(columns[each.reads] for each in extractions)
+    # As JSON, since Spark cannot compare maps.
+    same_attributes = F.to_json(content["attributes"]).eqNullSafe(F.to_json("old.attributes"))
+    same_time = content["updated_at"].eqNullSafe(F.col("old.updated_at"))
+    is_revised = text_changed | (is_taken & ~same_attributes)
+    version = columns[extractions[0].version]
+    # A product that an older model read counts as uncovered only once it moves.
+    is_uncovered = version.isNull() | (
+        ~is_covered & (moved | (version == F.lit(extractions[0].model_version)))
+    )
+    given = F.to_json(F.struct(*(f"new.{name}" for name in CONTENT if name in triaged.columns)))
+    outcome = first_that_applies(
+        {
+            "outdated": is_accepted & is_outdated,
+            "uncovered": is_accepted & is_uncovered,
+            "extracted": is_read,
+            "unchanged": is_accepted,
+        }
+    )
+    return joined.select(
+        "new.product_id",
+        *(column.alias(name) for name, column in (content | columns).items()),
+        (is_revised | is_read | (is_taken & ~same_time)).alias("changed"),
+        F.when(is_revised, F.coalesce("old.run_id", "gone.run_id")).alias("overwrites"),
+        F.xxhash64("new.product_id", given).alias("row_hash"),
+        F.coalesce(outcome, "new.outcome").alias("outcome"),
+        F.when(text_changed, F.col("old.title")).alias("earlier_title"),
+        "new.reason",
+        "new.raw",
+        "new.file",
+        "new.line",
+    )
+
+
+def _time(time: datetime | None) -> Column:
+    return F.lit(time and time.isoformat()).cast("timestamp")
+
+
+def _stored_time(table: str) -> Column:
+    """Format 1 stored times that lay in the future, and these froze their products."""
+    return unless_future(F.col(f"{table}.updated_at"), run_time(F.col(f"{table}.run_id")))
+
+
+def _next_content(given: Sequence[str]) -> dict[str, Column]:
+    """What a row does not mention keeps its stored content."""
+
+    def new(name: str) -> Column:
+        return F.col(f"new.{name}") if name in given else F.lit(None)
+
+    def lacks(name: str) -> Column:
+        return F.array_contains("new.lacks", name)
+
+    content = {
+        name: F.when(lacks(name), F.coalesce(f"old.{name}", new(name))).otherwise(new(name))
+        for name in CONTENT
+    }
+    content["attributes"] = content["attributes"].cast("map<string,array<string>>")
+    if "attribute_names" in given:
+
+        def is_kept(name: Column) -> Column:
+            is_unnamed = lacks("attributes") & ~F.array_contains("new.attribute_names", name)
+            return is_unnamed | F.array_contains("new.lacks_attributes", name)
+
+        content["attributes"] = with_others_kept(
+            F.col("old.attributes"), new("attributes"), is_kept
+        )
+    # An empty date must not open the product to every older feed.
+    content["updated_at"] = F.coalesce(new("updated_at"), _stored_time("old"))
+    return content
+
+
+def _next_columns(
+    extraction: Extraction,
+    category: Column,
+    is_taken: Column,
+    text_changed: Column,
+    is_stale: Column,
+) -> dict[str, Column]:
+    stored = F.col(f"old.{extraction.version}")
+    reads = is_taken & extraction.covers(category) & (text_changed | stored.isNull())
+    was_read = stored.isNotNull() | F.isnotnull(f"old.{extraction.patch}")
+    replaces = reads | (is_stale & was_read)
+    return {
+        extraction.reads: reads,
+        extraction.replaces: replaces,
+        extraction.version: F.when(reads, F.lit(extraction.model_version).cast("string")).when(
+            ~replaces, stored
+        ),
+        extraction.patch: F.when(~replaces, F.col(f"old.{extraction.patch}")),
+    }

@@ -1,0 +1,118 @@
+"""Changing the tables so that a crash at any point can be finished later.
+
+No transaction spans two tables. So a run stages every change, writes its record beside them as its
+intent to publish, and then merges them table by table. Each merge can be repeated, so the next run
+carries out any intent that it finds, and discards the rest.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+
+from pyspark.sql import functions as F
+
+from avepipe.core.steps import step, timing
+from avepipe.spark.storage import Location
+from avepipe.warehouse import delta_tables
+from avepipe.warehouse.delta_tables import as_change, empty_table, read_table, with_all_columns
+from avepipe.warehouse.folder import (
+    FORMAT_VERSION,
+    LEASES,
+    MARKER,
+    STAGING,
+    check_format,
+    latest_versions,
+    mark_format,
+)
+from avepipe.warehouse.lease import lease
+from avepipe.warehouse.runs import Run, now, published
+from avepipe.warehouse.tables import DATA_TABLES, RUNS, Table
+
+RETENTION = timedelta(days=7)  # Delta's own, for the files that a commit replaces
+COMPACTED = "_tidied"
+PUBLISH, UNDO = "publish.json", "undo.json"  # the intents; an undo overrides a publish
+
+
+@dataclass(frozen=True)
+class Warehouse:
+    """With no other writer."""
+
+    root: Location
+    check_lease: Callable[[], None]
+
+    def versions(self) -> dict[str, int]:
+        return latest_versions(self.root, DATA_TABLES)
+
+    def publish(self, run: Run) -> None:
+        """Make the run's staged changes, or its undoing, take effect. A crash only delays that."""
+        self.check_lease()
+        intent = self.root / STAGING / (UNDO if run.status == "undone" else PUBLISH)
+        if not intent.exists():
+            intent.publish_text(run.plus({"finished_at": now()}).model_dump_json())
+        self.finish()
+
+    def interrupted(self) -> Run | None:
+        return interrupted_run(self.root)
+
+    def finish(self) -> None:
+        """Carry out the intent, if there is one, and clear the staging folder."""
+        if run := self.interrupted():
+            with timing() as seconds, step("undo" if run.status == "undone" else "publish"):
+                for table in DATA_TABLES:
+                    self.check_lease()
+                    self._apply(run, table)
+            self.check_lease()
+            self.record(run.plus({"step_seconds": seconds}))
+        # In this order, so that no intent ever stands over a half-deleted folder.
+        for staged in (
+            self.root / STAGING / PUBLISH,
+            self.root / STAGING / UNDO,
+            self.root / STAGING,
+        ):
+            staged.delete()
+
+    def record(self, run: Run) -> None:
+        parsed = F.from_json(F.lit(run.model_dump_json()), RUNS.schema).alias("run")
+        rows = self.root.spark.range(1, numPartitions=1).select(parsed).select("run.*")
+        if run.status == "running":
+            return delta_tables.append(self.root, RUNS, rows)
+        if run.status == "undone":  # and so are the runs after it, which changed nothing
+            later = published(read_table(self.root, RUNS)).where(
+                F.col("started_at") > run.started_at
+            )
+            rows = rows.unionByName(later.withColumn("status", F.lit("undone")))
+        return delta_tables.merge(self.root, RUNS, as_change(RUNS, rows))
+
+    def compact_if_due(self) -> None:
+        """Once a retention period: it lists every file, and rewrites the small ones."""
+        written, expired = self.root.modified(), (now() - RETENTION).timestamp()
+        if written.get(COMPACTED, written[MARKER]) < expired:
+            with step("compact"):
+                for table in (*DATA_TABLES, RUNS):
+                    delta_tables.compact(self.root, table, before=expired)
+            (self.root / COMPACTED).write_text("")
+
+    def _apply(self, run: Run, table: Table) -> None:
+        change = self.root / STAGING / run.run_id / table.name
+        if run.status == "undone":
+            delta_tables.restore(self.root, table, run.versions_before.get(table.name))
+        elif change.exists():
+            rows = self.root.spark.read.parquet(change.literal)
+            delta_tables.merge(self.root, table, with_all_columns(rows, table))
+        elif delta_tables.version(self.root, table) is None:  # readers expect every table
+            delta_tables.append(self.root, table, empty_table(self.root.spark, table))
+
+
+def interrupted_run(root: Location) -> Run | None:
+    intents = [intent for name in (UNDO, PUBLISH) if (intent := root / STAGING / name).exists()]
+    return Run.model_validate_json(intents[0].read_text()) if intents else None
+
+
+@contextmanager
+def locked_warehouse(root: Location) -> Iterator[Warehouse]:
+    stored = check_format(root)
+    with lease(root / LEASES) as check_lease:
+        if stored < FORMAT_VERSION:  # an older avepipe must not write to it again
+            mark_format(root)
+        yield Warehouse(root, check_lease)

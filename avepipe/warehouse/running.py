@@ -1,0 +1,114 @@
+"""A run from its start to its record, whether it publishes or fails."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from pyspark.sql import functions as F
+
+from avepipe.config import Cleaning
+from avepipe.core.steps import log, step, timing
+from avepipe.errors import DISK_FULL, AllRejected, GateError, InputError, is_disk_full
+from avepipe.spark.storage import Location
+from avepipe.warehouse.delta_tables import read_table
+from avepipe.warehouse.draft import Draft
+from avepipe.warehouse.folder import FORMAT_VERSION, MARKER, create
+from avepipe.warehouse.publishing import Warehouse, locked_warehouse
+from avepipe.warehouse.runs import PUBLISHED, Findings, Run, Status, newest_runs, now
+from avepipe.warehouse.tables import REJECTS, RUNS
+from avepipe.warehouse.upgrade import upgrade
+
+
+@dataclass
+class Running:
+    """Steps stage their changes in `draft`, and return findings, which only `note` records."""
+
+    warehouse: Warehouse
+    draft: Draft
+    record: Run
+    last: Run | None  # the one whose work the tables show
+    seconds: dict[str, float]
+
+    def note(self, found: Findings) -> None:
+        self.record = self.record.plus(found)
+
+    def publish(self, status: Status = "done") -> Run:
+        times = {"step_seconds": self.seconds, "audit_seconds": self.seconds.get("gate", 0.0)}
+        self.warehouse.publish(run := self.record.plus({"status": status, **times}))
+        self.note({"finished_at": now()})
+        self.draft.changes.clear()
+        return run.plus({"finished_at": self.record.finished_at})
+
+
+@contextmanager
+def new_run(root: Location, command: str, given: Cleaning, **known: Any) -> Iterator[Running]:
+    """Creates the warehouse if need be. If the block fails, only the run's record is published."""
+    if "delta" not in str(root.spark.conf.get("spark.sql.catalog.spark_catalog", "")).lower():
+        raise InputError(
+            "This Spark session lacks Delta. Start it with Delta's extension and catalog, "
+            "or with avepipe.spark.spark_session()."
+        )
+    if not (root / MARKER).exists():
+        create(root)
+    with locked_warehouse(root) as warehouse:
+        last = _recover(warehouse)
+        chosen = {name: getattr(given, name) for name in given.model_fields_set}
+        settings = (last.settings if last else given).model_copy(update=chosen)
+        record = Run(
+            command=command,
+            cleaning=settings.model_dump_json(),
+            versions_before=warehouse.versions(),
+            format_version=FORMAT_VERSION,
+            **known,
+        )
+        warehouse.record(record)  # so that a run which is killed is on record too
+        with timing() as seconds:
+            run = Running(warehouse, Draft(root, record.run_id), record, last, seconds)
+            try:
+                yield run
+            except Exception as error:
+                with suppress(Exception):  # Spark may be gone; the first error is the one to show
+                    _record_failure(run, error)
+                raise
+        warehouse.compact_if_due()
+
+
+def without_passwords(text: str) -> str:
+    return re.sub(r"//[^/\s]*:[^/\s]*@", "//", text)
+
+
+@step("open the warehouse")
+def _recover(warehouse: Warehouse) -> Run | None:
+    """Settle what earlier runs left, and return the last one published."""
+    if run := warehouse.interrupted():
+        task = "undoing" if run.status == "undone" else "publishing"
+        log.warning("First %s run %s, which was interrupted.", task, run.run_id)
+    warehouse.finish()
+    runs = read_table(warehouse.root, RUNS).where(F.col("status").isin("running", *PUBLISHED))
+    for run in newest_runs(runs, 2):
+        if run.status != "running":
+            return upgrade(warehouse, run) if run.format_version < FORMAT_VERSION else run
+        warehouse.record(run.plus({"status": "killed"}))
+    return None
+
+
+def _record_failure(run: Running, error: Exception) -> None:
+    run.warehouse.check_lease()
+    if run.warehouse.interrupted():  # the next run will finish it
+        return
+    if isinstance(error, AllRejected):
+        run.draft.discard(keep=REJECTS)
+    else:
+        run.warehouse.finish()
+    has_published = run.record.finished_at is not None  # a backfill's earlier chunks
+    if isinstance(error, GateError):
+        run.note({"checks": error.checks})
+        if has_published:
+            run.publish("undone")
+        run.publish("stopped")
+    else:
+        why = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        run.note({"error": without_passwords(DISK_FULL if is_disk_full(error) else why)[:2_000]})
+        run.publish("unfinished" if has_published else "failed")

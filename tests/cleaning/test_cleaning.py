@@ -1,0 +1,130 @@
+"""Spellings, filling and reviews, without Spark."""
+
+import pytest
+
+from avepipe import InputError, Labelled, Product
+from avepipe.cleaning.corrections import corrected_values
+from avepipe.cleaning.normalize import normalizer
+from avepipe.cleaning.placeholders import placeholder_test
+from avepipe.cleaning.precedence import (
+    DISAGREES,
+    TEXT_CHANGED,
+    UNSURE,
+    Correction,
+    Policy,
+    Suggestion,
+)
+from avepipe.cleaning.spellings import Spellings, commonest_spellings, learn_spellings
+from avepipe.config import Layout
+from avepipe.core.families import held_out_share
+from avepipe.io.review_files import ReviewRow, read_review
+from avepipe.labelling.sellers import seller_labels
+from avepipe.spark.sampling import quota
+
+
+def labelled(value, result=None):
+    return Labelled(Product("c", value), {"A": [value]}, {"A": [result]} if result else {})
+
+
+def test_spellings_fold_to_the_commonest_and_numbers_stay_apart():
+    spellings = learn_spellings([labelled(v) for v in ("Slip-On", "Slip-On", "SLIP ON", "11/2")])
+    results = [spellings.normalize("c", "a", value) for value in ("slipon", "1 1/2", "New")]
+    assert results == ["Slip-On", "1 1/2", "New"]
+
+
+def test_the_sellers_commonest_spelling_beats_that_of_the_titles():
+    spellings = learn_spellings([labelled("polyester")] * 9)
+    spellings.sellers = commonest_spellings({("A", "POLYESTER"): 2, ("a", "Polyester"): 2})
+    assert spellings.normalize("c", "A", "polyester") == "Polyester"
+
+
+def test_mappings_are_learned_and_extend_only_by_a_proven_habit():
+    known = [labelled(f"{n}GB", f"{n} Gigabytes") for n in range(1, 8)]
+    sizes = learn_spellings([*known, labelled("1TB", "1000 Gigabytes")])
+    results = [sizes.normalize("c", "A", value) for value in ("2 gb", "64GB", "2TB")]
+    assert results == ["2 Gigabytes", "64 Gigabytes", None]
+    split = learn_spellings([labelled("Navy", "Blue"), labelled("navy", "Black")])
+    assert split.normalize("c", "A", "Navy") is None
+
+
+def test_sellers_values_become_labels_where_their_text_holds_them():
+    rows = [
+        Labelled(
+            Product("Shoes", f"PAVIO Men's Clogs 10.5 no. {n}", "<p class='Red'>"),
+            {"Brand": ["Pavio"], "Size": ["S", "10"], "Color": ["Red"], "Fit": ["N/A"]},
+        )
+        for n in range(5)
+    ]
+    rows.append(Labelled(Product("Shoes", "Boots"), {"Brand": ["Kestrov"]}))
+    rows.append(Labelled(Product("Shoes", "Generic Boots"), {"Brand": ["Generic"]}))
+    labels, attribute_counts = seller_labels(rows, placeholder_test(), least_share=0.15)
+    assert [row.attributes for row in labels] == [{"Brand": ["PAVIO"]}] * 5 + [{"Brand": []}]
+    assert attribute_counts == [
+        ("Brand", 6, 5, True),
+        ("Size", 5, 0, False),
+        ("Color", 5, 0, False),
+    ]
+
+
+def test_a_small_shop_holds_out_enough_to_calibrate_on():
+    shares = [held_out_share([labelled("x")] * count) for count in (150, 500, 5_000)]
+    assert shares == [0.3, 0.2, 0.1]
+
+
+def test_small_categories_give_all_and_large_ones_share_the_rest():
+    assert quota([10, 1_000, 5_000], most=210) == 100
+    assert quota([3, 3, 3], most=2) == 1
+
+
+@pytest.mark.parametrize(
+    ("seller", "confidence", "correction", "outcome"),
+    [
+        ([], 0.9, None, ("model", ["Red"], None)),
+        ([], 0.8, None, (None, [], UNSURE)),
+        ([], None, None, (None, [], UNSURE)),
+        (["Does Not Apply"], 0.9, None, ("model", ["Red"], None)),
+        (["NA"], 1.0, None, ("seller", ["NA"], DISAGREES)),
+        (["RED"], 0.5, None, ("seller", ["RED"], None)),
+        (["Blue"], 1.0, (["Pink"], ["Blue"], True), ("person", ["Pink"], None)),
+        (["Green"], 1.0, (["Pink"], ["Blue"], True), ("seller", ["Green"], DISAGREES)),
+        ([], 0.5, (["Blue"], ["Blue"], True), (None, [], UNSURE)),
+        ([], 1.0, ([], [], True), ("person", [], None)),
+        ([], 1.0, (["Pink"], [], False), ("person", ["Pink"], TEXT_CHANGED)),
+    ],
+)
+def test_precedence(seller, confidence, correction, outcome):
+    policy = Policy(0.9, placeholder_test(), normalizer({}, Spellings()))
+    suggestions = [Suggestion("Color", "Red", "Red", confidence, "v")]
+    corrections = [Correction("COLOR", *correction)] if correction else []
+    (decision,) = policy.decide("c", [("color", seller)], suggestions, corrections)
+    assert (decision.source, decision.values, decision.review) == outcome
+
+
+def test_sellers_entities_are_published_decoded():
+    policy = Policy(0.9, placeholder_test(), normalizer({}, Spellings()))
+    given = ["Marsh &amp; Vale", "Marsh & Vale", "Red&not Blue", "&nbsp;"]
+    (decision,) = policy.decide("c", [("Brand", given)], [], [])
+    assert decision.values == decision.normalized == ["Marsh & Vale", "Red&not Blue"]
+
+
+def test_a_correction_is_reviewed_when_its_text_changes_and_the_model_finds_nothing():
+    policy = Policy(0.9, placeholder_test(), normalizer({}, Spellings()))
+    (decision,) = policy.decide("c", [], [], [Correction("Color", ["Pink"], [], same_text=False)])
+    assert (decision.values, decision.review) == (["Pink"], TEXT_CHANGED)
+    accept, reject = (ReviewRow(2, "1", "Color", word, "", {}) for word in ("accept", "reject"))
+    assert [corrected_values(v, "Boot", decision) for v in (accept, reject)] == [[], ["Pink"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("product_id,title\n1,Wok", "not a review queue"),
+        ("product_id,attribute,decision\n1,Brand,", "No row of .* has a decision"),
+        ("product_id,attribute,decision\n1,Brand,Pavio", "row 2: the decision is 'Pavio'"),
+        ("product_id,attribute,decision\n1,Brand,yes\n1,brand,no", "rows 2 and 3 disagree"),
+    ],
+)
+def test_an_unclear_review_file_is_refused(tmp_path, text, message):
+    (tmp_path / "r.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_review(tmp_path / "r.csv", Layout())
