@@ -5,9 +5,11 @@ import os
 # ONNX Runtime reads this as it is imported, and Spark's workers import avepipe before that.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
+from avepipe.cleaning.schema_checks import load_schema
 from avepipe.config import Config, Inference, Layout, Training
 from avepipe.core.labels import Labelled
 from avepipe.core.products import Extractor, Product, Value
+from avepipe.core.schema import Schema
 from avepipe.errors import GateError, InputError
 from avepipe.extractors.crf.word2vec import load_vectors
 from avepipe.extractors.model import load_model
@@ -25,11 +27,13 @@ __all__ = [
     "Labelled",
     "Layout",
     "Product",
+    "Schema",
     "Training",
     "Value",
     "evaluate",
     "load_config",
     "load_model",
+    "load_schema",
     "load_vectors",
     "read_labels",
     "train",

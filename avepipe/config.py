@@ -1,16 +1,16 @@
 """Every setting, typed. A YAML file gives them and flags override it."""
 
+import warnings
 from typing import Annotated, Any, Literal
 
 from pydantic import (
     BaseModel,
     ConfigDict,
-    Discriminator,
     Field,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
-    Tag,
+    model_validator,
 )
 
 from avepipe.errors import InputError
@@ -21,6 +21,9 @@ CatalogColumn = Literal[
 
 
 SHEET_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".csv.gz", ".tsv.gz", ".txt.gz")
+
+
+TARGET_PRECISION = 0.9
 
 
 class Section(BaseModel):
@@ -49,10 +52,8 @@ class Training(Section):
     held_out_share: float | None = Field(default=None, gt=0, le=0.5)
     seed: NonNegativeInt = 0
     max_products: PositiveInt = 20_000  # of a catalog, taken evenly from its categories
+    max_listed_products: PositiveInt = 100_000  # the same, for choosing from lists
     min_found_share: float = Field(default=0.15, ge=0, le=1)  # of sellers' values, in the text
-    # Category, then attribute, then an optional description. A category named here learns only
-    # the attributes under it.
-    attributes: dict[str, dict[str, str | None]] = {}
 
 
 class Embedding(Section):
@@ -128,41 +129,6 @@ class Spark(Section):
     conf: dict[str, str | bool] = {}
 
 
-class Quantity(Section):
-    unit: str
-    decimals: int | None = Field(default=None, ge=0, le=12)  # by default, six significant digits
-    bare_unit: str | None = None  # what a number with no unit is in
-    decimal_mark: Literal[".", ","] | None = None  # settles 1,500
-
-
-class ClosedList(Section):
-    values: dict[str, list[str] | None]  # each with its synonyms
-
-
-def _kind_of_rule(rule: Any) -> str:
-    """So that a faulty rule is judged as one kind, not as each in turn."""
-    if isinstance(rule, str):
-        return "kind"
-    is_list = isinstance(rule, ClosedList) or (isinstance(rule, dict) and "values" in rule)
-    return "list" if is_list else "quantity"
-
-
-Rule = Annotated[
-    Annotated[Literal["count", "identifier"], Tag("kind")]
-    | Annotated[ClosedList, Tag("list")]
-    | Annotated[Quantity, Tag("quantity")],
-    Discriminator(_kind_of_rule),
-]
-
-
-class Cleaning(Section):
-    """What turns found values into published ones. A change needs no inference."""
-
-    normalize: dict[str, Rule] = {}
-    placeholders: list[str] = []  # besides the built-in ones
-    target_precision: float = Field(default=0.9, gt=0, le=1)
-
-
 class Layout(Section):
     """How to read the user's file."""
 
@@ -177,7 +143,14 @@ class Layout(Section):
     quotes: bool = True  # whether quotation marks enclose cells
 
 
-class Config(Layout, Cleaning):
+# The public name of a setting wins over pydantic's deprecated method.
+warnings.filterwarnings("ignore", 'Field name "schema" in "(Config|Cleaning)" shadows')
+
+
+class Config(Layout):
+    schema: Any = None  # a file, its content, or a `Schema`
+    placeholders: list[str] = []  # besides the built-in ones
+    target_precision: float = Field(default=TARGET_PRECISION, gt=0, le=1)
     catalog: str | None = None
     labels: str | None = None
     partial: bool = False
@@ -212,11 +185,16 @@ class Config(Layout, Cleaning):
             **self.model_dump(include={"columns", "attribute_columns", "default_category"})
         )
 
-    @property
-    def cleaning(self) -> Cleaning:
-        """With only the settings that were given: a warehouse keeps the others."""
-        given = self.model_fields_set & {*Cleaning.model_fields}
-        return Cleaning(**{name: getattr(self, name) for name in given})
+    @model_validator(mode="before")
+    @classmethod
+    def _point_to_the_schema(cls, given: Any) -> Any:
+        training = given.get("training")
+        if "normalize" in given or (isinstance(training, dict) and "attributes" in training):
+            raise ValueError(
+                "`normalize` and `training.attributes` are now the schema's `attributes` and "
+                "`categories`: move them to a file, and name it as `schema`. See CHANGELOG.md"
+            )
+        return given
 
     def required(self, name: str) -> str:
         value: str | None = getattr(self, name)

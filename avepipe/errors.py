@@ -35,14 +35,17 @@ def is_disk_full(error: BaseException) -> bool:
 
 def describe_problems(error: ValidationError) -> str:
     """Every problem of a validation, on one line."""
+    return "; ".join(f"{'.'.join(at)}: {what}" if at else what for at, what in problems_of(error))
+
+
+def problems_of(error: ValidationError) -> list[tuple[tuple[str, ...], str]]:
     problems = []
     for each in error.errors():
-        place = ".".join(map(str, each["loc"]))
         problem = each["msg"].replace(r"String should match pattern '\S'", "is blank")
         if each["type"] == "extra_forbidden":
             problem = "unknown key"
-        problems.append(f"{place}: {problem}" if place else problem)
-    return "; ".join(problems)
+        problems.append((tuple(map(str, each["loc"])), problem.removeprefix("Value error, ")))
+    return problems
 
 
 def some_of(names: Iterable[str], limit: int = 20) -> str:

@@ -18,7 +18,6 @@ from deltalake import DeltaTable
 
 from avepipe import Labelled, Product
 from avepipe.cleaning.placeholders import placeholder_test
-from avepipe.labelling.sellers import seller_labels
 
 is_placeholder = placeholder_test()
 

@@ -7,44 +7,28 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from avepipe.core.answers import value_key
+from avepipe.cleaning.mentions import Mentions
+from avepipe.cleaning.rules import Rules
+from avepipe.core.answers import is_right, value_key
 from avepipe.core.labels import Labelled
-from avepipe.core.products import read_texts
-from avepipe.core.tokens import tokenize
+from avepipe.core.names import name_key
 
 Agreement = dict[str, dict[str, float]]  # attribute, value: log-odds above the attribute's usual
-
-MOST_TOKENS = 5
+USUAL = ""  # in place of a value: the usual log-odds themselves
 PRIOR_CASES = 2
 
 
-def learn_agreement(labels: Sequence[Labelled]) -> Agreement:
-    keys: dict[str, dict[tuple[str, ...], str]] = defaultdict(dict)
-    for row in labels:
-        for name, values in row.truth.items():
-            for value in values:
-                words = tuple(token.text.casefold() for token in tokenize(value))
-                keys[name][words] = value_key(value)
+def learn_agreement(labels: Sequence[Labelled], rules: Rules) -> Agreement:
     stands: dict[str, Counter[str]] = defaultdict(Counter)
     agrees: dict[str, Counter[str]] = defaultdict(Counter)
+    mentions = Mentions(rules, {name for row in labels for name in row.attributes})
     for row in labels:
-        phrases = _phrases(row)
-        for name, values in row.truth.items():
-            known = keys[name]
-            present = {known[phrase] for phrase in phrases if phrase in known}
-            stands[name].update(present)
-            agrees[name].update(present.intersection(map(value_key, values)))
+        for value in mentions.find(row.product, row.attributes.keys()):
+            name, key = value.attribute, value_key(value.value)
+            answer = rules.answer(row.product.category, name, value.value)
+            stands[name_key(name)][key] += 1
+            agrees[name_key(name)][key] += is_right(answer, rules.answers(row, name))
     return {name: _log_odds(agrees[name], stands[name]) for name in sorted(stands)}
-
-
-def _phrases(row: Labelled) -> set[tuple[str, ...]]:
-    texts = ([token.text.casefold() for token in text.tokens] for text in read_texts(row.product))
-    return {
-        tuple(words[first : first + size])
-        for words in texts
-        for size in range(1, MOST_TOKENS + 1)
-        for first in range(len(words))
-    }
 
 
 def _log_odds(agrees: Counter[str], stands: Counter[str]) -> dict[str, float]:
@@ -54,4 +38,6 @@ def _log_odds(agrees: Counter[str], stands: Counter[str]) -> dict[str, float]:
         share = (agrees[value] + PRIOR_CASES * usual) / (stands[value] + PRIOR_CASES)
         return round(math.log(share / (1 - share) * (1 - usual) / usual), 2)
 
-    return {value: of(value) for value in sorted(stands)}
+    return {USUAL: round(math.log(usual / (1 - usual)), 2)} | {
+        key: of(key) for key in sorted(stands)
+    }

@@ -1,4 +1,4 @@
-"""From a model's score to the precision that held-out rows showed at that score.
+"""From the evidence for a value to the precision that held-out rows showed for such evidence.
 
 A logistic regression first ranks values, since a score of 0.9 means more for one attribute than
 for another, and more for a value that training has seen. A value's confidence is then a low
@@ -7,17 +7,15 @@ estimate of the share of right ones among its attribute's held-out values that r
 
 import math
 from bisect import bisect_right
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
-from avepipe.cleaning.agreement import Agreement, learn_agreement
-from avepipe.cleaning.spellings import Spellings
-from avepipe.core.answers import by_attribute, is_right, value_key
-from avepipe.core.labels import Labelled
+from avepipe.cleaning.agreement import Agreement
 from avepipe.core.names import name_key
 from avepipe.core.products import Value
 
@@ -26,16 +24,27 @@ LEAST_OWN_ANSWERS = 3  # of one attribute, or else nothing is known of it
 CURVE_POINTS = 200
 PRIOR_ANSWERS = 20  # what the other attributes' answers at the same rank are worth
 OWN_SLOPE = 0.3  # scaled down, an attribute's own weight for the score needs more answers to grow
+LEAST_CHANCE = 0.25  # a value below it lowers F1, and wastes a reviewer's time
+SCORE, KNOWN = " score", " known"  # no attribute's key starts with a space
 RARE = ""  # format 1 has one curve for all the attributes that lack their own
-_SCORE, _KNOWN = " score", " known"  # no attribute's key starts with a space
 
+Evidence = dict[str, float]
 Numbers = NDArray[np.float64]
 
 
-class Answer(NamedTuple):
-    attribute: str
-    evidence: dict[str, float]
-    is_right: bool
+class Candidate(NamedTuple):
+    value: Value
+    evidence: Evidence
+    is_weighed: bool = (
+        False  # by more than a span's score, so that its chance takes that one's place
+    )
+    is_multiple: bool = False
+    is_unlisted: bool = False
+
+
+class Judged(NamedTuple):
+    candidates: Sequence[Candidate]  # for one attribute of a held-out product
+    are_right: Sequence[bool]
     weight: float
 
 
@@ -47,107 +56,117 @@ class Curve(BaseModel):
 class Calibration(BaseModel):
     """Empty if too little was held out. Values then have no confidence, and none is filled."""
 
-    slope: float = 0.0
-    known: float = 0.0
-    offsets: dict[str, float] = {}  # the weights of all other evidence
+    offsets: Evidence = {}  # the weight of each piece of evidence
+    bias: float = 0.0
     agreement: Agreement = {}
     curves: dict[str, Curve] = {}
 
-    def evidence(self, rivals: Sequence[Value], spellings: Spellings) -> dict[str, float]:
-        """What speaks for the first of one attribute's values."""
-        best, attribute = rivals[0], name_key(rivals[0].attribute)
-        log_odds = math.log((best.score + 1e-4) / (1 - best.score + 1e-4))
-        is_known = spellings.knows(attribute, best.value)
-        return {
-            _SCORE: log_odds,
-            _KNOWN: is_known,
-            " agreement": self.agreement.get(attribute, {}).get(value_key(best.value), 0.0),
-            " rival": rivals[1].score if len(rivals) > 1 else 0.0,
-            " description": best.field == "description",
-            attribute: 1.0,
-            f"{_SCORE} of {attribute}": log_odds * OWN_SLOPE,
-            f"{_KNOWN} of {attribute}": is_known,
-        }
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        if "slope" in fields:
+            fields["offsets"] |= {SCORE: fields["slope"], KNOWN: fields["known"]}
+        return fields
 
-    def confidence(self, rivals: Sequence[Value], spellings: Spellings) -> float | None:
-        if not (curve := self.curves.get(name_key(rivals[0].attribute)) or self.curves.get(RARE)):
-            return None
-        evidence = self.evidence(rivals, spellings)
-        rank = self.slope * evidence.pop(_SCORE) + self.known * evidence.pop(_KNOWN)
-        rank += sum(self.offsets.get(name, 0.0) * amount for name, amount in evidence.items())
-        if step := bisect_right(curve.ranks, rank + 1e-3):  # stored ranks are rounded
-            return curve.precisions[step - 1]
-        return min(curve.precisions[0], rivals[0].score)  # lower than any that was judged
+    def ranked(self, candidates: Sequence[Candidate]) -> Iterator[tuple[int, Value, float, str]]:
+        """One attribute's values that are worth giving: each one's number, itself, rank and curve.
 
-
-def calibrate(
-    learnt: Sequence[Labelled],
-    spellings: Spellings,
-    held: Sequence[Labelled],
-    found: Sequence[Sequence[Value]],
-    *,
-    partial: bool,
-) -> Calibration:
-    """The `spellings` are those of the `learnt` rows, none of which is like a `held` one."""
-    calibration = Calibration(agreement=learn_agreement(learnt))
-    answers = []
-    for row, values in zip(held, found, strict=True):
-        truth = row.truth
-        answers += [
-            Answer(
-                key,
-                calibration.evidence(rivals, spellings),
-                is_right(rivals[0].value, truth.get(key, [])),
-                row.weight,
-            )
-            for key, rivals in by_attribute(values).items()
-            if key in truth or not partial
+        Further values and guesses have curves of their own, so that the best do not carry them.
+        """
+        ranks = [
+            sum(self.offsets.get(n, 0.0) * amount for n, amount in each.evidence.items())
+            for each in candidates
         ]
-    if len(answers) < LEAST_ANSWERS:
+        values = [
+            each.value._replace(score=_chance(rank + self.bias))
+            if each.is_weighed and self.offsets
+            else each.value
+            for each, rank in zip(candidates, ranks, strict=True)
+        ]
+        is_first = True
+        for number in sorted(range(len(values)), key=lambda n: (-values[n].score, values[n].value)):
+            each, value = candidates[number], values[number]
+            if each.is_weighed and value.score < LEAST_CHANCE:
+                continue
+            curve = name_key(value.attribute) + ("" if value.field else "\tinferred")
+            yield (
+                number,
+                value,
+                ranks[number],
+                curve + ("" if is_first or each.is_multiple else "\tfurther"),
+            )
+            is_first &= each.is_unlisted
+
+    def with_confidence(self, candidates: Sequence[Candidate]) -> Iterator[Value]:
+        for _, value, rank, name in self.ranked(candidates):
+            if not (curve := self.curves.get(name) or ("\t" not in name and self.curves.get(RARE))):
+                yield value
+            elif place := bisect_right(curve.ranks, rank + 1e-3):  # stored ranks are rounded
+                yield value._replace(confidence=curve.precisions[place - 1])
+            else:  # lower than any that was judged
+                yield value._replace(confidence=min(curve.precisions[0], value.score))
+
+
+def log_odds(chance: float) -> float:
+    return math.log((chance + 1e-4) / (1 - chance + 1e-4))
+
+
+def calibrate(judged: Sequence[Judged], agreement: Agreement) -> Calibration:
+    if len(judged) < LEAST_ANSWERS:
         return Calibration()
-    weights, ranks = _ranking(answers)
-    calibration.slope, calibration.known = weights.pop(_SCORE), weights.pop(_KNOWN, 0.0)
-    calibration.offsets, calibration.curves = weights, _curves(answers, ranks)
+    calibration = _ranking(judged)
+    answers = [
+        (curve, rank, each.are_right[number], each.weight)
+        for each in judged
+        for number, _, rank, curve in calibration.ranked(each.candidates)
+    ]
+    calibration.agreement, calibration.curves = agreement, _curves(answers) if answers else {}
     return calibration
 
 
-def _ranking(answers: Sequence[Answer]) -> tuple[dict[str, float], Numbers]:
-    """The weight of each piece of evidence, and each answer's rank by them."""
+def _chance(rank: float) -> float:
+    return (1 + math.tanh(rank / 2)) / 2
+
+
+def _ranking(judged: Sequence[Judged]) -> Calibration:
     from sklearn.feature_extraction import DictVectorizer
     from sklearn.linear_model import LogisticRegression
 
-    right = [answer.is_right for answer in answers]
+    right = [is_right for each in judged for is_right in each.are_right]
     encoder = DictVectorizer()
-    features = encoder.fit_transform(answer.evidence for answer in answers)
-    names = encoder.feature_names_
+    features = encoder.fit_transform(c.evidence for each in judged for c in each.candidates)
     if len(set(right)) == 1:
-        weights = {name: float(name == _SCORE) for name in names}
-    else:
-        fitted = LogisticRegression(C=0.5, max_iter=1_000).fit(features, right).coef_[0]
-        weights = dict(zip(names, fitted.round(4).tolist(), strict=True))
-        # Noise must not put low scores above high ones.
-        weights[_SCORE] = max(weights[_SCORE], 0.01)
-        for name in (name for name in names if name.startswith(f"{_SCORE} of ")):
-            weights[name] = max(weights[name], (0.01 - weights[_SCORE]) / OWN_SLOPE)
-    return weights, features @ np.array(list(weights.values()))
+        weights = {name: float(name.endswith((SCORE, " odds"))) for name in encoder.feature_names_}
+        return Calibration(offsets=weights, bias=5 if right[0] else -5)
+    fitted = LogisticRegression(C=0.5, solver="newton-cg").fit(features, right)
+    weights = dict(zip(encoder.feature_names_, fitted.coef_[0].round(4).tolist(), strict=True))
+    # Noise must not put low scores above high ones.
+    weights[SCORE] = max(weights.get(SCORE, 0), 0.01)
+    for name in (name for name in weights if name.startswith(f"{SCORE} of ")):
+        weights[name] = max(weights[name], (0.01 - weights[SCORE]) / OWN_SLOPE)
+    return Calibration(offsets=weights, bias=round(fitted.intercept_[0], 4))
 
 
-def _curves(answers: Sequence[Answer], ranks: Numbers) -> dict[str, Curve]:
+def _curves(answers: Sequence[tuple[str, float, bool, float]]) -> dict[str, Curve]:
     from sklearn.isotonic import IsotonicRegression
 
-    attributes, _, right, weights = map(np.array, zip(*answers, strict=True))
+    names, *columns = zip(*answers, strict=True)
+    ranks, right, weights = map(np.array, columns)
     steps = np.unique(np.quantile(ranks, np.linspace(0, 1, CURVE_POINTS), method="lower"))
     # One right and one wrong answer are added, so that a few lucky ones promise little.
-    above = (ranks >= steps[:, None]).sum(1)
+    above = len(ranks) - np.searchsorted(np.sort(ranks), steps)
     chances = (IsotonicRegression().fit(ranks, right).predict(steps) * above + 1) / (above + 2)
-    curves = {}
-    for name in np.unique(attributes).tolist():
-        if (own := attributes == name).sum() >= LEAST_OWN_ANSWERS:
+    groups, curves = defaultdict(list), {}
+    for number, name in enumerate(names):
+        groups[name].append(number)
+    for name, own in sorted(groups.items()):
+        if len(own) >= LEAST_OWN_ANSWERS:
             precisions = _precisions(
                 ranks[own] >= steps[:, None], right[own], weights[own], chances
-            )
+            ).round(3)
+            rises = np.diff(precisions, prepend=-1) != 0
             curves[name] = Curve(
-                ranks=steps.round(4).tolist(), precisions=precisions.round(4).tolist()
+                ranks=steps[rises].round(4).tolist(), precisions=precisions[rises].tolist()
             )
     return curves
 

@@ -7,7 +7,7 @@ from decimal import ROUND_HALF_UP, Decimal
 from typing import NamedTuple
 
 from avepipe.cleaning import units
-from avepipe.config import Quantity
+from avepipe.core.schema import Attribute
 from avepipe.errors import InputError
 
 # A larger unit, and the smaller one that may add to it: `1 lb 4 oz`.
@@ -64,8 +64,9 @@ class Amount(NamedTuple):
     unit: str
 
 
-def read_quantity(text: str, rule: Quantity) -> str | None:
+def read_quantity(text: str, rule: Attribute) -> str | None:
     """The number of `rule.unit` that the text states."""
+    assert rule.unit
     if len(text) > MAX_LENGTH or not (amounts := _amounts(_plain(text), rule)):
         return None
     sizes = [units.convert(*amount, rule.unit) for amount in amounts]
@@ -76,6 +77,12 @@ def read_quantity(text: str, rule: Quantity) -> str | None:
     )
     exact = [size for size, amount in zip(sizes, amounts, strict=True) if size == amount.number]
     return _written((exact or sizes)[0], rule.decimals) if is_restated else None
+
+
+def written_unit(text: str) -> str | None:
+    """The unit after the text's first number, as a rule would name it."""
+    match = _AMOUNT.match(_BEFORE.sub("", _plain(text)))
+    return next(iter(units.meanings(match["unit"]).values()), None) if match else None
 
 
 def read_count(text: str) -> str | None:
@@ -90,17 +97,18 @@ def read_count(text: str) -> str | None:
     return str(_COUNTS[numeral]) if numeral in _COUNTS else None
 
 
-def with_pint_units(attribute: str, rule: Quantity) -> Quantity:
+def with_pint_units(rule: Attribute) -> Attribute:
     """The rule, with its units by Pint's names."""
     try:
-        unit, bare = units.pint_name(rule.unit), rule.bare_unit and units.pint_name(rule.bare_unit)
+        unit, bare = (
+            units.pint_name(rule.unit or ""),
+            rule.bare_unit and units.pint_name(rule.bare_unit),
+        )
         units.convert(1.0, bare or unit, unit)
         if bare and units.dimension_of(bare) != units.dimension_of(unit):
             raise ValueError(f"{bare} does not convert to {unit}")
     except Exception as error:  # Pint's parser raises whatever Python's does
-        raise InputError(
-            f"Bad unit under normalize.{attribute}: {error}. Use Pint's names, such as cm, g or ml."
-        ) from None
+        raise InputError(f"bad unit: {error}. Use Pint's names, such as cm, g or ml") from None
     return rule.model_copy(update={"unit": unit, "bare_unit": bare})
 
 
@@ -110,8 +118,9 @@ def _plain(text: str) -> str:
     return unicodedata.normalize("NFKC", spaced).replace("\N{FRACTION SLASH}", "/").strip()
 
 
-def _amounts(text: str, rule: Quantity) -> list[Amount] | None:
+def _amounts(text: str, rule: Attribute) -> list[Amount] | None:
     """None unless the text is made of amounts in the rule's dimension, and of nothing else."""
+    assert rule.unit
     text = _BEFORE.sub("", text)
     matches, dimension = list(_AMOUNT.finditer(text)), units.dimension_of(rule.unit)
     if "".join(match[0] for match in matches) != text:

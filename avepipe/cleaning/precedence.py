@@ -1,20 +1,21 @@
 """Precedence: which value is published for each attribute, and what a person should look at."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from avepipe.cleaning.normalize import Normalize
-from avepipe.core.answers import best_values, is_right, plain
+from avepipe.cleaning.rules import Rules
+from avepipe.core.answers import by_attribute, is_right, plain, value_key
 from avepipe.core.markup import decode_entities
 from avepipe.core.names import name_key
-from avepipe.core.products import Value
+from avepipe.core.products import MODEL, PERSON, SELLER
 
-SELLER, MODEL, PERSON = "seller", "model", "person"
 UNSURE = "below the target precision"
 DISAGREES = "differs from the seller"
 TEXT_CHANGED = "text changed since the correction"
-REASONS = (UNSURE, DISAGREES, TEXT_CHANGED)
+UNLISTED = "not in the list"
+REASONS = (UNSURE, DISAGREES, TEXT_CHANGED, UNLISTED)
+WORTH_A_LOOK = 0.5  # the least confidence at which a guess, or one more value, goes to review
 
 
 class Suggestion(NamedTuple):
@@ -24,6 +25,8 @@ class Suggestion(NamedTuple):
     confidence: float | None
     model_version: str
     score: float = 0.0
+    source: str = MODEL
+    category: str | None = None  # that the product was read in
 
 
 class Correction(NamedTuple):
@@ -45,21 +48,16 @@ class Decision(NamedTuple):
     source: str | None  # None if nothing is published
     values: list[str]
     normalized: list[str | None]
-    suggestion: str | None
-    confidence: float | None
-    model_version: str | None
+    filled: list[Suggestion]  # the values, if they are the model's
+    suggested: list[Suggestion]
     review: str | None  # why it is in the review queue
-
-
-def meets(found: Suggestion | Value, target_precision: float) -> bool:
-    return (found.confidence or 0) >= target_precision
 
 
 @dataclass(frozen=True)
 class Policy:
     target_precision: float
     is_placeholder: Callable[[str], bool]
-    normalize: Normalize
+    rules: Rules
 
     def decide(
         self,
@@ -75,11 +73,11 @@ class Policy:
             given.setdefault(name_key(name), []).extend(values)
             names[name_key(name)] = name
         corrected = {name_key(c.attribute): c for c in corrections}
-        found = best_values(s for s in suggestions if not self.is_placeholder(s.value))
-        named: Mapping[str, Correction | Suggestion] = {**corrected, **found}
-        names |= {key: item.attribute for key, item in named.items()}
+        found = by_attribute(s for s in suggestions if not self.is_placeholder(s.value))
+        names |= {key: correction.attribute for key, correction in corrected.items()}
+        names |= {key: best.attribute for key, (best, *_) in found.items()}
         return [
-            self._decide(category, name, given.get(key, []), found.get(key), corrected.get(key))
+            self._decide(category, name, given.get(key, []), found.get(key, []), corrected.get(key))
             for key, name in sorted(names.items())
         ]
 
@@ -88,25 +86,73 @@ class Policy:
         category: str,
         name: str,
         given: list[str],
-        best: Suggestion | None,
+        found: list[Suggestion],
         correction: Correction | None,
     ) -> Decision:
-        shown = dict.fromkeys(decode_entities(value).strip() for value in given)
-        values = [value for value in shown if not self.is_placeholder(value)]
+        category = (found and found[0].category) or category  # it may have moved to `Sale` since
+        shown = (decode_entities(value).strip() for value in given)
+        real = (value for value in shown if not self.is_placeholder(value))
+        values = list(
+            dict.fromkeys(p for value in real for p in self.rules.parts(category, name, value))
+        )
         source, review = (SELLER, DISAGREES) if values else (None, UNSURE)
         if correction and correction.stands(given, values):
             source, values = PERSON, correction.values
             review = "" if correction.same_text else TEXT_CHANGED
-        normalized = [self.normalize(category, name, value) for value in values]
-        if not best:
+        offers, unlisted = self._offers(category, name, found)
+        sure = [each for each in offers if (each.confidence or 0) >= self.target_precision]
+        if not source:
+            return _filled(name, offers, sure, unlisted)
+
+        normalized = [self.rules.normalize(category, name, value) for value in values]
+        rivals = [each for each in offers if each.source == MODEL or each in sure]
+        if not rivals:
             reason = review if review == TEXT_CHANGED and values else None
-            return Decision(name, source, values, normalized, None, None, None, reason)
-        if not source and meets(best, self.target_precision):
-            source, values, normalized = MODEL, [plain(best.value)], [best.normalized]
-        agrees = is_right(best.value, values) or (
-            best.normalized is not None and best.normalized in normalized
+            return Decision(name, source, values, normalized, [], [], reason)
+        agrees = any(
+            is_right(each.value, values) or (each.normalized or "") in normalized for each in rivals
         )
         return Decision(
-            name, source, values, normalized, plain(best.value), best.confidence,
-            best.model_version, None if agrees else review or None,
-        )  # fmt: skip
+            name, source, values, normalized, [], rivals, None if agrees else review or None
+        )
+
+    def _offers(
+        self, category: str, name: str, found: list[Suggestion]
+    ) -> tuple[list[Suggestion], list[Suggestion]]:
+        """What the rule lets the model publish, best first, and the spans that it does not list."""
+        rule, offers, unlisted = self.rules.of(category, name), dict[str, Suggestion](), []
+        for each in (each for each in found if each.source == MODEL or rule.infer):
+            for part in self.rules.parts(category, name, each.value):
+                form = (
+                    each.normalized
+                    if part == each.value
+                    else self.rules.normalize(category, name, part)
+                )
+                text = form if rule.is_closed else plain(part)
+                offer = each._replace(value=text or plain(part), normalized=form)
+                if text:
+                    offers.setdefault(form or value_key(part), offer)
+                elif each.source == MODEL:
+                    unlisted.append(offer)
+        return list(offers.values())[: None if rule.multiple else 1], unlisted
+
+
+def _filled(
+    name: str, offers: list[Suggestion], sure: list[Suggestion], unlisted: list[Suggestion]
+) -> Decision:
+    filled = [each for each in sure if each.source == MODEL] or sure  # what is stated beats a guess
+    unsure = [
+        each
+        for place, each in enumerate(offers)
+        if each not in sure
+        and ((each.confidence or 0) >= WORTH_A_LOOK or (not place and each.source == MODEL))
+    ]
+    suggested, review = filled + unsure, UNSURE if unsure else None
+    if unlisted and all(
+        each.source != MODEL or each.score <= unlisted[0].score for each in suggested
+    ):
+        suggested, review = unlisted[:1], UNLISTED
+    values, normalized = [each.value for each in filled], [each.normalized for each in filled]
+    return Decision(
+        name, filled[0].source if filled else None, values, normalized, filled, suggested, review
+    )

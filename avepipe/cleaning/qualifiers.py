@@ -76,7 +76,7 @@ def as_meant(text: str, place: Place, attribute: str, is_known: IsKnown) -> Plac
     def follows(pattern: regex.Pattern[str]) -> regex.Match[str] | None:
         return pattern.match(text, max(start - _REACH, 0), start)
 
-    about = _topics(attribute)
+    about = topics(attribute)
     if about & {"compatibility", "absence"}:
         return place
     if value[0].isalpha() and follows(_DENIED):
@@ -104,7 +104,7 @@ def as_meant(text: str, place: Place, attribute: str, is_known: IsKnown) -> Plac
 
 
 @cache
-def _topics(attribute: str) -> set[str]:
+def topics(attribute: str) -> set[str]:
     name = attribute.lower().replace("_", " ")
     return {topic for topic, words in _TOPICS.items() if regex.search(words, name)}
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from pydantic import BaseModel
 
 from avepipe.core.answers import plain, value_key
+from avepipe.core.categories import Categories
 from avepipe.core.labels import Labelled
 from avepipe.core.names import name_key
 
@@ -59,14 +60,21 @@ class Mapped(BaseModel):
 class Spellings(BaseModel):
     commonest: Commonest = {}  # in the labels
     sellers: Commonest = {}  # in the whole catalog's own values, which a title must not outvote
+    synonyms: Commonest = {}  # the entry of a list that a phrase was seen to stand for
     mapped: dict[str, dict[str, Mapped]] = {}  # by category, then attribute
 
     def normalize(self, category: str, attribute: str, value: str) -> str | None:
-        if mapped := self.mapped.get(name_key(category), {}).get(name_key(attribute)):
+        if mapped := self.mapped.get(self._mapped_categories.find(category) or "", {}).get(
+            name_key(attribute)
+        ):
             return mapped.normalize(value)
         name, key = name_key(attribute), value_key(value)
         known = self.sellers.get(name, {}).get(key) or self.commonest.get(name, {}).get(key)
         return known or plain(value)
+
+    @cached_property
+    def _mapped_categories(self) -> Categories:
+        return Categories(self.mapped)
 
     def knows(self, attribute: str, value: str) -> bool:
         return value_key(value) in self.commonest.get(name_key(attribute), {})
@@ -82,7 +90,7 @@ def learn_spellings(labels: Sequence[Labelled]) -> Spellings:
     spellings = Spellings(commonest=commonest_spellings(counts))
     pairs = defaultdict(list)
     for row in labels:
-        for name, value, result in _pairs(row):
+        for name, value, result in normalized_pairs(row):
             pairs[name_key(row.product.category), name_key(name)].append((value, result))
     for (category, name), seen in sorted(pairs.items()):
         spellings.mapped.setdefault(category, {})[name] = _learn_mapping(seen)
@@ -100,7 +108,7 @@ def commonest_spellings(uses: Mapping[tuple[str, str], int]) -> Commonest:
     return commonest
 
 
-def _pairs(row: Labelled) -> Iterator[tuple[str, str, str]]:
+def normalized_pairs(row: Labelled) -> Iterator[tuple[str, str, str]]:
     """Several values may share one normalized form. Otherwise they pair off in order."""
     for name, results in row.normalized.items():
         values = row.attributes.get(name, [])

@@ -7,9 +7,27 @@ from typer import Option
 from avepipe.cli import show
 from avepipe.cli.flags import INFERENCE, LAYOUT, PUBLISHING, start_spark, with_config
 from avepipe.config import Config
+from avepipe.io.schema_files import schema_writer
 
 
-@with_config("catalog", "model", "out", *INFERENCE, *LAYOUT)
+@with_config("catalog", "warehouse", "out", *LAYOUT)
+def schema(
+    config: Config,
+    infer: Annotated[
+        bool, Option("--infer", help="Let the model guess wherever there is a list.")
+    ] = False,
+) -> None:
+    """Draft a schema from a catalog's values, or write out a warehouse's. YAML or a sheet."""
+    schema_writer(config.required("out"))
+    spark = start_spark(config, "warehouse" if config.warehouse else "catalog")
+    from avepipe.pipelines.schema import schema
+
+    written = schema(spark, config, infer=infer)
+    counts = f"{len(written.names):,} attributes and {len(written.categories):,} categories"
+    show.line(f"Wrote {counts} to {config.out}")
+
+
+@with_config("catalog", "model", "schema", "out", *INFERENCE, *LAYOUT)
 def extract(config: Config) -> None:
     """Write a catalog's values as plain Parquet."""
     spark = start_spark(config, "catalog", "model", "out")

@@ -67,7 +67,7 @@ def neighbours(
         )
 
 
-@with_config("labels", "out", "vectors", "general", "optimizer", *LAYOUT)
+@with_config("labels", "schema", "out", "vectors", "general", "optimizer", *LAYOUT)
 def train_ner(config: Config) -> None:
     """Train a CRF for each category, on complete labels only.
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from avepipe.cleaning.schema_checks import load_schema
 from avepipe.config import Config
 from avepipe.core.steps import step
 from avepipe.errors import InputError
@@ -33,6 +34,7 @@ INFERENCE = {
     "precision": ("NAME", "auto (int8 on a CPU, float16 on a GPU) or float32."),
 }
 PUBLISHING = {
+    "schema": ("FILE", "The attributes that are wanted, and their rules: YAML or a spreadsheet."),
     "target_precision": ("SHARE", "How right filled values must be (0.9)."),
     "force": ("CHECK...", "Publish although this check fails."),
 }
@@ -118,7 +120,11 @@ def configured(file: str | None, given: dict[str, Any], offered: Sequence[str]) 
     for name, flag in given.items():
         section, _, key = KEYS.get(name, name).rpartition(".")
         (settings.setdefault(section, {}) if section else settings)[key] = _parsed(name, flag)
+    if "warehouse" in given and "catalog" not in given and "schema" not in offered:
+        settings["catalog"] = ""  # `schema --warehouse` must not draft from the config's catalog
     config = load_config(file, **settings)
+    if "schema" in offered and config.schema is not None:  # its faults show before Spark starts
+        config = config.model_copy(update={"schema": load_schema(config.schema)})
     if "labels" in offered and "catalog" not in offered:  # so the flags describe the labels
         own = {key: getattr(config, key) for key in settings}
         return config.model_copy(

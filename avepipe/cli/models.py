@@ -5,16 +5,17 @@ from typing import Annotated
 
 from typer import Option
 
+from avepipe.cleaning.schema_checks import load_schema
 from avepipe.cleaning.spellings import Commonest
 from avepipe.cli import show
 from avepipe.cli.flags import INFERENCE, LAYOUT, start_spark, with_config
 from avepipe.config import Config
 from avepipe.core.labels import Labelled, as_partial
+from avepipe.core.names import by_key
 from avepipe.core.steps import log
 from avepipe.errors import InputError, some_of
 from avepipe.extractors.model import load_model
 from avepipe.io.label_files import read_labels
-from avepipe.labelling.sellers import AttributeCounts
 from avepipe.pipelines.train import load_teacher
 
 
@@ -22,6 +23,7 @@ from avepipe.pipelines.train import load_teacher
     "labels",
     "catalog",
     "warehouse",
+    "schema",
     "out",
     "partial",
     "unlabelled",
@@ -43,10 +45,9 @@ def train(config: Config) -> None:
     ):
         raise InputError("--out would replace the teacher. Give it another folder.")
     teacher = load_teacher(config.teacher) if config.teacher else None
-    attribute_counts: list[AttributeCounts] = []
     spellings = None
     if is_from_catalog := bool(config.catalog or config.warehouse):
-        rows, attribute_counts, spellings = _catalog_labels(config)
+        rows, spellings = _catalog_labels(config)
     elif config.labels:
         rows = read_labels(config.labels, config.labels_layout)
     else:
@@ -57,22 +58,30 @@ def train(config: Config) -> None:
 
         spark = start_spark(config)
         unlabelled = unlabelled_products(
-            spark, config.unlabelled, config.layout, rows, config.training
+            spark,
+            config.unlabelled,
+            config.layout,
+            rows,
+            load_schema(config.schema),
+            config.training,
         )
     trained = train(
         rows,
         out,
         config.training,
+        schema=config.schema,
         partial=config.partial or is_from_catalog,
         unlabelled=unlabelled,
         teacher=teacher,
         seller_spellings=spellings,
     )
-    show.attribute_counts(attribute_counts, trained.held_out)
+    accounts = by_key(account.attribute for account in trained.accounts)
+    others = by_key([*(name for row in rows for name in row.attributes), *config.attribute_columns])
+    show.accounts(trained, [name for key, name in others.items() if key not in accounts])
     show.trained(trained, out)
 
 
-def _catalog_labels(config: Config) -> tuple[list[Labelled], list[AttributeCounts], Commonest]:
+def _catalog_labels(config: Config) -> tuple[list[Labelled], Commonest]:
     given = read_labels(config.labels, config.labels_layout) if config.labels else []
     spark = start_spark(config)
     from avepipe.pipelines.catalog_labels import LabelSources, catalog_labels
@@ -83,7 +92,7 @@ def _catalog_labels(config: Config) -> tuple[list[Labelled], list[AttributeCount
         config.warehouse,
         given if config.partial else as_partial(given),
     )
-    labels, counts, attribute_counts, corrections, spellings = catalog_labels(
+    labels, counts, corrections, spellings = catalog_labels(
         spark, sources, config.training, config.placeholders
     )
     if counts and counts.rejected:
@@ -95,10 +104,10 @@ def _catalog_labels(config: Config) -> tuple[list[Labelled], list[AttributeCount
     elif config.warehouse:
         show.line(f"There is no warehouse at {config.warehouse}, so there are no corrections.")
     show.line(f"Learning from {len(labels):,} products.")
-    return labels, attribute_counts, spellings
+    return labels, spellings
 
 
-@with_config("model", "labels", "partial", *INFERENCE, *LAYOUT)
+@with_config("model", "labels", "schema", "partial", *INFERENCE, *LAYOUT)
 def evaluate(
     config: Config,
     normalized: Annotated[
@@ -110,10 +119,10 @@ def evaluate(
     from avepipe.pipelines.evaluate import evaluate
 
     rows = read_labels(config.required("labels"), config.layout)
-    model = load_model(config.required("model"), config.inference, normalize=config.normalize)
+    model = load_model(config.required("model"), config.inference, schema=config.schema)
     scores = evaluate(model, rows, partial=config.partial, normalized=normalized)
     if unknown := [
-        name for name in {row.product.category for row in rows} if not model.covers(name)
+        name for name in {row.product.category for row in rows} if not model.categories.find(name)
     ]:
         log.warning(
             "Counted as missed, in categories the model lacks: %s", some_of(sorted(unknown))

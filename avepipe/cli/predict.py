@@ -5,17 +5,19 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from avepipe.cleaning.placeholders import placeholder_test
+from avepipe.cleaning.precedence import Policy, Suggestion
 from avepipe.cli import show
 from avepipe.cli.flags import INFERENCE, with_config
 from avepipe.config import Config
-from avepipe.core.products import Product
+from avepipe.core.products import Product, Value
 from avepipe.errors import InputError
 from avepipe.extractors.model import load_model
 from avepipe.io.files import read_text
 from avepipe.pipelines.evaluate import unknown_category
 
 
-@with_config("model", "target_precision", *INFERENCE)
+@with_config("model", "schema", "target_precision", *INFERENCE)
 def predict(
     config: Config,
     titles: Annotated[list[str] | None, Argument(metavar="[TITLE]...")] = None,
@@ -25,14 +27,25 @@ def predict(
     ] = None,
 ) -> None:
     """Show the values in titles, and which would be published. Without any, read standard input."""
-    extractor = load_model(config.required("model"), config.inference, normalize=config.normalize)
+    extractor = load_model(config.required("model"), config.inference, schema=config.schema)
     category = category or config.default_category
-    if not category or not extractor.covers(category):
+    if not category or not extractor.categories.find(category):
         raise unknown_category(extractor, category)
     titles = _titles(titles or [], file)
     found = extractor.extract([Product(category, title) for title in titles])
+    policy = Policy(config.target_precision, placeholder_test(config.placeholders), extractor.rules)
     for title, values in zip(titles, found, strict=True):
-        show.values(title, values, config)
+        show.values(title, values, _published(policy, category, values))
+
+
+def _published(policy: Policy, category: str, values: list[Value]) -> list[Value]:
+    """For a product with no seller's values. Each suggestion carries its value's number."""
+    suggestions = [
+        Suggestion(v.attribute, v.value, v.normalized, v.confidence, str(n), v.score, v.source)
+        for n, v in enumerate(values)
+    ]
+    decisions = policy.decide(category, [], suggestions, [])
+    return [values[int(each.model_version)] for decision in decisions for each in decision.filled]
 
 
 def _titles(arguments: list[str], file: str | None) -> list[str]:

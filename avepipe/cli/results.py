@@ -44,7 +44,7 @@ def export(
     show.line(f"Wrote {rows:,} {'values to review' if review else 'products'} to {config.out}")
 
 
-@with_config("warehouse")
+@with_config("warehouse", "schema")
 def review(
     config: Config,
     apply: Annotated[str, Option(metavar="FILE", help="A filled-in `export --review` file.")],

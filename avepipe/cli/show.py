@@ -1,5 +1,6 @@
 """What commands print. Listing text is never read as markup."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import TYPE_CHECKING
@@ -7,14 +8,10 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.table import Table
 
-from avepipe.cleaning.placeholders import placeholder_test
-from avepipe.cleaning.precedence import meets
-from avepipe.config import Cleaning
 from avepipe.core.answers import plain
 from avepipe.core.metrics import Evaluation, Score
-from avepipe.core.products import Value
+from avepipe.core.products import INFERRED, Value
 from avepipe.errors import some_of
-from avepipe.labelling.sellers import AttributeCounts
 from avepipe.pipelines.train import Trained
 
 if TYPE_CHECKING:
@@ -41,19 +38,16 @@ def table(headers: Sequence[str], rows: Sequence[Sequence[str]], *, left: int = 
     console.print(grid)
 
 
-def values(title: str, found: Sequence[Value], cleaning: Cleaning) -> None:
-    is_placeholder = placeholder_test(cleaning.placeholders)
-
+def values(title: str, found: Sequence[Value], published: Sequence[Value]) -> None:
     def cells(value: Value) -> list[str]:
-        is_published = meets(value, cleaning.target_precision) and not is_placeholder(value.value)
         # Rounded down, so that a value under the target never seems to meet it.
         confidence = "-" if value.confidence is None else f"{value.confidence:.4f}"[:4]
-        where = " (description)" if value.field == "description" else ""
+        where = "" if value.field == "title" else f" ({value.field or INFERRED})"
         shown = [value.attribute, plain(value.value) + where, value.normalized or "-"]
-        return [*shown, f"{value.score:.2f}", confidence, "yes" if is_published else "no"]
+        return [*shown, f"{value.score:.2f}", confidence, "yes" if value in published else "no"]
 
     heading(title)
-    if rows := [cells(v) for v in sorted(found, key=lambda v: (v.field != "title", v.start))]:
+    if rows := [cells(v) for v in sorted(found, key=lambda v: (v.field != "title", v.place))]:
         table(
             ["attribute", "value", "normalized", "score", "confidence", "published"], rows, left=3
         )
@@ -67,22 +61,31 @@ def trained(result: Trained, out: str) -> None:
             f"{len(unfound):,} of {result.unfound.out_of:,} labelled values were not found in "
             f"their text, such as {some_of(map(repr, unfound[:3]))}."
         )
-    line(f"{held_out(result.held_out)}, at a threshold of {result.manifest.settings['threshold']}.")
+    threshold = result.manifest.settings.get("threshold")
+    line(held_out(result.held_out) + (f", at a threshold of {threshold}." if threshold else "."))
     if not result.is_calibrated:
         line("That is too few to measure precision by, so every value will go to review.")
     line(f"Wrote model {result.manifest.model_version} to {out}")
 
 
-def attribute_counts(attributes: Sequence[AttributeCounts], scores: Evaluation) -> None:
-    rows = []
-    for name, given, found, kept in attributes:
-        score = scores.listed.attributes.get(name)
-        f1 = f"{score.f1:.1f}" if score and score.support else "too few"
-        rows += [(name, f"{given:,}", f"{found / given:.0%}", f1)] if kept else []
-    if rows:
-        table(["attribute", "given by sellers", "in the text", "held-out F1"], rows)
-    if left := [f"{a.attribute} ({a.found:,} of {a.given:,})" for a in attributes if not a.kept]:
-        line(f"Left out, with too few values found in the text: {some_of(left, 200)}")
+def accounts(result: Trained, others: Sequence[str]) -> None:
+    """Every attribute: how well it was learned, or why not. `others` it never came to."""
+    rows, notes = [], defaultdict(list)
+    for each in result.accounts:
+        notes[each.is_learned, each.note].append(each.attribute)
+        if each.is_learned:
+            score = result.held_out.listed.attributes.get(each.attribute)
+            f1 = f"{score.f1:.1f}" if score and score.support else "-"
+            fills = "-" if each.fills is None else f"{each.fills:.0%}"
+            rows.append(
+                (each.attribute, f"{each.given:,}", f"{each.stated / each.given:.0%}", f1, fills)
+            )
+    table(["attribute", "values", "in the text", "held-out F1", "would fill"], rows)
+    notes[False, "not in the schema, or no product has a value"] += others
+    for (is_learned, note), names in sorted(notes.items(), reverse=True):
+        if note and names:
+            line(f"{'Learned, but' if is_learned else 'Not learned'}: {note}.")
+            line(f"  {', '.join(names)}")
 
 
 def held_out(scores: Evaluation) -> str:
@@ -156,7 +159,8 @@ def run(record: "Run", warehouse: str) -> None:
         line(f"Every stored product was derived again, since settings changed: {changed}.")
     changes(record)
     if record.filled or record.to_review or record.extracted:
-        line(f"Filled {record.filled:,} gaps in {warehouse}/enriched_catalog")
+        guesses = f", {record.inferred:,} of them by inference" if record.inferred else ""
+        line(f"Filled {record.filled:,} gaps in {warehouse}/enriched_catalog{guesses}")
     if record.to_review:
         line(f"For `export --review`: {counted(record.to_review)}")
     if record.from_older_model:

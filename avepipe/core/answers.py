@@ -47,6 +47,7 @@ def value_key(value: str) -> str:
     return _SILENT.sub("", unicodedata.normalize("NFC", plain(value)).casefold()).strip()
 
 
+@lru_cache(maxsize=2**16)
 def _letters(value: str) -> str:
     """`1.5` is not `15`, nor `A+` `A`."""
     return re.sub(r"(?<!\d)[^\w+]|[^\w+](?!\d)", "", value_key(value))

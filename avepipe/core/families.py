@@ -65,10 +65,10 @@ def each_family_once(labels: Sequence[Labelled], *, partial: bool) -> list[Label
 def held_out_share(labels: Sequence[Labelled]) -> float:
     """A tenth, or up to three where a tenth has under 100 values: too few to calibrate on.
 
-    A large set spares up to a fifth, which measures its rarer attributes too.
+    A large set spares up to a fifth, or 10,000 rows, which measures its rarer attributes too.
     """
     values = sum(bool(given) for row in labels for given in row.attributes.values())
-    return min(max(100 / values, 0.1, min(len(labels) / 100_000, 0.2)), 0.3)
+    return min(max(100 / values, 0.1, min(len(labels) / 100_000, 0.2, 10_000 / len(labels))), 0.3)
 
 
 def hold_out(

@@ -1,6 +1,6 @@
 """Labelled products, and choosing what to learn from."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from avepipe.core.names import by_key, name_key
 from avepipe.core.products import Product, read_texts
 from avepipe.core.tokens import find_spans
-from avepipe.errors import InputError, some_of
+from avepipe.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Labelled:
     attributes: dict[str, list[str]]
     normalized: dict[str, list[str]] = field(default_factory=dict)
     weight: float = 1.0  # how many of a catalog's products it stands for
+    by_seller: bool = False  # who may give values that the text does not state
 
     @property
     def truth(self) -> dict[str, list[str]]:
@@ -92,6 +93,7 @@ def combine(*sources: Sequence[Labelled]) -> list[Labelled]:
             earlier,
             attributes=earlier.attributes | row.attributes,
             normalized=earlier.normalized | row.normalized,
+            by_seller=earlier.by_seller and row.by_seller,
         )
     return list(combined.values())
 
@@ -106,27 +108,6 @@ def attributes_by_category(labels: Iterable[Labelled]) -> dict[str, list[str]]:
     return {category: sorted(names) for category, names in sorted(found.items())}
 
 
-def narrow(labels: Sequence[Labelled], chosen: Mapping[str, Iterable[str]]) -> list[Labelled]:
-    """Keep only the chosen attributes in the categories that `chosen` names."""
-    known = {name_key(key): names for key, names in attributes_by_category(labels).items()}
-    kept = {name_key(category): set(map(name_key, names)) for category, names in chosen.items()}
-    for category, names in kept.items():
-        if missing := names - set(map(name_key, known.get(category, []))):
-            raise InputError(
-                f"training.attributes names {some_of(sorted(missing))} in {category!r}, but no "
-                "label gives a value for that. Mend the name, or label some."
-            )
-
-    def narrowed(row: Labelled) -> Labelled:
-        if (names := kept.get(name_key(row.product.category))) is None:
-            return row
-        return replace(
-            row, attributes={n: v for n, v in row.attributes.items() if name_key(n) in names}
-        )
-
-    return [narrowed(row) for row in labels]
-
-
 def unfound_values(labels: Iterable[Labelled]) -> Unfound:
     unfound, total = [], 0
     for row in labels:
@@ -136,3 +117,12 @@ def unfound_values(labels: Iterable[Labelled]) -> Unfound:
             if not any(find_spans(text.tokens, value) for text in texts):
                 unfound.append(value)
     return Unfound(unfound, total)
+
+
+def without(
+    attributes: Mapping[str, Sequence[str]], names: Collection[str]
+) -> dict[str, list[str]]:
+    """Each category's other attributes, if it has any."""
+    names = set(names)
+    kept = {category: [n for n in own if n not in names] for category, own in attributes.items()}
+    return {category: own for category, own in kept.items() if own}

@@ -9,6 +9,7 @@ from avepipe.core.markup import FILLER, blank_markup
 from avepipe.core.tokens import Token, spaced_words, tokenize
 from avepipe.errors import InputError
 
+SELLER, MODEL, INFERRED, PERSON = "seller", "model", "inferred", "person"  # a value's sources
 MAX_LENGTHS = {"product_id": 1_000, "category": 1_000, "title": 2_000, "description": 100_000}
 _CHUNK_CHARACTERS = 500_000
 # For `gc.set_threshold`. At Python's own, half of tokenizing goes on searching tuples for cycles.
@@ -30,12 +31,20 @@ class Product:
 class Value(NamedTuple):
     attribute: str
     value: str
-    field: str
-    start: int
-    end: int
+    field: str | None  # these three are None if the value is inferred
+    start: int | None
+    end: int | None
     score: float
     normalized: str | None = None
     confidence: float | None = None  # see `cleaning.calibration`
+
+    @property
+    def source(self) -> str:
+        return MODEL if self.field else INFERRED
+
+    @property
+    def place(self) -> tuple[int, int]:
+        return self.start or 0, self.end or 0
 
 
 class Failed(list[Value]):
@@ -105,7 +114,8 @@ def select_values(candidates: Iterable[Value]) -> list[Value]:
 
 
 def _clash(one: Value, other: Value) -> bool:
-    overlap = one.field == other.field and one.start < other.end and other.start < one.end
+    (start, end), (other_start, other_end) = one.place, other.place
+    overlap = one.field == other.field and start < other_end and other_start < end
     return overlap or one.value.casefold() == other.value.casefold()
 
 

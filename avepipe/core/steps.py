@@ -10,6 +10,8 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import track
 
+from avepipe.errors import InputError
+
 _Item = TypeVar("_Item")
 log = logging.getLogger("avepipe")
 _timings: ContextVar[tuple[dict[str, float], ...]] = ContextVar("timings", default=())
@@ -21,10 +23,18 @@ def step(name: str) -> Iterator[None]:
     started = time.perf_counter()
     try:
         yield
-    finally:
-        log.info("%s: %.1f s", name, took := time.perf_counter() - started)
-        for seconds in _timings.get():
-            seconds[name] = seconds.get(name, 0) + took
+    except InputError:  # its message is all that there is to say
+        raise
+    except BaseException:
+        _note(name, time.perf_counter() - started)
+        raise
+    _note(name, time.perf_counter() - started)
+
+
+def _note(name: str, took: float) -> None:
+    log.info("%s: %.1f s", name, took)
+    for seconds in _timings.get():
+        seconds[name] = seconds.get(name, 0) + took
 
 
 @contextmanager

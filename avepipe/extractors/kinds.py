@@ -9,8 +9,12 @@ from avepipe.core.products import Extractor
 from avepipe.errors import InputError
 from avepipe.extractors.manifest import Manifest, read_manifest
 
-SPAN, CRF = "ask-and-verify", "crf"
-KINDS = {SPAN: "avepipe.extractors.span.extractor", CRF: "avepipe.extractors.crf.store"}
+SPAN, CRF, CHOICE = "ask-and-verify", "crf", "choice"
+KINDS = {
+    SPAN: "avepipe.extractors.span.extractor",
+    CRF: "avepipe.extractors.crf.store",
+    CHOICE: None,
+}  # the last finds no spans
 
 
 class LoadOptions(NamedTuple):
@@ -19,10 +23,10 @@ class LoadOptions(NamedTuple):
     threshold: float | None
 
 
-def load_extractor(folder: Path, manifest: Manifest, options: LoadOptions) -> Extractor:
+def load_extractor(folder: Path, manifest: Manifest, options: LoadOptions) -> Extractor | None:
     """Imported only now, so that no model needs another kind's libraries."""
-    extractor: Extractor = import_module(KINDS[manifest.kind]).load(folder, manifest, options)
-    return extractor
+    module = KINDS[manifest.kind]
+    return import_module(module).load(folder, manifest, options) if module else None
 
 
 def read_model_manifest(folder: Path) -> Manifest:

@@ -1,6 +1,6 @@
 """YAML whose words stay as typed. Plain YAML reads `010` as 8, and `No` as false."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import yaml
@@ -23,3 +23,19 @@ def load_yaml(text: str, typed_by_yaml: Collection[str] = ()) -> Any:
     if isinstance(content, dict) and (keys := content.keys() & typed_by_yaml):
         content |= {key: value for key, value in yaml.safe_load(text).items() if key in keys}
     return content
+
+
+def yaml_lines(text: str) -> Iterator[tuple[tuple[str, ...], int]]:
+    """The line of each key and each plain item of a list, repeats too, by the keys above it."""
+
+    def walk(node: yaml.Node, above: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], int]]:
+        if len(above) > 6 or isinstance(node, yaml.ScalarNode):  # an alias may hold itself
+            return
+        for item in node.value:
+            key, below = item if isinstance(item, tuple) else (item, item)
+            if isinstance(key, yaml.ScalarNode):
+                yield (*above, key.value), key.start_mark.line + 1
+                yield from walk(below, (*above, key.value))
+
+    if root := yaml.compose(text, yaml.SafeLoader):
+        yield from walk(root, ())

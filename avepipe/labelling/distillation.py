@@ -5,27 +5,29 @@ from dataclasses import replace
 
 from avepipe.config import Training
 from avepipe.core.answers import value_key
-from avepipe.core.labels import Labelled, attributes_by_category
+from avepipe.core.categories import Categories
+from avepipe.core.labels import Labelled
 from avepipe.core.names import by_key, name_key
 from avepipe.core.products import Extractor, Failed, Product, in_chunks
 from avepipe.core.steps import log, with_progress
 from avepipe.errors import InputError, some_of
 
 
-def worth_distilling(unlabelled: Sequence[Product], labels: Sequence[Labelled]) -> list[Product]:
+def worth_distilling(
+    unlabelled: Sequence[Product], labels: Sequence[Labelled], categories: Categories
+) -> list[Product]:
     """Each product of the labels' categories once, unless it is labelled, and so maybe held out."""
-    categories = by_key(attributes_by_category(labels))
     labelled = {value_key(row.product.title) for row in labels}
     products = dict.fromkeys(
         replace(product, category=category)
         for product in unlabelled
-        if (category := categories.get(name_key(product.category)))
+        if (category := categories.find(product.category))
         and value_key(product.title) not in labelled
     )
     if not products:
         raise InputError(
             f"--unlabelled has no new product in the labels' categories: "
-            f"{some_of(categories.values())}. Map its category column, or leave it out."
+            f"{some_of(categories.names)}. Map its category column, or leave it out."
         )
     return list(products)
 
@@ -35,7 +37,9 @@ def teachers_training(student: Training) -> Training:
     if student.encoder:  # which may read a language that `accurate`'s does not
         preset = "fast" if student.preset == "fastest" else student.preset
         return student.model_copy(update={"preset": preset, "layers": None, "inner_size": None})
-    shared = student.model_dump(include={"seed", "held_out_share", "attributes"})
+    shared = student.model_dump(
+        include={"seed", "held_out_share", "max_products", "min_found_share"}
+    )
     return Training(preset="accurate", **shared)
 
 
@@ -51,7 +55,9 @@ def distilled(
         for product, values in zip(chunk, teacher.extract(chunk), strict=True):
             answers: dict[str, list[str]] = {}
             for value in values:
-                if name := spellings[product.category].get(name_key(value.attribute)):
+                if value.field and (
+                    name := spellings[product.category].get(name_key(value.attribute))
+                ):
                     answers.setdefault(name, []).append(value.value)
             rows += [] if isinstance(values, Failed) else [Labelled(product, answers)]
     return rows

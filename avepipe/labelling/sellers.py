@@ -1,69 +1,60 @@
-"""Partial labels from the values that sellers filled in."""
+"""Labels for the span model from values as sellers give them, which the text may not state."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
+from avepipe.cleaning.mentions import Mentions
+from avepipe.cleaning.rules import Rules
 from avepipe.core.labels import Labelled
-from avepipe.core.names import name_key
-from avepipe.core.products import read_texts
+from avepipe.core.products import Text, read_texts
 from avepipe.core.tokens import find_spans, stands_free
 
-LEAST_FOUND = 5
+
+def real_values(
+    given: Mapping[str, list[str]], is_placeholder: Callable[[str], bool]
+) -> dict[str, list[str]]:
+    real = {
+        name: [v for v in values if not is_placeholder(v)] for name, values in sorted(given.items())
+    }
+    return {name: values for name, values in real.items() if values}
 
 
-class AttributeCounts(NamedTuple):
-    """Of the products whose seller gave an attribute, how many have the value in their text."""
+def as_spans(labels: Sequence[Labelled], rules: Rules) -> list[Labelled]:
+    """Values are respelled as the text has them, synonyms too.
 
-    attribute: str
-    given: int
-    found: int
-    kept: bool
-
-
-def seller_labels(
-    listed: Sequence[Labelled],
-    is_placeholder: Callable[[str], bool],
-    least_share: float,
-    always: Collection[str] = (),
-) -> tuple[list[Labelled], list[AttributeCounts]]:
-    """Values are respelled as the text has them. One that the text lacks makes it absent there.
-
-    So the model learns to say "none", and an answer that differs from the seller counts as wrong.
+    A seller's value that the text lacks makes the attribute absent there, so that the model learns
+    to say "none". A label's stays, and teaches nothing.
     """
-    rows = [_located(row, is_placeholder) for row in listed]
-    given = Counter(name for row in rows for name in row.attributes)
-    found = Counter(name for row in rows for name, values in row.attributes.items() if values)
-    wanted = set(map(name_key, always))
-    report = [
-        AttributeCounts(
-            name,
-            count,
-            found[name],
-            name_key(name) in wanted or found[name] >= max(LEAST_FOUND, least_share * count),
-        )
-        for name, count in given.most_common()
-    ]
-    kept = {attribute_counts.attribute for attribute_counts in report if attribute_counts.kept}
-    narrowed = (
-        replace(row, attributes={n: v for n, v in row.attributes.items() if n in kept})
-        for row in rows
-    )
-    return [row for row in narrowed if row.attributes], report
+    listed = {name for _, name, rule in rules.schema.every_rule() if rule.is_listed}
+    mentions = Mentions(rules, listed)
 
-
-def _located(row: Labelled, is_placeholder: Callable[[str], bool]) -> Labelled:
-    texts = read_texts(row.product)
-    attributes = {}
-    for name, values in row.attributes.items():
-        if real := [value for value in values if not is_placeholder(value)]:
-            spelled = (
-                text.value(name, *span, 1.0)
-                for value in real
-                for text in texts
-                for span in find_spans(text.tokens, value)
-                if stands_free(text.tokens, span)
+    def located(row: Labelled) -> Labelled:
+        category, texts, attributes = row.product.category, read_texts(row.product), {}
+        mentioned = mentions.find(row.product, row.attributes.keys()) if listed else []
+        for name, values in row.attributes.items():
+            parts = [part for value in values for part in rules.parts(category, name, value)]
+            found = [] if rules.of(category, name).yes_no else _spelled(texts, name, parts)
+            found += [
+                each.value
+                for each in mentioned
+                if each.attribute == name
+                and rules.answer(category, name, each.value) in rules.answers(row, name)
+            ]
+            is_respelled = (
+                row.by_seller or (found and name in listed) or rules.of(category, name).yes_no
             )
-            attributes[name] = list(dict.fromkeys(found.value for found in spelled if found))
-    return replace(row, attributes=attributes)
+            attributes[name] = list(dict.fromkeys(found)) if is_respelled else parts
+        return replace(row, attributes=attributes)
+
+    return [located(row) if row.by_seller or rules.schema.names else row for row in labels]
+
+
+def _spelled(texts: Sequence[Text], name: str, values: Sequence[str]) -> list[str]:
+    spelled = (
+        text.value(name, *span, 1.0)
+        for value in values
+        for text in texts
+        for span in find_spans(text.tokens, value)
+        if stands_free(text.tokens, span)
+    )
+    return [found.value for found in spelled if found]

@@ -1,7 +1,6 @@
 """What `train` takes from Spark: sellers' values, corrections, and products for a teacher."""
 
 from collections.abc import Sequence
-from itertools import chain
 from typing import NamedTuple
 
 from pyspark.sql import DataFrame, SparkSession
@@ -10,16 +9,16 @@ from pyspark.sql import functions as F
 from avepipe.cleaning.placeholders import placeholder_test
 from avepipe.cleaning.spellings import Commonest, commonest_spellings
 from avepipe.config import Layout, Training
+from avepipe.core.categories import main_category
 from avepipe.core.labels import Labelled, combine, with_first_spellings
-from avepipe.core.names import by_key, name_key
 from avepipe.core.products import Product
+from avepipe.core.schema import Schema
 from avepipe.core.steps import step
-from avepipe.errors import InputError, some_of
-from avepipe.labelling.sellers import AttributeCounts, seller_labels
+from avepipe.labelling.sellers import real_values
 from avepipe.spark.catalog.reader import read_catalog
 from avepipe.spark.catalog.tally import Tally, tally
 from avepipe.spark.catalog.triage import accepted, triage
-from avepipe.spark.columns import is_one_of
+from avepipe.spark.columns import in_python
 from avepipe.spark.jvm import unreadable_as_input_error
 from avepipe.spark.sampling import training_sample
 from avepipe.spark.storage import Location
@@ -32,7 +31,6 @@ MOST_SPELLINGS, LONGEST_SPELLING = 200_000, 100
 class Gathered(NamedTuple):
     labels: list[Labelled]  # partial
     counts: Tally | None  # of the catalog's rows
-    attribute_counts: list[AttributeCounts]
     corrections: int | None  # None if there is no warehouse
     spellings: Commonest
 
@@ -59,32 +57,48 @@ def catalog_labels(
         products = tables.read(PRODUCTS)
     if products is not None and "attributes" not in products.columns:
         products = None
-    listed = [] if products is None else _sample(products, training)
-    always = {*chain(*training.attributes.values()), *chain(*(row.attributes for row in given))}
-    sellers, attribute_counts = seller_labels(
-        listed, placeholder_test(placeholders), training.min_found_share, always
-    )
+    sellers = [] if products is None else seller_sample(products, training, placeholders)
     corrections = _corrections(tables) if tables else []
-    if not (labels := combine(sellers, given, corrections)):
-        raise _nothing_to_learn(attribute_counts)
-    seen = by_key(each.attribute for each in attribute_counts)
-    attribute_counts += [
-        AttributeCounts(n, 0, 0, False) for n in layout.attribute_columns if name_key(n) not in seen
-    ]
-    kept = [name_key(each.attribute) for each in attribute_counts if each.kept]
-    spellings = {} if products is None else _seller_spellings(products, kept)
-    return Gathered(labels, counts, attribute_counts, len(corrections) if root else None, spellings)
+    spellings = {} if products is None else _seller_spellings(products)
+    return Gathered(
+        combine(sellers, given, corrections), counts, len(corrections) if root else None, spellings
+    )
+
+
+def seller_sample(
+    products: DataFrame, training: Training, placeholders: Sequence[str]
+) -> list[Labelled]:
+    """Products with their sellers' values, evenly from the categories."""
+    most, is_placeholder = (
+        max(training.max_products, training.max_listed_products),
+        placeholder_test(placeholders),
+    )
+    rows = (
+        Labelled(
+            product, real_values(row.attributes, is_placeholder), weight=row.weight, by_seller=True
+        )
+        for product, row in training_sample(
+            products.where(F.isnotnull("attributes")), most, training.seed
+        )
+    )
+    return with_first_spellings(row for row in rows if row.attributes)
 
 
 def unlabelled_products(
-    spark: SparkSession, path: str, layout: Layout, labels: Sequence[Labelled], training: Training
+    spark: SparkSession,
+    path: str,
+    layout: Layout,
+    labels: Sequence[Labelled],
+    schema: Schema,
+    training: Training,
 ) -> list[Product]:
     """Up to `training.max_products` that `labels` lack, evenly from the labels' categories."""
     products, _ = accepted_rows(spark, path, layout.model_copy(update={"attribute_columns": {}}))
-    is_known = is_one_of(F.col("category"), {row.product.category for row in labels})
+    known = schema.known_categories({main_category(row.product.category) for row in labels})
+    is_known = in_python(lambda name: bool(known.find(name)), "boolean")(F.col("category"))
     labelled = spark.createDataFrame([(row.product.title,) for row in labels], "title string")
     wanted = products.where(is_known).join(labelled, "title", "left_anti")
-    return [product for product, _ in training_sample(wanted, training)]
+    return [product for product, _ in training_sample(wanted, training.max_products, training.seed)]
 
 
 def accepted_rows(spark: SparkSession, path: str, layout: Layout) -> tuple[DataFrame, Tally]:
@@ -94,12 +108,12 @@ def accepted_rows(spark: SparkSession, path: str, layout: Layout) -> tuple[DataF
     return accepted(rows), counts
 
 
-def _seller_spellings(products: DataFrame, attributes: list[str]) -> Commonest:
+def _seller_spellings(products: DataFrame) -> Commonest:
     """Counted in the whole catalog, so that another sample gives the same ones."""
     uses = (
         products.select(F.explode("attributes").alias("name", "values"))
         .select(F.lower("name").alias("name"), F.explode("values").alias("value"))
-        .where(F.col("name").isin(attributes) & (F.length("value") <= LONGEST_SPELLING))
+        .where(F.length("value") <= LONGEST_SPELLING)
         .groupBy("name", "value")
         .count()
     )
@@ -107,31 +121,8 @@ def _seller_spellings(products: DataFrame, attributes: list[str]) -> Commonest:
     return commonest_spellings({(name, value): count for name, value, count in commonest})
 
 
-def _sample(products: DataFrame, training: Training) -> list[Labelled]:
-    sample = training_sample(products.where(F.isnotnull("attributes")), training)
-    return with_first_spellings(
-        Labelled(product, dict(sorted(row.attributes.items())), weight=row.weight)
-        for product, row in sample
-    )
-
-
 def _corrections(tables: Published) -> list[Labelled]:
     return [
         Labelled(Product(row.category, row.title, row.description), {row.attribute: row.corrected})
         for row in tables.read(CORRECTIONS).orderBy("run_id", "product_id", "attribute").collect()
     ]
-
-
-def _nothing_to_learn(attribute_counts: list[AttributeCounts]) -> InputError:
-    if not attribute_counts:
-        return InputError(
-            "No product has a seller's value to learn from. Name the columns that hold them, as "
-            "in --attribute-column Brand=Vendor."
-        )
-    shares = some_of(
-        f"{each.attribute} ({each.found} of {each.given})" for each in attribute_counts
-    )
-    return InputError(
-        f"Too few of the sellers' values stand in their listing's text: {shares}. "
-        "Map a description with --column description=NAME, or add --labels."
-    )

@@ -1,10 +1,11 @@
 """The nightly job."""
 
+from dataclasses import replace
 from functools import cache
 
 from pyspark.sql import DataFrame, SparkSession
 
-from avepipe.cleaning.normalize import check_rules
+from avepipe.cleaning.settings import given_cleaning
 from avepipe.config import Config
 from avepipe.quality.gate import audit, check_gate
 from avepipe.spark.catalog.reader import read_catalog
@@ -12,7 +13,7 @@ from avepipe.spark.jvm import unreadable_as_input_error
 from avepipe.spark.storage import Location
 from avepipe.warehouse.changes import count_changes
 from avepipe.warehouse.enriched import stage_enriched
-from avepipe.warehouse.extractions import Extraction, count_older, model_versions, open_extractions
+from avepipe.warehouse.extractions import Extraction, count_unread, model_versions, open_extractions
 from avepipe.warehouse.folder import MARKER
 from avepipe.warehouse.night_plan import stage_night_plan, stage_removals
 from avepipe.warehouse.running import new_run, without_passwords
@@ -30,20 +31,22 @@ def enrich(spark: SparkSession, config: Config) -> Run:
         return models, read_catalog(spark, path, config.layout, snapshot=config.snapshot)
 
     check_gate(spark, config.gate)
-    check_rules(config.normalize)
+    given = given_cleaning(config)
     if not (root / MARKER).exists():  # a mistyped first command leaves no warehouse behind
         inputs()
     feed = {"catalog": without_passwords(path), "snapshot": config.snapshot}
-    with new_run(root, "enrich", config.cleaning, **feed) as run:
-        (extractions, catalog), draft, settings = inputs(), run.draft, run.record.settings
+    with new_run(root, "enrich", **feed) as run:
+        (models, catalog), draft = inputs(), run.draft
+        settings = run.settings(given, models[0].model)
+        extractions = [replace(each, schema=settings.schema) for each in models]
         run.note(model_versions(extractions))
         with unreadable_as_input_error(path):
             run.note(stage_night_plan(draft, catalog, extractions))
         run.note(stage_removals(draft, run.record.as_of) if config.snapshot else {})
-        run.note(stage_values(draft, extractions, settings.normalize))
+        run.note(stage_values(draft, extractions))
         run.note(stage_products(draft))
         run.record.fail_if_all_rejected()
         run.note(stage_enriched(draft, settings, run.last))
-        run.note({**count_changes(draft), **count_older(draft, extractions)})
+        run.note({**count_changes(draft), **count_unread(draft, extractions)})
         run.note(audit(run, extractions, config.gate))
         return run.publish()

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from pyspark.sql import DataFrame, Row, SparkSession
+from pyspark.sql import Column, DataFrame, Row, SparkSession, Window
 from pyspark.sql import functions as F
 
-from avepipe.cleaning.precedence import MODEL, PERSON
-from avepipe.config import Cleaning, Config
+from avepipe.cleaning.precedence import UNLISTED
+from avepipe.config import Config
+from avepipe.core.products import INFERRED, MODEL, PERSON
 from avepipe.io.exports import (
     NORMALIZED,
     SEPARATOR,
@@ -18,9 +19,11 @@ from avepipe.io.exports import (
 )
 from avepipe.io.files import replacing_file
 from avepipe.io.review_files import REVIEW_COLUMNS
+from avepipe.spark.columns import with_keys
 from avepipe.spark.storage import Location
 from avepipe.warehouse.decisions import decide
 from avepipe.warehouse.published import Published, open_published
+from avepipe.warehouse.settings import stored_settings
 from avepipe.warehouse.tables import ATTRIBUTE_VALUES, CORRECTIONS, ENRICHED, PRODUCTS
 
 LISTING = ("product_id", "category", "title")
@@ -48,18 +51,28 @@ def export(
 
 def _queue(tables: Published) -> DataFrame:
     products, values, corrections = map(tables.read, (PRODUCTS, ATTRIBUTE_VALUES, CORRECTIONS))
-    last = tables.last_run()
-    cleaning = last.settings if last else Cleaning()
-    queued = decide(tables.root, products, values, corrections, cleaning).where(
-        F.isnotnull("review")
+    decisions = decide(
+        tables.root, products, values, corrections, stored_settings(tables.root, tables.last_run())
     )
+
+    def joined(name: str) -> Column:
+        return F.nullif(F.array_join(name, SEPARATOR), F.lit(""))
+
+    # An unlisted value is asked about once, with the product that is surest of it.
+    one_of = F.when(F.col("review") != UNLISTED, F.col("product_id"))
+    alike = Window.partitionBy("attribute_key", F.lower(joined("suggested")), one_of)
     cells = {
-        "current_value": F.nullif(F.array_join("published", SEPARATOR), F.lit("")),
+        "current_value": joined("published"),
+        "suggestion": joined("suggested"),
         "reason": F.col("review"),
+        "source": F.col("suggested_source"),
+        "products": F.count("*").over(alike).cast("string"),
+        "place": F.row_number().over(alike.orderBy(F.desc("confidence"), "product_id")),
         **dict.fromkeys(["decision", "correction"], F.lit(None).cast("string")),
     }
+    queued = with_keys(decisions.where(F.isnotnull("review"))).withColumns(cells).where("place = 1")
     titles = products.select("product_id", "title")
-    return queued.join(titles, "product_id", "inner").withColumns(cells).select(*REVIEW_COLUMNS)
+    return queued.join(titles, "product_id", "inner").select(*REVIEW_COLUMNS)
 
 
 def _catalog(tables: Published) -> DataFrame:
@@ -98,6 +111,6 @@ def _wide(products: Iterable[Row], keys: Sequence[str], normalized: bool) -> Ite
             join_cell(
                 sorted(first.attribute for first, *_ in by_key.values() if first.source == source)
             )
-            for source in (MODEL, PERSON)
+            for source in (MODEL, PERSON, INFERRED)
         )
         yield [*listing, *values, *sources]

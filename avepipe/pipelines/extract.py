@@ -3,6 +3,7 @@
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
+from avepipe.cleaning.schema_checks import load_schema
 from avepipe.config import Config
 from avepipe.core.steps import step
 from avepipe.pipelines.one_off import stage_rows, write_rejects
@@ -16,12 +17,13 @@ def extract(spark: SparkSession, config: Config) -> tuple[Tally, int]:
     """Write the catalog's values to `config.out`. Returns the rows' tally and the values' count."""
     model = open_model(spark, config.required("model"), config.inference)
 
-    target, is_covered = Location.of(spark, config.required("out")), model.covers(F.col("category"))
+    schema, target = load_schema(config.schema), Location.of(spark, config.required("out"))
+    is_covered = model.coverage(model.schema.under(schema))(F.col("category"))
     with replacing_location(target, "extract") as (out, scratch):
         rows, counts = stage_rows(config.required("catalog"), config.layout, scratch, is_covered)
         with step("extract"):
             found = find_values(
-                rows.where("outcome = 'extracted'"), model, counts.extracted, config.normalize
+                rows.where("outcome = 'extracted'"), model, counts.extracted, schema
             )
             found = staged(found, scratch / "found")
             written = staged(values_of(found), out).count()

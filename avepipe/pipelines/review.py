@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pyspark.sql import SparkSession
+from pyspark.sql import Row, SparkSession
 from pyspark.sql import functions as F
 
-from avepipe.cleaning.corrections import Stale, corrected_values
-from avepipe.cleaning.normalize import check_rules
-from avepipe.cleaning.precedence import Decision
-from avepipe.config import Cleaning, Config
+from avepipe.cleaning.corrections import Stale, Standing, corrected_values
+from avepipe.cleaning.precedence import UNLISTED
+from avepipe.cleaning.settings import Cleaning, given_cleaning
+from avepipe.config import Config
+from avepipe.core.answers import plain
 from avepipe.core.names import by_key, name_key
 from avepipe.errors import InputError, some_of
 from avepipe.io.review_files import ReviewRow
@@ -31,9 +32,10 @@ def review(
     """Publish the reviewed rows. Returns the run, and why each row that was skipped was."""
     root = Location.of(spark, config.required("warehouse"))
     check_format(root)
-    check_rules(config.normalize)
-    with new_run(root, "review", config.cleaning) as run:
-        rows, skipped = _corrections(run.draft, run.record.settings, reviewed)
+    given = given_cleaning(config)
+    with new_run(root, "review") as run:
+        settings = run.settings(given)
+        rows, skipped = _corrections(run.draft, settings, reviewed)
         if not rows:
             raise InputError(f"No row applies: {some_of(skipped, 5)}. Export the queue again.")
         corrections = with_keys(spark.createDataFrame(rows, CORRECTIONS.schema))
@@ -41,7 +43,7 @@ def review(
             F.collect_list("attribute_key").alias("only")
         )
         run.draft.stage_change(CORRECTIONS, corrections, replaced)
-        run.note(stage_enriched(run.draft, run.record.settings, run.last))
+        run.note(stage_enriched(run.draft, settings, run.last))
         run.note({**count_changes(run.draft), "corrections": len(rows)})
         return run.publish(), skipped
 
@@ -49,13 +51,19 @@ def review(
 def _corrections(
     draft: Draft, settings: Cleaning, reviewed: Sequence[ReviewRow]
 ) -> tuple[list[tuple[Any, ...]], list[str]]:
-    ids = [(each.product_id,) for each in reviewed]
-    named = draft.root.spark.createDataFrame(ids, "product_id string")
-    chosen = draft.read(PRODUCTS).join(named, "product_id", "left_semi")
     values, corrections = draft.read(ATTRIBUTE_VALUES), draft.read(CORRECTIONS)
+    if any(each.seen.get("reason") == UNLISTED for each in reviewed):
+        decisions = decide(draft.root, draft.read(PRODUCTS), values, corrections, settings)
+        reviewed = _for_all_alike(reviewed, decisions.where(F.col("review") == UNLISTED).collect())
+    named = draft.root.spark.createDataFrame(
+        [(each.product_id,) for each in reviewed], "product_id string"
+    )
+    chosen = draft.read(PRODUCTS).join(named, "product_id", "left_semi")
     products = {product.product_id: product for product in chosen.collect()}
     standing = {
-        (row.product_id, name_key(row.attribute)): Decision(*row[2:])
+        (row.product_id, name_key(row.attribute)): Standing(
+            row.attribute, row.source, row.published, row.suggested, row.review
+        )
         for row in decide(draft.root, chosen, values, corrections, settings).collect()
     }
     used = values.select("attribute").union(draft.read(ENRICHED).select("attribute")).distinct()
@@ -78,3 +86,19 @@ def _corrections(
         text = (product.category, product.title, product.description)
         rows.append((product.product_id, name, corrected, sellers, *text, draft.run_id))
     return rows, skipped
+
+
+def _for_all_alike(reviewed: Sequence[ReviewRow], unlisted: Sequence[Row]) -> list[ReviewRow]:
+    """An unlisted value has one row in the queue, whose answer serves every product that has it."""
+    answers = {
+        (name_key(each.attribute), plain(each.seen.get("suggestion", "")).lower()): each
+        for each in reviewed
+        if each.seen.get("reason") == UNLISTED
+    }
+    own = {(each.product_id, name_key(each.attribute)) for each in reviewed}
+    return [*reviewed] + [
+        answer._replace(product_id=row.product_id, seen={})
+        for row in unlisted
+        if (answer := answers.get((name_key(row.attribute), row.suggested[0].lower())))
+        and (row.product_id, name_key(row.attribute)) not in own
+    ]

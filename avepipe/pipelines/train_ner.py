@@ -4,12 +4,16 @@ from functools import partial
 
 from pyspark.sql import SparkSession
 
+from avepipe.cleaning.rules import Rules
+from avepipe.cleaning.schema_checks import load_schema
+from avepipe.cleaning.spellings import Spellings
 from avepipe.config import Config
-from avepipe.core.labels import narrow
 from avepipe.errors import InputError
 from avepipe.extractors.crf.train import Sources, TrainedCrfs, train_crfs
 from avepipe.extractors.crf.tune import tune
 from avepipe.io.label_files import read_labels
+from avepipe.labelling.sellers import as_spans
+from avepipe.labelling.wanted import wanted_labels
 from avepipe.spark.jvm import in_parallel
 from avepipe.spark.storage import Location, saving_folder
 
@@ -21,9 +25,10 @@ def train_ner(spark: SparkSession, config: Config) -> TrainedCrfs:
             "entity. Use `train` for partial labels."
         )
     labels = read_labels(config.required("labels"), config.labels_layout)
-    labels = narrow(labels, config.training.attributes)
+    schema = load_schema(config.schema)
+    labels = as_spans(wanted_labels(labels, schema), Rules(schema, Spellings()))
     tune_all = partial(in_parallel, spark, partial(tune, settings=config.tagging))
     with saving_folder(Location.of(spark, config.required("out")), "train-ner") as folder:
         vectors = Location.of(spark, config.vectors).on_local_disk() if config.vectors else None
         sources = Sources(vectors, config.general, config.tagging)
-        return train_crfs(labels, sources, folder, tune_all)
+        return train_crfs(labels, schema, sources, folder, tune_all)

@@ -10,6 +10,7 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from avepipe.config import Gate
+from avepipe.core.products import INFERRED
 from avepipe.spark.columns import stacked
 from avepipe.warehouse.delta_tables import empty_table
 from avepipe.warehouse.draft import Draft
@@ -98,13 +99,17 @@ def output_suite(staged: Staged) -> Suite | None:
     text = F.when(F.col("field") == "title", F.col("title")).otherwise(F.col("description"))
     sliced = F.substring(text, F.col("start") + 1, F.col("end") - F.col("start"))
     key = ("product_id", "table", "attribute", "field", "start")  # sorts quickest by its first
+    is_inferred = F.col("source").eqNullSafe(INFERRED)
+    same = Window.partitionBy(*key, F.when(is_inferred, F.col("value")))
     rows = (
         rows.join(texts, "product_id", "left")
         .select(*rows.columns, sliced.alias("sliced"))
-        .withColumn("copy", F.row_number().over(Window.partitionBy(*key).orderBy("end")))
+        .withColumn("copy", F.row_number().over(same.orderBy("end")))
     )
     is_value = F.col("table") != PRODUCTS.name
-    misses = is_value & ~F.coalesce(F.col("sliced") == F.col("value"), F.lit(False))
+    has_no_place = F.isnull("field") & F.isnull("start") & F.isnull("end")
+    fits = F.when(is_inferred, has_no_place).otherwise(F.col("sliced") == F.col("value"))
+    misses = is_value & ~F.coalesce(fits, F.lit(False))
     in_range = F.col("score").between(0, 1) & F.coalesce("confidence", F.lit(0)).between(0, 1)
     strays = is_value & ~F.coalesce(in_range, F.lit(False))
     checks = [

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from avepipe.cleaning.precedence import MODEL, SELLER
 from avepipe.config import Gate
+from avepipe.core.products import INFERRED, MODEL, SELLER
 from avepipe.quality.checks import ALL, Staged
 from avepipe.spark.columns import stacked
 from avepipe.warehouse.extractions import Extraction
@@ -75,7 +75,7 @@ def _views(staged: Staged, reading: list[Extraction]) -> Iterator[View]:
     was_there = F.col("old_category") == F.col("new_category")
     yield View("sellers' values", ENRICHED, F.col("source") == SELLER, was_there)
     if not staged.run.derived_again:  # a higher target is meant to fill less
-        is_judged = (F.col("source") != MODEL) | staged.extractions[0].knows()
+        is_judged = ~F.col("source").isin(MODEL, INFERRED) | staged.extractions[0].knows()
         yield View(ENRICHED.name, ENRICHED, is_judged, was_there)
 
 

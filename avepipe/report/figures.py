@@ -5,7 +5,7 @@ from typing import Any
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from avepipe.cleaning.precedence import SELLER
+from avepipe.core.products import INFERRED, SELLER
 from avepipe.errors import InputError
 from avepipe.spark.columns import stacked
 from avepipe.warehouse.delta_tables import can_restore, read_earlier
@@ -30,6 +30,7 @@ def gather_figures(tables: Published) -> Figures:
     has_before = all(can_restore(root, table, at) for table, at in versions.items())
     old = {t: read_earlier(root, t, at if has_before else None) for t, at in versions.items()}
     has_before &= not old[PRODUCTS].isEmpty()
+    spans = spans.where(F.isnotnull("field"))  # guesses show in the fill rates
     unseen = _keyed(spans).join(_keyed(old[ATTRIBUTE_VALUES]), ["key", "folded"], "left_anti")
     return {
         "made_at": now().isoformat(),
@@ -38,6 +39,7 @@ def gather_figures(tables: Published) -> Figures:
         "has_before": has_before,
         "categories": _sizes(products, old[PRODUCTS]),
         "fill": _fill(enriched, old[ENRICHED]),
+        "uncovered": [each.model_dump() for each in run.unknown_categories],
         "commonest": _top_values(_keyed(enriched)),
         "newly_seen": _top_values(unseen) if has_before else [],
         "scores": _score_bins(spans, entities),
@@ -79,12 +81,13 @@ def _sizes(products: DataFrame, before: DataFrame) -> list[dict[str, Any]]:
 
 
 def _fill(enriched: DataFrame, before: DataFrame) -> list[dict[str, Any]]:
-    """Products with a value: from the seller, before the run, and now."""
+    """Products with a value: from the seller, inferred, before the run, and now."""
     both = stacked(
         [enriched.withColumn("now", F.lit(True)), before.withColumn("now", F.lit(False))]
     )
     is_now = F.col("now")
     flags = {"seller": is_now & (F.col("source") == SELLER), "before": ~is_now, "now": is_now}
+    flags["inferred"] = is_now & (F.col("source") == INFERRED)
     keys = ("category_key", "attribute_key")
     products = both.groupBy(*keys, "product_id").agg(
         F.min("attribute").alias("attribute"), *(F.max(f).alias(name) for name, f in flags.items())

@@ -20,6 +20,7 @@ class Fill(NamedTuple):
     seller: float
     before: float | None
     now: float
+    inferred: float
 
 
 def render_page(figures: Figures) -> str:
@@ -82,6 +83,7 @@ def _fill_views(figures: Figures) -> dict[str, Any]:
             for key, own in by_category.items()
             if categories[key]["products"]
         ],
+        "has_inferred": any(pair["inferred"] for pair in pairs),
         "falls": falls[:LARGEST_FALLS],
     }
 
@@ -92,4 +94,11 @@ def _fill(name: str, pairs: Iterable[dict[str, Any]]) -> Fill:
         sums.update({key: count for key, count in pair.items() if isinstance(count, int)})
     before = sums["before"] / sums["products_before"] if sums["products_before"] else None
     size = max(sums["products"], 1)
-    return Fill(name, sums["products"], sums["seller"] / size, before, sums["now"] / size)
+    return Fill(
+        name,
+        sums["products"],
+        sums["seller"] / size,
+        before,
+        sums["now"] / size,
+        sums["inferred"] / size,
+    )

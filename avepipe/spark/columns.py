@@ -1,12 +1,13 @@
 """Column expressions that several steps share."""
 
-import json
-from collections.abc import Iterable, Mapping
-from functools import reduce
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, reduce
 from operator import or_
 
+import pandas as pd
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql.pandas.functions import pandas_udf
 
 from avepipe.core.names import by_key
 
@@ -47,9 +48,14 @@ def any_of(conditions: Iterable[Column]) -> Column:
     return reduce(or_, conditions)
 
 
-def look_up(lists: Mapping[str, list[str]], key: Column) -> Column:
-    """Through JSON, which takes one call to the JVM however long the lists are."""
-    return F.try_element_at(F.from_json(F.lit(json.dumps(lists)), "map<string,array<string>>"), key)
+def in_python(function: Callable[..., object], kind: str) -> Callable[..., Column]:
+    """A function of names as one of columns. It is called once for each distinct row of a batch."""
+
+    def apply(*columns: pd.Series) -> pd.Series:
+        return pd.Series(map(cache(function), *(names.fillna("") for names in columns)))
+
+    udf: Callable[..., Column] = pandas_udf(apply, kind)  # type: ignore[call-overload]
+    return udf
 
 
 def first_that_applies(conditions: Mapping[str, Column]) -> Column:

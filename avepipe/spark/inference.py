@@ -3,8 +3,8 @@
 import gc
 import math
 import os
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -16,13 +16,14 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.functions import pandas_udf
 
-from avepipe.cleaning.normalize import check_rules
-from avepipe.config import Cleaning, Inference, Rule
-from avepipe.core.products import COLLECT_EVERY, Extractor, Failed, Product, Value
+from avepipe.cleaning.schema_checks import SchemaSource, load_schema
+from avepipe.config import Inference
+from avepipe.core.products import COLLECT_EVERY, INFERRED, MODEL, Extractor, Failed, Product, Value
+from avepipe.core.schema import Schema
 from avepipe.extractors.kinds import read_model_manifest
 from avepipe.extractors.manifest import MANIFEST_FILE, Manifest
-from avepipe.extractors.model import load_model
-from avepipe.spark.columns import is_one_of
+from avepipe.extractors.model import load_model, stored_schema
+from avepipe.spark.columns import in_python
 from avepipe.spark.jvm import cores, ship, shipped
 from avepipe.spark.storage import Location
 
@@ -31,7 +32,7 @@ TEXT = ("category", "title", "description")
 VALUE_COLUMNS = {
     "product_id": "string", "category": "string", "attribute": "string", "value": "string",
     "normalized": "string", "field": "string", "start": "int", "end": "int", "score": "double",
-    "confidence": "double", "model_version": "string",
+    "confidence": "double", "model_version": "string", "source": "string",
 }  # fmt: skip
 # A list for each field of `Value`: Arrow converts lists far faster than a dict for each value.
 _FOUND = ", ".join([*(f"{n} array<{VALUE_COLUMNS[n]}>" for n in Value._fields), "failure string"])
@@ -43,28 +44,33 @@ class ModelFolder:
 
     folder: Path
     manifest: Manifest
-    inference: Inference = field(default_factory=Inference)
+    inference: Inference
+    schema: Schema  # its own
 
     @property
     def version(self) -> str:
         return self.manifest.model_version
 
-    def covers(self, category: Column) -> Column:
-        return is_one_of(category, self.manifest.attributes)
+    def coverage(self, schema: Schema) -> Callable[[Column], Column]:
+        """Whether the model knows a category, by any of the names that `schema` gives it."""
+        categories = schema.known_categories(self.manifest.attributes)
+        return in_python(lambda category: bool(categories.find(category)), "boolean")
 
 
 def open_model(
     spark: SparkSession, path: str | Path, inference: Inference | None = None
 ) -> ModelFolder:
     folder = Location.of(spark, path).on_local_disk()
-    return ModelFolder(folder, read_model_manifest(folder), inference or Inference())
+    return ModelFolder(
+        folder, read_model_manifest(folder), inference or Inference(), stored_schema(folder)
+    )
 
 
 def extract_values(
     products: DataFrame,
     model: ModelFolder | str | Path,
     rows: int | None = None,
-    normalize: Mapping[str, Rule] | None = None,
+    schema: SchemaSource = None,
 ) -> DataFrame:
     """A row for each value in the products. Give `rows`, if you know it, to save counting them.
 
@@ -72,7 +78,7 @@ def extract_values(
     """
     if not isinstance(model, ModelFolder):
         model = open_model(products.sparkSession, model)
-    return values_of(find_values(products, model, rows, normalize or {}))
+    return values_of(find_values(products, model, rows, load_schema(schema)))
 
 
 def values_of(found: DataFrame) -> DataFrame:
@@ -80,11 +86,10 @@ def values_of(found: DataFrame) -> DataFrame:
 
 
 def find_values(
-    products: DataFrame, model: ModelFolder, rows: int | None, normalize: Mapping[str, Rule]
+    products: DataFrame, model: ModelFolder, rows: int | None, schema: Schema
 ) -> DataFrame:
     """The values, and a row with the `failure` of each product that the model could not read."""
-    spark, cleaning = products.sparkSession, Cleaning(normalize=dict(normalize))
-    check_rules(cleaning.normalize)
+    spark = products.sparkSession
     tasks = task_count(spark, products.count() if rows is None else rows)
     # Grouping by a constant too would cost a second shuffle, which Spark joins into one task.
     given = [name for name in TEXT if name in products.columns]
@@ -95,13 +100,14 @@ def find_values(
         .groupBy(*given)
         .agg(F.collect_list("product_id").alias("ids"))
     )
-    udf = _as_udf(spark, model, cleaning.model_dump_json())
+    udf = _as_udf(spark, model, schema.as_json)
     return (
         texts.select("ids", "category", udf("category", "title", description).alias("found"))
         .select("ids", "category", "found.*")
         .select("ids", "category", "failure", F.inline_outer(F.arrays_zip(*Value._fields)))
         .where(F.isnotnull("attribute") | F.isnotnull("failure"))
         .withColumns({"product_id": F.explode("ids"), "model_version": F.lit(model.version)})
+        .withColumn("source", F.when(F.isnull("field"), INFERRED).otherwise(MODEL))
         .select(*VALUE_COLUMNS, "failure")
     )
 
@@ -120,7 +126,7 @@ def task_inference(inference: Inference, task: TaskContext) -> Inference:
     return inference
 
 
-def _as_udf(spark: SparkSession, model: ModelFolder, cleaning: str) -> Any:
+def _as_udf(spark: SparkSession, model: ModelFolder, schema: str) -> Any:
     archive, inference = f"avepipe-model-{model.version}.zip", model.inference
     ship(spark, archive, partial(_pack, model))
 
@@ -130,7 +136,7 @@ def _as_udf(spark: SparkSession, model: ModelFolder, cleaning: str) -> Any:
         task = TaskContext.get()
         assert task
         for batch in batches:
-            extractor = _load_once(archive, task_inference(inference, task), task.cpus(), cleaning)
+            extractor = _load_once(archive, task_inference(inference, task), task.cpus(), schema)
             products = [Product(c, title or "", d) for c, title, d in zip(*batch, strict=True)]
             yield pd.DataFrame(
                 map(_as_lists, extractor.extract(products)), columns=[*Value._fields, "failure"]
@@ -152,8 +158,8 @@ def _pack(model: ModelFolder, path: Path) -> None:
 
 
 @lru_cache(maxsize=2)  # a run's two extractors
-def _load_once(archive: str, inference: Inference, threads: int, cleaning: str) -> Extractor:
+def _load_once(archive: str, inference: Inference, threads: int, schema: str) -> Extractor:
     os.environ["RAYON_NUM_THREADS"] = str(threads)  # the tokenizer's pool
     gc.set_threshold(COLLECT_EVERY)
-    rules = Cleaning.model_validate_json(cleaning).normalize
-    return load_model(shipped(archive), inference, threads=threads, normalize=rules)
+    given = Schema.model_validate_json(schema)
+    return load_model(shipped(archive), inference, threads=threads, schema=given)

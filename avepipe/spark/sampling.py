@@ -6,14 +6,13 @@ from collections.abc import Iterator, Sequence
 from pyspark.sql import DataFrame, Row, Window
 from pyspark.sql import functions as F
 
-from avepipe.config import Training
 from avepipe.core.products import Product
 from avepipe.spark.columns import with_keys
 
 
-def training_sample(products: DataFrame, training: Training) -> Iterator[tuple[Product, Row]]:
+def training_sample(products: DataFrame, most: int, seed: int) -> Iterator[tuple[Product, Row]]:
     """An even sample on the driver, in the order of its ids."""
-    sample = sample_evenly(products, training.max_products, training.seed)
+    sample = sample_evenly(products, most, seed)
     for row in sorted(sample.toLocalIterator(), key=lambda row: row.product_id):
         yield Product(row.category, row.title, row.asDict().get("description")), row
 

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from avepipe.core.names import by_key
-from avepipe.spark.columns import any_of, first_that_applies, is_one_of
+from avepipe.core.names import by_key, name_key
+from avepipe.spark.columns import any_of, first_that_applies, in_python
 from avepipe.warehouse.draft import as_plan
 from avepipe.warehouse.extractions import Extraction
 
@@ -20,7 +20,11 @@ def plan_backfill(
 ) -> DataFrame:
     """Each product in the chosen categories with its `outcome`, and its next stored row."""
     if categories:
-        products = products.where(is_one_of(F.col("category"), categories))
+        keys, known = by_key(categories).keys(), [each.categories for each in extractions]
+        is_chosen = in_python(
+            lambda name: any(name_key(k.find(name) or "") in keys for k in known), "boolean"
+        )
+        products = products.where(is_chosen("category"))
     for extraction in extractions:
         if not extraction.model:
             columns = dict.fromkeys([extraction.reads, extraction.replaces], F.lit(False))
@@ -61,10 +65,7 @@ def _whole_product(extraction: Extraction) -> dict[str, Column]:
 
 def _some_attributes(extraction: Extraction) -> dict[str, Column]:
     wanted = sorted(by_key(extraction.attributes))
-    only, patch = (
-        F.array_intersect(extraction.known(), F.lit(wanted)),
-        f"{extraction.model_version}: {', '.join(wanted)}",
-    )
+    only, patch = (extraction.wanted(), f"{extraction.model_version}: {', '.join(wanted)}")
     is_due = F.isnull(extraction.version) | extraction.has_other_model()
     reads = (
         F.coalesce(F.size(only) > 0, F.lit(False))

@@ -13,15 +13,16 @@ from pyspark.sql.types import StructType
 
 from avepipe.cleaning.placeholders import placeholder_test
 from avepipe.cleaning.precedence import Correction, Decision, Policy, Suggestion
-from avepipe.config import Cleaning
+from avepipe.cleaning.settings import Cleaning
+from avepipe.core.products import MODEL
 from avepipe.spark.columns import fingerprint
 from avepipe.spark.storage import Location
-from avepipe.warehouse.normalizing import shipped_normalizers
+from avepipe.warehouse.normalizing import shipped_rules
 
 DECISIONS = """
     product_id string, category string, attribute string, source string, published array<string>,
-    normalized array<string>, suggestion string, confidence double, model_version string,
-    review string
+    normalized array<string>, confidences array<double>, model_version string,
+    suggested array<string>, confidence double, suggested_source string, review string
 """
 _suggestion_fields = itemgetter(*Suggestion._fields)
 
@@ -33,30 +34,44 @@ def decide(
     corrections: DataFrame,
     cleaning: Cleaning,
 ) -> DataFrame:
-    open_normalizers = shipped_normalizers(root, products, cleaning)
+    open_rules = shipped_rules(root, products, cleaning.schema)
+    target, placeholders = cleaning.target_precision, cleaning.placeholders
     schema = StructType.fromDDL(DECISIONS)
     assert isinstance(schema, StructType)
     arrow_schema = to_arrow_schema(schema)
 
     def decide_all(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        normalizers, is_placeholder = open_normalizers(), placeholder_test(cleaning.placeholders)
+        rules, is_placeholder = open_rules(), placeholder_test(placeholders)
         for batch in batches:
             rows = []
             for product in map(json.loads, batch["product"].to_pylist()):
-                normalize = normalizers(product["model_version"])
-                policy = Policy(cleaning.target_precision, is_placeholder, normalize)
+                policy = Policy(target, is_placeholder, rules(product["model_version"]))
                 keys = product["product_id"], product["category"]
-                rows += [(*keys, *decision) for decision in _decisions(policy, product)]
+                rows += [(*keys, *_cells(decision)) for decision in _decisions(policy, product)]
             if rows:
                 yield pa.record_batch(list(zip(*rows, strict=True)), arrow_schema)
 
     return _gathered(products, values, corrections).mapInArrow(decide_all, schema)
 
 
+def _cells(decision: Decision) -> tuple[object, ...]:
+    filled, suggested = decision.filled, decision.suggested
+    least_sure = min(suggested, key=lambda each: each.confidence or 0, default=None)
+    return (
+        *decision[:4],
+        [each.confidence for each in filled],
+        filled[0].model_version if filled else None,
+        [each.value for each in suggested],
+        *((least_sure.confidence, least_sure.source) if least_sure else (None, None)),
+        decision.review,
+    )
+
+
 def _gathered(products: DataFrame, values: DataFrame, corrections: DataFrame) -> DataFrame:
     """Each product as JSON: Spark is slow to pass nested columns, which it sizes at every row."""
     text = fingerprint("title", "description").alias("text")
     suggestion = F.struct(*Suggestion._fields)
+    values = values.fillna(MODEL, ["source"])  # format 1 lacks it
     correction = F.struct("attribute", "corrected", "seller_values", text)
     found = values.groupBy("product_id").agg(F.collect_list(suggestion).alias("found"))
     corrected = corrections.groupBy("product_id").agg(

@@ -1,17 +1,22 @@
 """A run's two extractions, `--model` and `--ner`: the table that each fills, and with what."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from pyspark.sql import Column, SparkSession
 from pyspark.sql import functions as F
 
 from avepipe.config import Inference
-from avepipe.core.names import by_key, name_key
-from avepipe.spark.columns import any_of, look_up
+from avepipe.core.categories import Categories
+from avepipe.core.names import by_key
+from avepipe.core.schema import Schema
+from avepipe.spark.catalog.tally import NAMED_CATEGORIES
+from avepipe.spark.columns import any_of, in_python
 from avepipe.spark.inference import ModelFolder, open_model
 from avepipe.warehouse.draft import Draft
-from avepipe.warehouse.runs import Findings
+from avepipe.warehouse.runs import Findings, Uncovered
 from avepipe.warehouse.tables import ATTRIBUTE_VALUES, NER_ENTITIES, PRODUCTS, Table
 
 
@@ -20,6 +25,9 @@ class Extraction:
     name: str
     table: Table
     model: ModelFolder | None
+    schema: Schema = field(
+        default_factory=Schema
+    )  # the run's, which may give categories more names
     attributes: Sequence[str] = ()  # the only ones to redo, if not all
 
     def __post_init__(self) -> None:
@@ -32,18 +40,35 @@ class Extraction:
         self.only = f"{self.name}_only"  # those of `attributes` that its category has
         self.model_version = self.model.version if self.model else None
 
-    def covers(self, category: Column) -> Column:
-        return self.model.covers(category) if self.model else F.lit(False)
+    @cached_property
+    def categories(self) -> Categories:
+        return self.schema.known_categories(self.model.manifest.attributes if self.model else {})
 
-    def known(self) -> Column:
-        """The keys of the model's attributes in a row's category."""
-        attributes = self.model.manifest.attributes if self.model else {}
-        known = {name_key(category): list(by_key(names)) for category, names in attributes.items()}
-        return look_up(known, F.col("category_key"))
+    @cached_property
+    def covers(self) -> Callable[[Column], Column]:
+        return self.model.coverage(self.schema) if self.model else lambda _: F.lit(False)
 
     def knows(self) -> Column:
         """Over values: the model has this attribute in this category."""
-        return F.coalesce(F.array_contains(self.known(), F.col("attribute_key")), F.lit(False))
+        known = self._known()
+        return in_python(lambda category, key: key in known(category), "boolean")(
+            "category", "attribute_key"
+        )
+
+    def wanted(self) -> Column:
+        """The keys of those of `attributes` that the model has in a row's category."""
+        known, keys = self._known(), by_key(self.attributes).keys()
+        return in_python(lambda category: sorted(known(category) & keys), "array<string>")(
+            "category"
+        )
+
+    def _known(self) -> Callable[[str], set[str]]:
+        attributes = self.model.manifest.attributes if self.model else {}
+        keys, categories = (
+            {c: set(by_key(names)) for c, names in attributes.items()},
+            self.categories,
+        )
+        return lambda category: keys.get(categories.find(category) or "", set())
 
     def has_other_model(self) -> Column:
         """Over `products`: some of the values come from another model than this run's."""
@@ -66,7 +91,19 @@ def model_versions(extractions: Sequence[Extraction]) -> Findings:
     return {each.version: each.model_version for each in extractions}
 
 
-def count_older(draft: Draft, extractions: Sequence[Extraction]) -> Findings:
-    """Products that will still have another model's values once the run is published."""
+def count_unread(draft: Draft, extractions: Sequence[Extraction]) -> Findings:
+    """Products that will still have another model's values, or be uncovered, once published."""
     is_older = any_of(each.has_other_model() for each in extractions)
-    return {"from_older_model": draft.preview(PRODUCTS).where(is_older).count()}
+    counts = (F.count_if(is_older), F.count_if(F.isnull("model_version")))
+    rows = draft.preview(PRODUCTS).groupBy("category").agg(*counts).collect()
+    known = extractions[0].categories
+    unread = Counter(
+        {name: count for name, _, count in sorted(rows) if count and not known.find(name)}
+    )
+    return {
+        "from_older_model": sum(older for _, older, _ in rows),
+        "unknown_categories": [
+            Uncovered(category=name, products=count, nearest_known=known.nearest(name))
+            for name, count in unread.most_common(NAMED_CATEGORIES)
+        ],
+    }

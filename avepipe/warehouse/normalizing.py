@@ -1,20 +1,19 @@
 """Normalizing stored rows without the models that found them. A warehouse keeps their spellings."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from avepipe.cleaning.normalize import Normalize, normalizer
+from avepipe.cleaning.rules import Rules
 from avepipe.cleaning.spellings import Spellings
-from avepipe.config import Cleaning
+from avepipe.core.schema import Schema
 from avepipe.extractors.model import SPELLINGS_FILE
 from avepipe.spark.inference import ModelFolder
 from avepipe.spark.storage import Location
 
 FOLDER = "_spellings"
-Normalizers = Callable[[str | None], Normalize]  # by model version
 
 
 def keep_spellings(root: Location, model: ModelFolder) -> None:
@@ -23,30 +22,34 @@ def keep_spellings(root: Location, model: ModelFolder) -> None:
         copy.publish_text((model.folder / SPELLINGS_FILE).read_text(encoding="utf-8"))
 
 
-def shipped_normalizers(
-    root: Location, rows: DataFrame, cleaning: Cleaning
-) -> Callable[[], Normalizers]:
-    """What a task calls to get a normalizer for each `model_version` in `rows`."""
+def shipped_rules(
+    root: Location, rows: DataFrame, schema: Schema
+) -> Callable[[], Callable[[str | None], Rules]]:
+    """What a task calls to get the rules for each `model_version` in `rows`."""
     versions = [v for (v,) in rows.select("model_version").distinct().collect() if v]
     texts = {version: (root / FOLDER / f"{version}.json").read_text() for version in versions}
+    as_json = schema.as_json
 
-    def of_version(version: str | None) -> Normalize:
-        spellings = Spellings.model_validate_json(texts[version]) if version else Spellings()
-        return normalizer(cleaning.normalize, spellings)
+    def of_version(version: str | None) -> Rules:
+        return _rules(as_json, texts[version] if version else "{}")
 
     return lambda: cache(of_version)
 
 
-def normalized_again(root: Location, values: DataFrame, cleaning: Cleaning) -> DataFrame:
-    open_normalizers = shipped_normalizers(root, values, cleaning)
-    place = values.columns.index("normalized")
+def normalized_again(root: Location, values: DataFrame, schema: Schema) -> DataFrame:
+    open_rules, place = shipped_rules(root, values, schema), values.columns.index("normalized")
 
     def normalize(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        normalizers = open_normalizers()
+        rules = open_rules()
         for batch in batches:
             names = ("model_version", "category", "attribute", "value")
             rows = zip(*(batch[name].to_pylist() for name in names), strict=True)
-            results = [normalizers(version)(*value) for version, *value in rows]
+            results = [rules(version).normalize(*value) for version, *value in rows]
             yield batch.set_column(place, "normalized", pa.array(results, pa.string()))
 
     return values.mapInArrow(normalize, values.schema)
+
+
+@lru_cache(maxsize=4)  # for a worker's next task
+def _rules(schema: str, spellings: str) -> Rules:
+    return Rules(Schema.model_validate_json(schema), Spellings.model_validate_json(spellings))

@@ -8,15 +8,17 @@ from typing import Any
 
 from pyspark.sql import functions as F
 
-from avepipe.config import Cleaning
+from avepipe.cleaning.settings import Cleaning
 from avepipe.core.steps import log, step, timing
 from avepipe.errors import DISK_FULL, AllRejected, GateError, InputError, is_disk_full
+from avepipe.spark.inference import ModelFolder
 from avepipe.spark.storage import Location
 from avepipe.warehouse.delta_tables import read_table
 from avepipe.warehouse.draft import Draft
 from avepipe.warehouse.folder import FORMAT_VERSION, MARKER, create
 from avepipe.warehouse.publishing import Warehouse, locked_warehouse
 from avepipe.warehouse.runs import PUBLISHED, Findings, Run, Status, newest_runs, now
+from avepipe.warehouse.settings import keep_settings, next_settings
 from avepipe.warehouse.tables import REJECTS, RUNS
 from avepipe.warehouse.upgrade import upgrade
 
@@ -34,6 +36,14 @@ class Running:
     def note(self, found: Findings) -> None:
         self.record = self.record.plus(found)
 
+    def settings(self, given: Cleaning, model: ModelFolder | None = None) -> Cleaning:
+        """What this run derives the tables by."""
+        settings, own = next_settings(
+            self.draft.root, self.last, given, model.schema if model else None
+        )
+        self.note(keep_settings(self.draft.root, settings, own))
+        return settings
+
     def publish(self, status: Status = "done") -> Run:
         times = {"step_seconds": self.seconds, "audit_seconds": self.seconds.get("gate", 0.0)}
         self.warehouse.publish(run := self.record.plus({"status": status, **times}))
@@ -43,7 +53,7 @@ class Running:
 
 
 @contextmanager
-def new_run(root: Location, command: str, given: Cleaning, **known: Any) -> Iterator[Running]:
+def new_run(root: Location, command: str, **known: Any) -> Iterator[Running]:
     """Creates the warehouse if need be. If the block fails, only the run's record is published."""
     if "delta" not in str(root.spark.conf.get("spark.sql.catalog.spark_catalog", "")).lower():
         raise InputError(
@@ -54,11 +64,8 @@ def new_run(root: Location, command: str, given: Cleaning, **known: Any) -> Iter
         create(root)
     with locked_warehouse(root) as warehouse:
         last = _recover(warehouse)
-        chosen = {name: getattr(given, name) for name in given.model_fields_set}
-        settings = (last.settings if last else given).model_copy(update=chosen)
         record = Run(
             command=command,
-            cleaning=settings.model_dump_json(),
             versions_before=warehouse.versions(),
             format_version=FORMAT_VERSION,
             **known,

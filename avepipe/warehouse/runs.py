@@ -10,7 +10,6 @@ from pydantic import BaseModel, Field, field_validator
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from avepipe.config import Cleaning
 from avepipe.spark.catalog.tally import Tally
 from avepipe.spark.columns import ISO_TIME
 
@@ -43,6 +42,12 @@ class CheckResult(BaseModel):
         return [{name: cell for name, cell in row.items() if name != "raw"} for row in examples]
 
 
+class Uncovered(BaseModel):
+    category: str
+    products: int
+    nearest_known: str | None
+
+
 class Run(Tally, frozen=True, extra="forbid"):
     """A row of `runs`."""
 
@@ -61,7 +66,7 @@ class Run(Tally, frozen=True, extra="forbid"):
     spared: int = 0  # missing from a snapshot, but the snapshot is older than what is stored
     cleared: int = 0  # products whose values went, since the new model lacks their category
     from_older_model: int = 0
-    cleaning: str = Cleaning().model_dump_json()  # what the tables are derived by, after this run
+    cleaning: str = "{}"  # see `settings.py`
     derived_again: bool = False
     filled: int = 0  # these two count within the products that the run derived
     to_review: dict[str, int] = {}
@@ -76,11 +81,9 @@ class Run(Tally, frozen=True, extra="forbid"):
     settings_changed: list[str] = []
     seller_values: dict[str, int] = {}  # added, changed and cleared
     published_values: dict[str, int] = {}  # gained, changed and lost
+    inferred: int = 0  # of those filled
+    unknown_categories: list[Uncovered] = []  # the largest in the warehouse
     step_seconds: dict[str, float] = {}
-
-    @property
-    def settings(self) -> Cleaning:
-        return Cleaning.model_validate_json(self.cleaning)
 
     def plus(self, found: Findings) -> "Run":
         """Counts add up, as over a backfill's chunks. Anything else is replaced."""

@@ -1,11 +1,10 @@
 """Carrying out a plan: the models read, and values, products and rejects are staged."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from avepipe.config import Rule
 from avepipe.core.steps import step
 from avepipe.spark.catalog.tally import tally
 from avepipe.spark.catalog.triage import reject_failed, rejects
@@ -20,16 +19,16 @@ from avepipe.warehouse.tables import PRODUCTS, REJECTS
 
 
 @step("extract")
-def stage_values(
-    draft: Draft, extractions: Sequence[Extraction], rules: Mapping[str, Rule]
-) -> Findings:
+def stage_values(draft: Draft, extractions: Sequence[Extraction]) -> Findings:
     """A product that a model fails to read is rejected, and keeps what is stored."""
     flags = [flag for each in extractions for flag in (each.reads, each.replaces)]
     due = draft.plan.agg(*(F.count_if(flag).alias(flag) for flag in flags)).collect()[0]
     found, written, failures = {}, {}, 0
     for each in extractions:
         if each.model and due[each.reads]:
-            rows = find_values(draft.plan.where(each.reads), each.model, due[each.reads], rules)
+            rows = find_values(
+                draft.plan.where(each.reads), each.model, due[each.reads], each.schema
+            )
             found[each.name] = rows = draft.stage(f"found-by-{each.name}", _wanted(each, rows))
             written[each.table.name], failed = rows.agg(
                 F.count("value"), F.count("failure")

@@ -69,6 +69,8 @@ RUNS = Table(
     detail:string,examples:array<map<string,string>>>>, versions_before map<string,long>,
     format_version int, feed_hash string, values_kept long, settings_changed array<string>,
     seller_values map<string,long>, published_values map<string,long>,
+    inferred long,
+    unknown_categories array<struct<category:string,products:long,nearest_known:string>>,
     step_seconds map<string,double>
     """,
 )

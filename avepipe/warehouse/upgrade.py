@@ -12,6 +12,7 @@ from avepipe.warehouse.enriched import stage_enriched
 from avepipe.warehouse.folder import FORMAT_VERSION
 from avepipe.warehouse.publishing import Warehouse
 from avepipe.warehouse.runs import Findings, Run
+from avepipe.warehouse.settings import stored_settings
 from avepipe.warehouse.tables import ATTRIBUTE_VALUES, CORRECTIONS, NER_ENTITIES, PRODUCTS, REMOVED
 
 UPGRADE = "upgrade"
@@ -64,5 +65,5 @@ def upgrade(warehouse: Warehouse, last: Run) -> Run:
     }.items():
         renamed = rows.withColumn("product_id", F.col("trimmed"))
         draft.stage_change(table, renamed, replaced.distinct())
-    warehouse.publish(run.plus(stage_enriched(draft, run.settings, last)))
+    warehouse.publish(run.plus(stage_enriched(draft, stored_settings(draft.root, last), last)))
     return run

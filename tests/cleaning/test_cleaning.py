@@ -4,7 +4,6 @@ import pytest
 
 from avepipe import InputError, Labelled, Product
 from avepipe.cleaning.corrections import corrected_values
-from avepipe.cleaning.normalize import normalizer
 from avepipe.cleaning.placeholders import placeholder_test
 from avepipe.cleaning.precedence import (
     DISAGREES,
@@ -18,7 +17,6 @@ from avepipe.cleaning.spellings import Spellings, commonest_spellings, learn_spe
 from avepipe.config import Layout
 from avepipe.core.families import held_out_share
 from avepipe.io.review_files import ReviewRow, read_review
-from avepipe.labelling.sellers import seller_labels
 from avepipe.spark.sampling import quota
 
 

@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 
 from avepipe import InputError, load_config
 from avepipe.cleaning import units
-from avepipe.cleaning.normalize import normalizer
+from avepipe.cleaning.settings import Cleaning
 from avepipe.cleaning.spellings import Spellings
-from avepipe.config import Cleaning
 
 CM, GRAMS = {"unit": "cm"}, {"unit": "g", "decimals": 0}
 COLORS = {"values": {"Grey": ["gray", "charcoal"], "Red": None}}

@@ -7,7 +7,6 @@ import pytest
 
 from avepipe import Labelled, Product, Value
 from avepipe.cleaning.calibration import Calibration
-from avepipe.cleaning.normalize import normalizer
 from avepipe.cleaning.spellings import learn_spellings
 from avepipe.extractors.model import Model
 

@@ -2,7 +2,7 @@ import pytest
 
 from avepipe import InputError, Labelled, Product, read_labels
 from avepipe.core.families import each_family_once, families, hold_out
-from avepipe.core.labels import narrow, unfound_values
+from avepipe.core.labels import unfound_values
 
 LINE = '{"category": "Shoes", "title": "Pavio\u2028Clogs", "attributes": {"Brand": ["Pavio"]}}'
 

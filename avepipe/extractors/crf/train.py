@@ -9,6 +9,7 @@ from avepipe.config import CrfTraining
 from avepipe.core.labels import Labelled, unfound_values
 from avepipe.core.metrics import Evaluation, evaluate_values
 from avepipe.core.products import Value, read_texts
+from avepipe.core.schema import Schema
 from avepipe.core.steps import step
 from avepipe.extractors.crf.general import general_vectors
 from avepipe.extractors.crf.store import Entry, save_crf
@@ -16,9 +17,9 @@ from avepipe.extractors.crf.tags import OUTSIDE
 from avepipe.extractors.crf.tune import Task, Tuned
 from avepipe.extractors.crf.vectors import Vectors, word_vectors
 from avepipe.extractors.crf.word2vec import WHOLE_CATALOG, read_index, read_vectors
+from avepipe.extractors.held_out import HeldOut, save_cleaning
 from avepipe.extractors.kinds import CRF
 from avepipe.extractors.manifest import Manifest, write_manifest
-from avepipe.extractors.model import HeldOut, save_cleaning
 
 
 class TrainedCrfs(NamedTuple):
@@ -66,6 +67,7 @@ class Sources:
 @step("train the CRFs")
 def train_crfs(
     labels: Sequence[Labelled],
+    schema: Schema,
     sources: Sources,
     folder: Path,
     tune_all: Callable[[list[Task]], Iterable[Tuned]],
@@ -100,7 +102,7 @@ def train_crfs(
     held_out = HeldOut(labels, held, partial=False)
     found = held_out.vetted(found)
     scores = evaluate_values(held, found) if held else None
-    save_cleaning(folder, held_out, found, sellers={})
+    save_cleaning(folder, held_out, found, attributes, schema)
     manifest = write_manifest(
         folder,
         CRF,

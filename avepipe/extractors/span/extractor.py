@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 
+from avepipe.core.labels import without
 from avepipe.core.products import Failed, Product, Value, in_chunks, select_values
 from avepipe.extractors.kinds import LoadOptions
 from avepipe.extractors.manifest import Manifest
@@ -72,6 +73,7 @@ class SpanExtractor:
 def load(folder: Path, manifest: Manifest, options: LoadOptions) -> SpanExtractor:
     inference, threads, threshold = options
     recipe = Recipe.model_validate(manifest.settings)
+    attributes = without(manifest.attributes, recipe.unasked)
     device = "cpu" if inference.device == "auto" else inference.device
     tuned = inference.precision == "auto"
     if device == "cpu" and tuned:
@@ -79,10 +81,10 @@ def load(folder: Path, manifest: Manifest, options: LoadOptions) -> SpanExtracto
     else:
         from avepipe.extractors.span.torch_engine import load_network, torch_engine
 
-        network = load_network(folder, recipe, manifest.attributes)
+        network = load_network(folder, recipe, attributes)
         engine = torch_engine(network, device, half=tuned, threads=threads)
     tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
-    maker = PassageMaker(tokenizer, recipe, manifest.attributes)
+    maker = PassageMaker(tokenizer, recipe, attributes)
     threshold = recipe.threshold if threshold is None else threshold
     return SpanExtractor(maker, engine, threshold, manifest.model_version)
 

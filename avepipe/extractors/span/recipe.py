@@ -1,12 +1,10 @@
 """The settings that a model is built and trained with, and their presets."""
 
-from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from pydantic import BaseModel
 
 from avepipe.config import Training
-from avepipe.core.names import name_key
 from avepipe.extractors.span.stems import Stems
 
 LEAST_EPOCHS = 3
@@ -32,6 +30,7 @@ class Recipe(BaseModel):
     threshold: float = 0.5
     descriptions: dict[str, str] = {}
     stems: Stems = {}
+    unasked: list[str] = []  # the model's attributes that only lists and the chooser find
 
     def epochs_for(self, tokens: int) -> int:
         if not self.max_tokens:
@@ -96,17 +95,9 @@ PRESETS = {
 }
 
 
-def recipe_for(training: Training, attributes: Mapping[str, Sequence[str]]) -> Recipe:
-    """The preset under the user's settings, with their descriptions of these attributes."""
+def recipe_for(training: Training) -> Recipe:
+    """The preset under the user's settings."""
     overrides = training.model_dump(include=set(Recipe.model_fields), exclude_none=True)
     if training.epochs:
         overrides["max_tokens"] = None
-    described = {
-        name_key(name): description
-        for chosen in training.attributes.values()
-        for name, description in chosen.items()
-        if description
-    }
-    names = sorted({name for names in attributes.values() for name in names})
-    descriptions = {n: described[name_key(n)] for n in names if name_key(n) in described}
-    return PRESETS[training.preset].model_copy(update=overrides | {"descriptions": descriptions})
+    return PRESETS[training.preset].model_copy(update=overrides)

@@ -59,7 +59,7 @@ def with_whole_words(labels: Sequence[Labelled], stems: Stems) -> list[Labelled]
 def cut_to_stem(value: Value, stems: Mapping[str, int]) -> Value:
     if not (spare := stems.get(_last_word(value.value))):
         return value
-    return value._replace(value=value.value[:-spare], end=value.end - spare)
+    return value._replace(value=value.value[:-spare], end=value.place[1] - spare)
 
 
 def _last_word(value: str) -> str:

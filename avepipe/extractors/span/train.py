@@ -1,4 +1,4 @@
-"""From labels to a finished model folder."""
+"""From labels to a span model's files."""
 
 import random
 from collections.abc import Sequence
@@ -10,15 +10,9 @@ import transformers
 from safetensors.torch import save
 from tokenizers import Tokenizer
 
-from avepipe.cleaning.spellings import Commonest
 from avepipe.config import Training
-from avepipe.core.families import each_family_once, held_out_share, hold_out
-from avepipe.core.labels import Labelled, attributes_by_category
-from avepipe.errors import InputError
+from avepipe.core.labels import Labelled
 from avepipe.extractors.encoders import load_encoder
-from avepipe.extractors.kinds import SPAN
-from avepipe.extractors.manifest import Manifest, write_manifest
-from avepipe.extractors.model import HeldOut, save_cleaning
 from avepipe.extractors.span import engines
 from avepipe.extractors.span.examples import Example, make_examples, masked
 from avepipe.extractors.span.export import export_int8
@@ -31,7 +25,6 @@ from avepipe.extractors.span.recipe import Recipe, recipe_for
 from avepipe.extractors.span.stems import learn_stems, with_whole_words
 from avepipe.extractors.span.swaps import swap_values
 from avepipe.extractors.span.thinning import keep_busiest_units, keep_lower_layers
-from avepipe.extractors.span.threshold import THRESHOLDS, above, best_threshold
 
 SAMPLE_SIZE = 256  # of the passages by which units are chosen, and int8 scales set
 
@@ -42,31 +35,26 @@ class Student(NamedTuple):
     maker: PassageMaker
     network: Network
     learnt: Sequence[Labelled]
-    held: HeldOut
 
 
-def new_student(labels: Sequence[Labelled], training: Training, *, partial: bool) -> Student:
-    attributes = attributes_by_category(labels)
-    learnt, held = split(labels, training, partial=partial)
+def new_student(
+    learnt: Sequence[Labelled],
+    attributes: dict[str, list[str]],
+    descriptions: dict[str, str],
+    training: Training,
+) -> Student:
     torch.manual_seed(training.seed)
-    recipe = recipe_for(training, attributes)
-    recipe.stems = learn_stems(learnt)
-    return Student(
-        *untrained(recipe, attributes, learnt), learnt, HeldOut(labels, held, partial=partial)
-    )
+    recipe = recipe_for(training)
+    recipe.stems, recipe.descriptions = learn_stems(learnt), descriptions
+    return Student(*untrained(recipe, attributes, learnt), learnt)
 
 
 def train_student(
-    student: Student,
-    taught: Sequence[Labelled],
-    training: Training,
-    folder: Path,
-    sellers: Commonest,
-) -> Manifest:
-    """`taught` rows have a teacher's answers for labels."""
-    maker, network, learnt, held_out = student
-    recipe, rng = network.recipe, random.Random(training.seed)
-    held, partial = held_out.rows, held_out.partial
+    student: Student, taught: Sequence[Labelled], folder: Path, seed: int, *, partial: bool
+) -> SpanExtractor:
+    """`taught` rows have a teacher's answers for labels. Returns the int8 graph, as it will run."""
+    maker, network, learnt = student
+    recipe, rng = network.recipe, random.Random(seed)
     learnt, taught = (with_whole_words(rows, recipe.stems) for rows in (learnt, taught))
     plain = [example.passage for example in make_examples(learnt, maker, rng, partial=partial)]
     recipe.epochs = recipe.epochs_for(sum(len(passage.ids) for passage in plain))
@@ -82,33 +70,7 @@ def train_student(
     fit(network, draw, rng)
     _save(network, maker, rng.choices(plain, k=SAMPLE_SIZE), folder)
 
-    # Judged through the int8 graph, since that is what will run.
-    choices = [training.threshold] if training.threshold else THRESHOLDS
-    eager = SpanExtractor(maker, engines.onnx_engine(folder, None), choices[0])
-    found = held_out.vetted(eager.extract([row.product for row in held]))
-    recipe.threshold, scores = best_threshold(held, found, choices, partial=partial)
-    save_cleaning(folder, held_out, above(found, recipe.threshold), sellers)
-    return write_manifest(
-        folder,
-        SPAN,
-        attributes=dict(maker.attributes),
-        settings=recipe.model_dump(),
-        held_out=scores.model_dump(),
-    )
-
-
-def split(
-    labels: Sequence[Labelled], training: Training, *, partial: bool
-) -> tuple[list[Labelled], list[Labelled]]:
-    """The rows to learn from, and those to judge by."""
-    share = training.held_out_share or held_out_share(each_family_once(labels, partial=partial))
-    learnt, held = hold_out(labels, share, training.seed)
-    if not held:
-        raise InputError(
-            f"{len(labels)} labelled products are too few to hold some out for the threshold. "
-            f"Label at least {round(1 / share)} of one category. Variants of a product count once."
-        )
-    return learnt, each_family_once(held, partial=partial)
+    return SpanExtractor(maker, engines.onnx_engine(folder, None), recipe.threshold)
 
 
 def untrained(

@@ -1,0 +1,148 @@
+"""Fitting the chooser: linear SVMs for each attribute's values, and for whether it applies."""
+
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from avepipe.cleaning.rules import Rules
+from avepipe.core.answers import value_key
+from avepipe.core.labels import Labelled
+from avepipe.core.steps import with_progress
+from avepipe.extractors.choice.chooser import UNLISTED_CLASS, Choice, Chooser, answer_hash
+from avepipe.extractors.choice.features import BLOCKS, features_of, learn_vocabulary
+
+MOST_CLASSES = 200  # of an attribute with no list: its commonest values
+LEAST_COVERED = 0.3  # if those cover less, as with brands, only the neighbours are asked
+LEAST_WEIGHT, MOST_WEIGHTS = 0.02, 3_000  # of a class; the rest are dropped
+COMMON_WORD = 1_000  # in this many titles, it makes no neighbour
+
+Linear = tuple[sparse.csr_array, NDArray[np.float64]]  # weights by class and feature, and biases
+
+
+def train_chooser(
+    labels: Sequence[Labelled], attributes: Collection[str], rules: Rules, *, partial: bool
+) -> Chooser:
+    hashes = [features_of(row.product) for row in labels]
+    vocabulary, counts = learn_vocabulary(hashes)
+    rows = vocabulary.rows(hashes)
+    answers: dict[str, dict[int, list[str]]] = defaultdict(dict)  # by attribute and row
+    absent, by_category = defaultdict(list), defaultdict(list)
+    for number, row in enumerate(labels):
+        if row.by_seller or not partial:  # who leaves an attribute out tells something of it
+            by_category[row.product.category].append(number)
+        for name in row.attributes.keys() & attributes:
+            if keys := [value_key(answer) for answer in rules.answers(row, name)]:
+                answers[name][number] = keys
+            else:
+                absent[name].append(number)
+
+    choices, fitted, size = {}, [], 0
+    for name in with_progress(sorted(answers), "Choosing"):
+        categories = sorted({labels[number].product.category for number in answers[name]})
+        if classes := _classes(name, answers[name].values(), categories, rules):
+            others = {*absent[name], *chain(*(by_category[each] for each in categories))}
+            applies, usual = _applies(
+                rows, list(answers[name]), sorted(others - answers[name].keys())
+            )
+            choices[name] = Choice(first=size, classes=classes, usual=usual)
+            fitted += [applies, _which(rows, answers[name], classes)]
+            size += 1 + len(classes)
+    weights, biases = zip(*fitted or [_constant(rows, [])], strict=True)
+    is_telling = (vocabulary.hashes >> 32 == 0) & (counts < COMMON_WORD)
+    titles = (rows @ sparse.diags_array(is_telling / BLOCKS[0] ** 2, dtype=np.float32)).T.tocsr()
+    stacked = sparse.vstack(weights, "csr", np.float32), np.concatenate(biases, dtype=np.float32)
+    return Chooser(choices, vocabulary, *stacked, titles, *_answered(answers, len(labels)))
+
+
+def _classes(
+    name: str, answers: Iterable[list[str]], categories: Sequence[str], rules: Rules
+) -> list[str]:
+    uses = Counter(chain(*answers))
+    lists = {id(phrases := rules.phrases(category, name)): phrases for category in categories}
+    entries = {value_key(entry) for phrases in lists.values() for entry in phrases.values()}
+    repeated = (key for key, count in uses.most_common() if count > 1 and key)
+    classes = list(
+        islice(
+            (key for key in repeated if key in entries or not entries),
+            None if entries else MOST_CLASSES,
+        )
+    )
+    is_enough = entries or sum(uses[key] for key in classes) >= LEAST_COVERED * uses.total()
+    return [UNLISTED_CLASS, *classes] if classes and is_enough else []
+
+
+def _which(rows: sparse.csr_array, answers: Mapping[int, list[str]], classes: list[str]) -> Linear:
+    columns = {key: column for column, key in enumerate(classes)}
+    truth = np.zeros((len(answers), len(classes)), bool)
+    for place, keys in enumerate(answers.values()):
+        truth[place, [columns.get(key, 0) for key in keys]] = True
+    return _one_against_the_rest(rows[list(answers)], truth)
+
+
+def _applies(
+    rows: sparse.csr_array, having: list[int], lacking: list[int]
+) -> tuple[Linear, float | None]:
+    """Sellers skip fields at random too, so a product is judged against those known to have it."""
+    rng = np.random.default_rng(0)
+    lacking = rng.permutation(lacking)[: 3 * len(having) + 2_000].tolist()
+    numbers = rng.permutation(having + lacking).astype(int)
+    has, is_held = np.isin(numbers, having), np.arange(len(numbers)) % 5 == 0
+    if len(set(has[is_held])) == 2:
+        weights, bias = _one_against_the_rest(rows[numbers[~is_held]], has[~is_held, None])
+        margins = (rows[numbers[is_held]] @ weights.T).toarray()[:, 0] + bias
+        chances = (margins.clip(-1, 1) + 1) / 2
+        usual, other = chances[has[is_held]].mean(), chances[~has[is_held]].mean()
+        if usual > 1.3 * other:
+            return _one_against_the_rest(rows[numbers], has[:, None]), round(float(usual), 3)
+    return _constant(rows, [True]), None
+
+
+def _one_against_the_rest(rows: sparse.csr_array, truth: NDArray[np.bool_]) -> Linear:
+    from sklearn.svm import LinearSVC
+
+    used, compact = np.unique(rows.indices, return_inverse=True)
+    _, biases = _constant(rows, truth.all(0))
+    varying = np.flatnonzero(truth.any(0) & ~truth.all(0))
+    if not len(varying) or not len(used):
+        return _constant(rows, truth.all(0))
+    own = sparse.csr_array((rows.data.astype(float), np.int32(compact), np.int32(rows.indptr)))
+    # Where each row has one class, one call fits them all, and far quicker.
+    is_single = len(varying) > 2 and (truth.sum(1) == 1).all()
+    with warnings.catch_warnings(action="ignore"):  # that it stopped early, or has rare classes
+        svms = [
+            LinearSVC(C=0.5, tol=0.1, dual=True, max_iter=100, random_state=0).fit(own, target)
+            for target in ([truth.argmax(1)] if is_single else truth[:, varying].T)
+        ]
+    weights, biases[varying] = (
+        np.vstack([svm.coef_ for svm in svms]),
+        np.hstack([svm.intercept_ for svm in svms]),
+    )
+    least = np.sort(np.abs(weights), axis=1)[:, -MOST_WEIGHTS:][:, :1].clip(min=LEAST_WEIGHT)
+    row, column = np.nonzero(np.abs(weights) >= least)
+    places, shape = (varying[row], used[column]), (truth.shape[1], rows.shape[1])
+    return sparse.csr_array((weights[row, column].astype(np.float32), places), shape), biases
+
+
+def _constant(rows: sparse.csr_array, truth: Any) -> Linear:
+    return sparse.csr_array((len(truth), rows.shape[1])), np.where(truth, 1.0, -1.0)
+
+
+def _answered(
+    answers: Mapping[str, Mapping[int, list[str]]], count: int
+) -> tuple[sparse.csr_array, NDArray[np.int64]]:
+    pairs = {
+        (number, answer_hash(name, key))
+        for name, own in answers.items()
+        for number, keys in own.items()
+        for key in ("", *keys)
+    }
+    numbers, hashes = np.array(sorted(pairs), np.int64).reshape(-1, 2).T
+    distinct, columns = np.unique(hashes, return_inverse=True)
+    ones = np.ones(len(pairs), np.float32)
+    return sparse.csr_array((ones, (numbers, columns)), (count, len(distinct))), distinct

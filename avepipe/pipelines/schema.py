@@ -1,0 +1,48 @@
+"""Drafting a schema from a catalog, or writing out a warehouse's."""
+
+from collections.abc import Sequence
+
+from pyspark.sql import DataFrame, SparkSession
+
+from avepipe.config import Config, Training
+from avepipe.core.schema import Schema
+from avepipe.core.steps import step
+from avepipe.errors import InputError
+from avepipe.io.files import replacing_file
+from avepipe.io.schema_files import schema_writer
+from avepipe.labelling.drafting import LEAST_PRODUCTS, draft_schema
+from avepipe.pipelines.catalog_labels import accepted_rows, seller_sample
+from avepipe.spark.storage import Location
+from avepipe.warehouse.published import open_published
+from avepipe.warehouse.settings import stored_settings
+
+
+def schema(spark: SparkSession, config: Config, *, infer: bool = False) -> Schema:
+    """Write `config.out`, from `config.catalog` or else from `config.warehouse`."""
+    write = schema_writer(out := config.required("out"))
+    with replacing_file(out) as path:
+        if config.catalog:
+            products, _ = accepted_rows(spark, config.catalog, config.layout)
+            result, notes = _drafted(products, config.training, config.placeholders, infer)
+        else:
+            tables = open_published(Location.of(spark, config.required("warehouse")))
+            result, notes = stored_settings(tables.root, tables.last_run()).schema, {}
+        write(path, result, notes)
+    return result
+
+
+@step("draft the schema")
+def _drafted(
+    products: DataFrame, training: Training, placeholders: Sequence[str], infer: bool
+) -> tuple[Schema, dict[str, str]]:
+    sellers = (
+        seller_sample(products, training, placeholders) if "attributes" in products.columns else []
+    )
+    sizes = {row.category: row["count"] for row in products.groupBy("category").count().collect()}
+    result, notes = draft_schema(sellers, sizes, infer=infer)
+    if not result.attributes:
+        raise InputError(
+            f"No attribute has a seller's value for {LEAST_PRODUCTS} products. Name the columns "
+            "that hold them, as in --attribute-column Brand=Vendor."
+        )
+    return result, notes

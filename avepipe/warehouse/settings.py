@@ -1,0 +1,59 @@
+"""A warehouse keeps its settings until it is given others. A schema is stored once, as a file."""
+
+import json
+
+from avepipe.cleaning.settings import Cleaning
+from avepipe.core.schema import Schema
+from avepipe.spark.storage import Location
+from avepipe.warehouse.runs import Findings, Run
+
+SCHEMAS = "_schemas"
+
+
+def stored_settings(root: Location, run: Run | None) -> Cleaning:
+    """What the tables are derived by, after this run."""
+    fields = json.loads(run.cleaning) if run else {}
+    fields.pop("model_schema", None)
+    if rules := fields.pop("normalize", None):  # format 1, in which a list only mapped spellings
+        opened = {n: r | {"open": True} if "values" in r else r for n, r in rules.items()}
+        return Cleaning(**fields, schema=Schema(attributes=opened))
+    return Cleaning(**fields | {"schema": _read(root, fields.get("schema"))})
+
+
+def next_settings(
+    root: Location, last: Run | None, given: Cleaning, model: Schema | None
+) -> tuple[Cleaning, Schema]:
+    """A given schema lies over the model's. With none, a new model's lies over the stored one.
+
+    Returns the settings and the model's schema, which for a run with no model is the last one's.
+    """
+    stored, earlier = (
+        stored_settings(root, last),
+        json.loads(last.cleaning if last else "{}").get("model_schema"),
+    )
+    model, schema = model or _read(root, earlier), stored.schema
+    if "schema" in given.model_fields_set:
+        schema = model.under(given.schema)
+    elif model.version != earlier:
+        schema = schema.under(model)
+    chosen = {name: getattr(given, name) for name in given.model_fields_set} | {"schema": schema}
+    return stored.model_copy(update=chosen), model
+
+
+def keep_settings(root: Location, settings: Cleaning, model: Schema) -> Findings:
+    kept = {"schema": _keep(root, settings.schema), "model_schema": _keep(root, model)}
+    return {"cleaning": json.dumps(settings.model_dump(exclude={"schema"}) | kept)}
+
+
+def _read(root: Location, version: str | None) -> Schema:
+    return (
+        Schema.model_validate_json((root / SCHEMAS / f"{version}.json").read_text())
+        if version
+        else Schema()
+    )
+
+
+def _keep(root: Location, schema: Schema) -> str:
+    if not (file := root / SCHEMAS / f"{schema.version}.json").exists():
+        file.publish_text(schema.as_json)
+    return schema.version
