@@ -82,7 +82,9 @@ def main() -> None:
     model = avepipe.load_model(args.model, avepipe.Inference(device=args.device), threads=1)
     assert isinstance(model.spans, SpanExtractor)
     maker, engine = model.spans.maker, model.spans.engine
-    products = [p for p in first_products(args.catalog, args.titles) if model.covers(p.category)]
+    products = [
+        p for p in first_products(args.catalog, args.titles) if model.categories.find(p.category)
+    ]
     count = len(products)
 
     def show(name: str, seconds: float) -> None:

@@ -1,5 +1,5 @@
 # The units and forms of WDC-PAVE's training labels. Its other attributes are learned from them.
-normalize:
+attributes:
   Width: &length {unit: cm, decimals: 1, bare_unit: inch}
   Height: *length
   Depth: *length

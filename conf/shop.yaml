@@ -1,4 +1,4 @@
-# One file for train, enrich, export, review and report: see docs/own-catalog.md.
+# One file for train, enrich, export, review and report: see docs/tutorial.md.
 catalog: products_export.csv
 model: model
 warehouse: warehouse
@@ -14,11 +14,7 @@ attribute_columns:
 
 target_precision: 0.9  # gaps are filled above it, and the rest go to review
 placeholders: [Own brand]
-normalize:
-  Length: {unit: cm, decimals: 1}
-  Pack: count
-  Color:
-    values: {Grey: [gray, charcoal], Red: [burgundy], Black: }
+schema: schema.yaml  # `avepipe schema` drafts it
 
 gate:
   limits: {rejects: 0.05}

@@ -10,8 +10,13 @@ from pathlib import Path
 import pytest
 
 import avepipe
+from avepipe.cleaning.calibration import Calibration
+from avepipe.cleaning.rules import Rules
+from avepipe.cleaning.spellings import Spellings
 from avepipe.cli import main
+from avepipe.extractors.candidates import Proposer
 from avepipe.extractors.manifest import MANIFEST_FILE, write_manifest
+from avepipe.extractors.model import Model
 from avepipe.sample import write_jsonl
 
 # The tests' encoder has no pretraining, either to keep or to fill a masked word from.
@@ -107,3 +112,14 @@ def reseal(folder, **changed):
     (folder / MANIFEST_FILE).unlink()
     content = {name: manifest[name] for name in ("attributes", "settings", "held_out")}
     write_manifest(folder, manifest["kind"], **content | changed)
+
+
+def rules(**attributes):
+    return Rules(avepipe.load_schema({"attributes": attributes}), Spellings())
+
+
+def plain_model(attributes, spellings, calibration=None, spans=None):
+    """A model of one category, "c", with no schema."""
+    own = Rules(avepipe.Schema(), spellings)
+    calibration = calibration or Calibration()
+    return Model(spans, Proposer({"c": attributes}, own, calibration.agreement), calibration, own)

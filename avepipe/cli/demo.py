@@ -12,7 +12,10 @@ from avepipe.extractors.span.recipe import PRESETS
 from avepipe.io.config_files import load_config
 from avepipe.io.files import replacing_folder
 
-TITLE = "Florsheim Men's Milano Slip-On Loafer,Burgundy,10 D US"
+TITLES = {
+    "Shoes": "Florsheim Men's Milano Waterproof Slip-On Loafer (Navy/White, 10 D US)",
+    "Coffee": "Mokaro Coffee Hazelnut Flavored Whole Bean, 12 oz (Pack of 2)",
+}
 MADE_LATER = ("model", "tokens", "vectors", "crf", "warehouse", "results")
 
 
@@ -39,13 +42,15 @@ def demo(
         show.heading(f"$ avepipe {shlex.join(args)}")
         context.find_root().command.main(args, standalone_mode=False)
 
-    run("train", labels="labels.jsonl", out="model")
-    run(f"predict --category Shoes {shlex.quote(TITLE)}", model="model")
+    run("train", labels="labels.jsonl", schema="schema.yaml", out="model")
+    for category, title in TITLES.items():
+        run(f"predict --category {category} {shlex.quote(title)}", model="model")
     run("tokenize", catalog="catalog.jsonl", out="tokens")
     run("embed --size 50", tokens="tokens", out="vectors")
     run("neighbours leather --category Shoes", vectors="vectors")
     general = f"--general {PRESETS['fast'].encoder}"
-    run(f"train-ner {general}", labels="labels.jsonl", vectors="vectors", out="crf")
+    labelled = {"labels": "labels.jsonl", "schema": "schema.yaml"}
+    run(f"train-ner {general}", **labelled, vectors="vectors", out="crf")
     run("enrich", catalog="catalog.jsonl", model="model", ner="crf", warehouse="warehouse")
     run("export", warehouse="warehouse", out="results/enriched.xlsx")
     run("export --review", warehouse="warehouse", out="results/review.xlsx")

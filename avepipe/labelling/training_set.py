@@ -63,7 +63,8 @@ def training_set(
     held_out.spellings.synonyms = spellings.synonyms
 
     most = round(training.max_products * len(learnt) / len(spans))
-    span_rows = as_spans(_evenly(_only(learnt, asked), most, training.seed), rules)
+    teaching = [row for row in _only(learnt, asked) if row.attributes or not partial]
+    span_rows = as_spans(_evenly(teaching, most, training.seed), rules)
     held_spans = as_spans(held, rules)
     judged = [
         replace(

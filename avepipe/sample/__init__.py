@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import shutil
 from collections.abc import Callable, Iterable
 from itertools import cycle
 from pathlib import Path
@@ -18,6 +19,7 @@ TROUBLE: list[Row] = [
     {"product_id": "no-title", "category": "Shoes", "title": None},
     {"product_id": "blank-title", "category": "Coffee", "title": "  "},
     {"product_id": None, "category": "Shoes", "title": "Kestrov Men's Harbor Oxford"},
+    {"product_id": "path", "category": "Footwear > Sale", "title": "Pavio Fjord Clogs,Navy/White"},
     {"product_id": "long", "category": "Cookware", "title": "Wok " * MAX_LENGTHS["title"]},
     {"product_id": "twins", "category": "Cookware", "title": 'Ferrova 12" Cast Iron Skillet'},
     {"product_id": "twins", "category": "Cookware", "title": "Ferrova 5.5 Qt Dutch Oven"},
@@ -28,10 +30,15 @@ TROUBLE: list[Row] = [
 
 
 def write_sample(folder: Path, products: int = 5_000) -> None:
-    """Write `labels.jsonl`, and `catalog.jsonl` with a few bad rows."""
-    catalog = [_as_listed(row) for row in labelled_listings(products, seed=2, unseen_brands=True)]
-    write_jsonl(folder / "labels.jsonl", labelled_listings(500, seed=1))
-    write_jsonl(folder / "catalog.jsonl", catalog + TROUBLE)
+    """Write `schema.yaml`, `labels.jsonl`, and `catalog.jsonl` with a few bad rows."""
+    closures = _parts()["closures"]
+    labels, catalog = (
+        [_with_unspelled(row, closures) for row in rows]
+        for rows in (labelled_listings(750, 1), labelled_listings(products, 2, unseen_brands=True))
+    )
+    write_jsonl(folder / "labels.jsonl", labels)
+    write_jsonl(folder / "catalog.jsonl", [*map(_as_listed, catalog), *TROUBLE])
+    shutil.copyfile(Path(__file__).with_name("schema.yaml"), folder / "schema.yaml")
 
 
 def write_jsonl(path: Path, rows: Iterable[Row]) -> None:
@@ -40,7 +47,7 @@ def write_jsonl(path: Path, rows: Iterable[Row]) -> None:
 
 
 def labelled_listings(count: int, seed: int, *, unseen_brands: bool = False) -> list[Row]:
-    parts = yaml.safe_load(Path(__file__).with_name("listings.yaml").read_bytes())
+    parts = _parts()
     for kind in parts["categories"].values():
         kind["values"]["~"] = parts["sales_talk"]
         if not unseen_brands:
@@ -50,6 +57,19 @@ def labelled_listings(count: int, seed: int, *, unseen_brands: bool = False) -> 
         {"product_id": f"{number:05}", **_listing(category, kind, rng)}
         for number, (category, kind) in zip(range(count), cycle(categories))
     ]
+
+
+def _parts() -> Any:
+    return yaml.safe_load(Path(__file__).with_name("listings.yaml").read_bytes())
+
+
+def _with_unspelled(row: Row, closures: dict[str, str]) -> Row:
+    if row["category"] != "Shoes":
+        return row
+    title = row["title"].title()
+    more = {"Closure": [next((c for word, c in closures.items() if word in title), "Laces")]}
+    more |= {"Waterproof": ["Yes"]} if "Waterproof" in title else {}
+    return row | {"attributes": row["attributes"] | more}
 
 
 def _listing(category: str, kind: dict[str, Any], rng: random.Random) -> Row:

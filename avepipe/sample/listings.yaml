@@ -3,6 +3,10 @@
 sales_talk: [NEW, NIB, FREE SHIPPING, "L@@K!!", Best Seller, 2026 Edition, Genuine, "★ Top Rated ★",
   Gift Idea, Fast Dispatch, "(Renewed)", Limited Stock, Official, w/ Warranty, "🔥 Hot Sale"]
 
+# What a shop would know of a shoe without reading it in the title.
+closures: {Loafer: Slip-on, Chelsea: Slip-on, Flat: Slip-on, Clogs: Slip-on, Pump: Slip-on,
+  Sandal: Buckle}
+
 categories:
   Shoes:
     titles:

@@ -3,10 +3,12 @@
 import random
 
 import pytest
+from helpers import rules
 
 from avepipe import Labelled, Product, Value
-from avepipe.cleaning.calibration import calibrate
-from avepipe.cleaning.spellings import Spellings
+from avepipe.cleaning.agreement import learn_agreement
+from avepipe.cleaning.calibration import Judged, calibrate
+from avepipe.extractors.candidates import Proposer
 
 
 def answer(score, is_right, attribute="A", weight=1.0, value="x"):
@@ -16,8 +18,18 @@ def answer(score, is_right, attribute="A", weight=1.0, value="x"):
 
 
 def confidence_by(answers, learnt=()):
-    calibration = calibrate(learnt, Spellings(), *zip(*answers, strict=True), partial=True)
-    return lambda answer: calibration.confidence(answer[1], Spellings())
+    agreement = learn_agreement(learnt, rules())
+    proposer = Proposer({}, rules(), agreement)
+
+    def candidates(row, values):
+        return proposer.candidates([row.product], [values])[0][values[0].attribute]
+
+    judged = [
+        Judged(candidates(row, [v]), [v.value in row.attributes[v.attribute]], row.weight)
+        for row, (v,) in answers
+    ]
+    calibration = calibrate(judged, agreement)
+    return lambda answer: next(calibration.with_confidence(candidates(*answer))).confidence
 
 
 def test_values_above_a_confidence_are_right_that_often():

@@ -1,9 +1,10 @@
 """Spellings, filling and reviews, without Spark."""
 
 import pytest
+from helpers import rules
 
 from avepipe import InputError, Labelled, Product
-from avepipe.cleaning.corrections import corrected_values
+from avepipe.cleaning.corrections import Standing, corrected_values
 from avepipe.cleaning.placeholders import placeholder_test
 from avepipe.cleaning.precedence import (
     DISAGREES,
@@ -13,10 +14,13 @@ from avepipe.cleaning.precedence import (
     Policy,
     Suggestion,
 )
-from avepipe.cleaning.spellings import Spellings, commonest_spellings, learn_spellings
+from avepipe.cleaning.spellings import commonest_spellings, learn_spellings
 from avepipe.config import Layout
 from avepipe.core.families import held_out_share
+from avepipe.core.schema import Schema
 from avepipe.io.review_files import ReviewRow, read_review
+from avepipe.labelling.accounts import accounts_for
+from avepipe.labelling.sellers import as_spans, real_values
 from avepipe.spark.sampling import quota
 
 
@@ -55,12 +59,15 @@ def test_sellers_values_become_labels_where_their_text_holds_them():
     ]
     rows.append(Labelled(Product("Shoes", "Boots"), {"Brand": ["Kestrov"]}))
     rows.append(Labelled(Product("Shoes", "Generic Boots"), {"Brand": ["Generic"]}))
-    labels, attribute_counts = seller_labels(rows, placeholder_test(), least_share=0.15)
-    assert [row.attributes for row in labels] == [{"Brand": ["PAVIO"]}] * 5 + [{"Brand": []}]
-    assert attribute_counts == [
+    real = [real_values(row.attributes, placeholder_test()) for row in rows]
+    rows = [Labelled(r.product, own, by_seller=True) for r, own in zip(rows, real, strict=True)]
+    spans = as_spans(rows, rules())
+    assert [row.attributes.get("Brand") for row in spans] == [["PAVIO"]] * 5 + [[], None]
+    accounts = accounts_for(rows, spans, Schema(), least_share=0.15)
+    assert [(a.attribute, a.given, a.stated, a.is_learned) for a in accounts] == [
         ("Brand", 6, 5, True),
-        ("Size", 5, 0, False),
         ("Color", 5, 0, False),
+        ("Size", 5, 0, False),
     ]
 
 
@@ -91,7 +98,7 @@ def test_small_categories_give_all_and_large_ones_share_the_rest():
     ],
 )
 def test_precedence(seller, confidence, correction, outcome):
-    policy = Policy(0.9, placeholder_test(), normalizer({}, Spellings()))
+    policy = Policy(0.9, placeholder_test(), rules())
     suggestions = [Suggestion("Color", "Red", "Red", confidence, "v")]
     corrections = [Correction("COLOR", *correction)] if correction else []
     (decision,) = policy.decide("c", [("color", seller)], suggestions, corrections)
@@ -99,18 +106,19 @@ def test_precedence(seller, confidence, correction, outcome):
 
 
 def test_sellers_entities_are_published_decoded():
-    policy = Policy(0.9, placeholder_test(), normalizer({}, Spellings()))
+    policy = Policy(0.9, placeholder_test(), rules())
     given = ["Marsh &amp; Vale", "Marsh & Vale", "Red&not Blue", "&nbsp;"]
     (decision,) = policy.decide("c", [("Brand", given)], [], [])
     assert decision.values == decision.normalized == ["Marsh & Vale", "Red&not Blue"]
 
 
 def test_a_correction_is_reviewed_when_its_text_changes_and_the_model_finds_nothing():
-    policy = Policy(0.9, placeholder_test(), normalizer({}, Spellings()))
+    policy = Policy(0.9, placeholder_test(), rules())
     (decision,) = policy.decide("c", [], [], [Correction("Color", ["Pink"], [], same_text=False)])
     assert (decision.values, decision.review) == (["Pink"], TEXT_CHANGED)
+    standing = Standing("Color", decision.source, decision.values, [], decision.review)
     accept, reject = (ReviewRow(2, "1", "Color", word, "", {}) for word in ("accept", "reject"))
-    assert [corrected_values(v, "Boot", decision) for v in (accept, reject)] == [[], ["Pink"]]
+    assert [corrected_values(v, "Boot", standing) for v in (accept, reject)] == [[], ["Pink"]]
 
 
 @pytest.mark.parametrize(

@@ -1,20 +1,19 @@
-"""The rules under `normalize`."""
+"""A schema's rules for normalizing."""
 
 import pytest
+from helpers import rules
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from avepipe import InputError, load_config
 from avepipe.cleaning import units
-from avepipe.cleaning.settings import Cleaning
-from avepipe.cleaning.spellings import Spellings
 
 CM, GRAMS = {"unit": "cm"}, {"unit": "g", "decimals": 0}
 COLORS = {"values": {"Grey": ["gray", "charcoal"], "Red": None}}
 
 
 def normalized(rule, value):
-    return normalizer(Cleaning(normalize={"a": rule}).normalize, Spellings())("c", "A", value)
+    return rules(a=rule).normalize("c", "A", value)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +82,7 @@ def test_a_rule_gives_the_normal_form_or_nothing(rule, value, result):
 
 @pytest.mark.parametrize(
     ("rule", "message"),
-    [({"unit": "cms2x"}, "Bad unit"), ({"values": {"Red": ["ruby"], "Pink": ["Ruby"]}}, "both")],
+    [({"unit": "cms2x"}, "bad unit"), ({"values": {"Red": ["ruby"], "Pink": ["Ruby"]}}, "both")],
 )
 def test_an_unsound_rule_is_named(rule, message):
     with pytest.raises(InputError, match=message):
@@ -116,9 +115,11 @@ def test_no_text_gives_an_amount_of_another_dimension(dimension, number, prefix,
 
 def test_a_closed_lists_entries_are_text_as_typed(tmp_path):
     (tmp_path / "c.yaml").write_text(
-        "placeholders: [No, 000]\nnormalize: {a: {values: {010: , 10.50: [1:30], Yes: [on, null]}}}"
+        "placeholders: [No, 000]\n"
+        "schema: {attributes: {a: {values: {010: , 10.50: [1:30], Yes: [on, null]}}}}"
     )
     config = load_config(tmp_path / "c.yaml")
-    results = [normalized(config.normalize["a"], v) for v in ("010", "1:30", "ON", "null", "8")]
+    rule = config.schema["attributes"]["a"]
+    results = [normalized(rule, value) for value in ("010", "1:30", "ON", "null", "8")]
     assert results == ["010", "10.50", "Yes", "Yes", None]
     assert config.placeholders == ["No", "000"]

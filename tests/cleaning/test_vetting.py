@@ -4,11 +4,10 @@ import re
 from types import SimpleNamespace
 
 import pytest
+from helpers import plain_model
 
 from avepipe import Labelled, Product, Value
-from avepipe.cleaning.calibration import Calibration
 from avepipe.cleaning.spellings import learn_spellings
-from avepipe.extractors.model import Model
 
 
 def finished(marked, *attributes, known=()):
@@ -20,7 +19,7 @@ def finished(marked, *attributes, known=()):
         )
     spellings = learn_spellings([Labelled(Product("c", "t"), {attributes[0]: list(known)})])
     extractor = SimpleNamespace(extract=lambda products: [answers])
-    model = Model(extractor, spellings, Calibration(), normalizer({}, spellings))
+    model = plain_model(attributes, spellings, spans=extractor)
     (values,) = model.extract([Product("c", title)])
     assert all(title[value.start : value.end] == value.value for value in values)
     return [value.value for value in values]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from helpers import CLOGS, LOAFER, cli, feed, row
 
-from avepipe import read_labels
+from avepipe import load_schema, read_labels
 from avepipe.core.labels import unfound_values
 from avepipe.sample import write_sample
 
@@ -84,9 +84,13 @@ def test_a_missing_java_is_named(tmp_path):
     assert result.stderr.startswith("Error: Spark needs Java 17 or newer, and JAVA_HOME has none")
 
 
-def test_every_label_of_the_sample_stands_in_its_text(tmp_path):
+def test_the_samples_labels_stand_in_their_text_unless_claimed_or_inferred(tmp_path):
     write_sample(tmp_path)
-    assert unfound_values(read_labels(tmp_path / "labels.jsonl")).values == []
+    unfound = unfound_values(read_labels(tmp_path / "labels.jsonl")).values
+    assert set(unfound) == {
+        "Yes",
+        *load_schema(tmp_path / "schema.yaml").attributes["Closure"].values,
+    }
 
 
 @pytest.mark.parametrize("job", sorted(Path(__file__).parents[2].glob("jobs/*.py")), ids=str)

@@ -1,8 +1,10 @@
 import pytest
 
 from avepipe import InputError, Labelled, Product, read_labels
+from avepipe.cleaning.schema_checks import load_schema
 from avepipe.core.families import each_family_once, families, hold_out
 from avepipe.core.labels import unfound_values
+from avepipe.labelling.wanted import wanted_labels
 
 LINE = '{"category": "Shoes", "title": "Pavio\u2028Clogs", "attributes": {"Brand": ["Pavio"]}}'
 
@@ -71,13 +73,10 @@ def test_one_description_makes_a_family_unless_it_is_boilerplate():
     assert len(set(families(shop).values())) == 30
 
 
-def test_the_config_narrows_only_the_categories_that_it_names(labels):
-    narrowed = narrow(labels, {"shoes": ["BRAND"]})
-    names = {(row.product.category, name) for row in narrowed for name in row.attributes}
-    assert {name for category, name in names if category == "Shoes"} == {"Brand"}
-    assert ("Coffee", "Roast") in names
-    with pytest.raises(InputError, match="heel"):
-        narrow(labels, {"Shoes": ["Heel"]})
+def test_a_schema_keeps_only_its_own_categories_and_attributes(labels):
+    wanted = wanted_labels(labels, load_schema({"categories": {"shoes": ["BRAND"]}}))
+    names = {(row.product.category, name) for row in wanted for name in row.attributes}
+    assert names == {("shoes", "BRAND")}
 
 
 def test_values_that_the_text_lacks_are_counted():

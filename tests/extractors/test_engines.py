@@ -76,7 +76,7 @@ def test_these_tests_and_the_engine_benchmark_import_no_spark():
     root = Path(__file__).parents[2]
     program = f"""
 import sys
-sys.path += [{str(root / "tests")!r}, {str(root / "benchmarks")!r}]
+sys.path += [{str(root / "tests")!r}, {str(Path(__file__).parent)!r}, {str(root / "benchmarks")!r}]
 import conftest, engine, test_engines
 print(sorted({{"pyspark", "delta", "deltalake"}} & set(sys.modules)))
 """

@@ -32,11 +32,9 @@ def test_fast_learns_its_labels_and_reloads(model, labels):
 
 def test_paper_learns_its_labels_and_reloads(tmp_path, labels, encoder):
     shoes = [row for row in labels if row.product.category == "Shoes"]
-    chosen = {"Shoes": {"Brand": "who makes it", "Color": None}}
-    training = Training(
-        preset="paper", encoder=encoder, epochs=40, batch_size=16, attributes=chosen, **TINY
-    )
-    avepipe.train(shoes, tmp_path / "paper", training)
+    chosen = {"categories": {"Shoes": {"Brand": "who makes it", "Color": None}}}
+    training = Training(preset="paper", encoder=encoder, epochs=40, batch_size=16, **TINY)
+    avepipe.train(shoes, tmp_path / "paper", training, schema=chosen)
     extractor = avepipe.load_model(tmp_path / "paper")
     assert extractor.attributes == {"Shoes": ["Brand", "Color"]}
     scores = avepipe.evaluate(extractor, shoes).strict.attributes

@@ -34,7 +34,7 @@ def test_every_span_lies_clear_of_the_cut_edges_of_some_window():
 
 def test_the_pair_reader_reads_the_text_once_for_each_attribute(encoder):
     pairs = maker(encoder, "paper")
-    passages = pairs.passages([Product(" shoes", "Tanq Boot"), Product("Unknown", "Boot")])
+    passages = pairs.passages([Product("Shoes", "Tanq Boot"), Product("Unknown", "Boot")])
     assert [passage.attributes for passage in passages] == [[0], [1], [2], [3]]
     pieces = [pairs.tokenizer.id_to_token(number) for number in passages[1].ids]
     assert pieces == ["[CLS]", "tan", "##q", "boot", "[SEP]", "color", "[SEP]"]

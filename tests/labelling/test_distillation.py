@@ -3,6 +3,7 @@ from helpers import BEANS, BOOT, LOAFER, TINY, cli, feed, row
 
 import avepipe
 from avepipe import InputError, Labelled, Product, Training
+from avepipe.core.categories import Categories
 from avepipe.extractors.span.recipe import PRESETS
 from avepipe.labelling.distillation import distilled, worth_distilling
 from avepipe.pipelines.catalog_labels import unlabelled_products
@@ -22,10 +23,11 @@ def test_a_student_learns_from_its_teacher_what_its_few_labels_cannot_teach(
 
 def test_labelled_repeated_and_foreign_products_are_not_taught(labels):
     new = [Product(" SHOES", BOOT), Product("Shoes", BOOT), Product("Garden", "Rake")]
+    categories = Categories(["Coffee", "Shoes"])
     known = Product(labels[0].product.category, f" {labels[0].product.title.upper()}")
-    assert worth_distilling([known, *new], labels) == [Product("Shoes", BOOT)]
+    assert worth_distilling([known, *new], labels, categories) == [Product("Shoes", BOOT)]
     with pytest.raises(InputError, match="no new product in the labels' categories: Coffee, Shoes"):
-        worth_distilling(new[2:], labels)
+        worth_distilling(new[2:], labels, categories)
 
 
 def test_a_teacher_answers_in_the_names_of_the_student_and_must_know_them_all(model):
@@ -52,7 +54,9 @@ def test_a_catalog_gives_an_even_sample_of_what_the_labels_lack(spark, tmp_path)
     rows += [row("labelled", "Mocha", "Coffee")]
     labels = [Labelled(Product("Shoes", BOOT), {}), Labelled(Product("Coffee", "Mocha"), {})]
     path, training = feed(tmp_path, rows), Training(max_products=4)
-    products = unlabelled_products(spark, path, avepipe.Layout(), labels, training)
+    products = unlabelled_products(
+        spark, path, avepipe.Layout(), labels, avepipe.Schema(), training
+    )
     assert sorted(product.category for product in products) == ["Shoes"] * 3 + ["coffee"]
 
 

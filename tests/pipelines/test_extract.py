@@ -28,7 +28,7 @@ def test_extract_writes_what_the_model_finds(capsys, spark, tmp_path, model):
     assert pq.read_table(out / "_rejects")["reason"].to_pylist() == ["no title"]
     assert pq.read_table(out).column_names == [
         "product_id", "category", "attribute", "value", "normalized",
-        "field", "start", "end", "score", "confidence", "model_version",
+        "field", "start", "end", "score", "confidence", "model_version", "source",
     ]  # fmt: skip
 
     (out / "notes.txt").touch()
@@ -75,7 +75,7 @@ def test_the_step_fits_transform_and_runs_the_model_once_in_the_tasks_that_it_si
     values = products.transform(extract_values, model).where(F.col("score") > 0)
     assert found(value.asDict() for value in values.collect()) == expected(model, GOOD[:2])
     with spark_setting(spark, "spark.sql.maxPlanStringLength", "100000"):
-        plan = values._jdf.queryExecution().executedPlan().toString()
+        plan = values._jdf.queryExecution().executedPlan().toString().split("== Initial Plan")[0]
     assert (plan.count("ArrowEvalPython"), plan.count("Exchange")) == (1, 1)
 
 

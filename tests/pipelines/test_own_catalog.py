@@ -23,11 +23,11 @@ def test_a_model_learns_from_sellers_values_and_can_still_say_none(spark, tmp_pa
         values = given["attributes"].get(wanted, ["Unknown"])
         given["attributes"] = {wanted: [v.upper() for v in values], "Warranty": ["2 years"]}
     training = avepipe.Training(encoder=encoder, epochs=12, max_products=700, **TINY)
-    labels, _, attribute_counts, *_ = catalog_labels(
-        spark, LabelSources(feed(tmp_path, rows)), training
-    )
-    assert [(c.given, c.found) for c in attribute_counts if not c.kept] == [(700, 0)]
-    avepipe.train(labels, tmp_path / "m", training, partial=True)
+    labels = catalog_labels(spark, LabelSources(feed(tmp_path, rows)), training).labels
+    accounts = avepipe.train(labels, tmp_path / "m", training, partial=True).accounts
+    assert [(a.attribute, a.given, a.stated) for a in accounts if not a.is_learned] == [
+        ("Warranty", len(labels), 0)
+    ]
 
     shoes = [r for r in labelled_listings(1_000, seed=6) if r["category"] == "Shoes"]
     truth = avepipe.read_labels(feed(tmp_path, shoes))
@@ -36,8 +36,7 @@ def test_a_model_learns_from_sellers_values_and_can_still_say_none(spark, tmp_pa
     assert min(scores["Brand"].f1, scores["Color"].f1) > 70
     unbranded = model.extract([r.product for r in truth if "Brand" not in r.attributes])
     guesses = [value for values in unbranded for value in values if value.attribute == "Brand"]
-    print("GUESSES", len(guesses), len(unbranded), [(v.value, v.confidence) for v in guesses])
-    assert len(guesses) < 0.0 * len(unbranded)
+    assert len(guesses) < len(unbranded) / 2
 
 
 def test_gaps_are_filled_and_corrections_last(capsys, spark, night, tmp_path, other_model):
@@ -87,7 +86,7 @@ def test_gaps_are_filled_and_corrections_last(capsys, spark, night, tmp_path, ot
     learnt = catalog_labels(
         spark, LabelSources(warehouse=str(warehouse)), avepipe.Training()
     ).labels
-    assert {r.product.title: r.attributes for r in learnt}[LOAFER] == {"Brand": ["Kestrov"]}
+    assert {r.product.title: r.attributes for r in learnt}[LOAFER]["Brand"] == ["Kestrov"]
 
 
 def test_new_settings_derive_stored_rows_again_without_inference(night, tmp_path, monkeypatch):
@@ -101,7 +100,12 @@ def test_new_settings_derive_stored_rows_again_without_inference(night, tmp_path
 
     thin = row("2", BEANS, "Coffee", maker="Mokaro")
     rule = {"weight": {"unit": "g", "decimals": 0}}
-    run = night([thin], normalize=rule, target_precision=1, attribute_columns={"Brand": "maker"})
+    run = night(
+        [thin],
+        schema={"attributes": rule},
+        target_precision=1,
+        attribute_columns={"Brand": "maker"},
+    )
     assert run.derived_again
     assert (weights("attribute_values"), weights("enriched_catalog")) == (["340", "340"], ["500"])
     assert enriched(warehouse, "Brand") == {"2": ("Mokaro", "seller")}

@@ -37,21 +37,22 @@ def test_a_product_on_sale_keeps_its_values_until_a_forced_backfill(spark, night
     warehouse = tmp_path / "w"
     night([row("sale", LOAFER), row("edited", BOOT), row("stays", CLOGS)])
     before = table(warehouse, "enriched_catalog", "run_id", "category")
-    run = night([row("sale", LOAFER, "Shoes,Sale"), row("edited", CLOGS, "Shoes,Sale")])
+    run = night([row("sale", LOAFER, "Sale"), row("edited", CLOGS, "Sale")])
     kept = [value for value in before if value["product_id"] != "edited"]
     assert (run.uncovered, run.values_kept) == (2, 1)
     assert table(warehouse, "enriched_catalog", "run_id", "category") == kept
     assert {value["product_id"] for value in kept} == {"sale", "stays"}
 
     paths = {"warehouse": str(warehouse), "model": str(model)}
-    with pytest.raises(GateError, match=r"lost_attributes.*\n.*category='Shoes,Sale'"):
+    with pytest.raises(GateError, match=r"lost_attributes.*\n.*category='Sale'"):
         backfill(spark, Config(**paths))
     assert backfill(spark, Config(**paths, gate=MAY_LOSE)).cleared == 1
 
 
 def test_settings_stay_until_others_are_given(capsys, night, tmp_path, model):
     rows = [row("1", BEANS, "Coffee", attributes={"Weight": "1 kg", "Brand": "TBC"})]
-    night(rows, normalize={"Weight": {"unit": "g"}}, placeholders=["TBC"], target_precision=1)
+    schema = {"attributes": {"Weight": {"unit": "g"}}}
+    night(rows, schema=schema, placeholders=["TBC"], target_precision=1)
     before = contents(tmp_path / "w")
     command = ["enrich", "--catalog", feed(tmp_path, rows), "--model", model]
     command += ["--warehouse", tmp_path / "w"]

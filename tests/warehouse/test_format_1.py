@@ -1,5 +1,6 @@
 """What the first release stored, as `format_1/make.py` had it written."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -8,6 +9,11 @@ from helpers import BOOT, CLOGS, LOAFER, cli, contents, row, table
 
 import avepipe
 from avepipe.pipelines.undo import undo
+from avepipe.spark.storage import Location
+from avepipe.warehouse.runs import Run
+from avepipe.warehouse.settings import stored_settings
+
+VALUE_TABLES = ("attribute_values", "ner_entities", "enriched_catalog")
 
 
 @pytest.fixture
@@ -32,7 +38,7 @@ def test_models_and_vectors_open(old):
 
 def test_a_night_upgrades_a_warehouse_and_loses_nothing(capsys, spark, night, old):
     warehouse = old / "warehouse"
-    before = contents(warehouse)
+    before = {name: table(warehouse, name, "run_id") for name in (*VALUE_TABLES, "rejects")}
     assert "SECRET" in str(table(warehouse, "runs"))
     assert cli(capsys, "report", "--warehouse", warehouse, "--out", old / "r.json")[0] == 0
     assert "SECRET" not in (old / "r.json").read_text()
@@ -49,14 +55,23 @@ def test_a_night_upgrades_a_warehouse_and_loses_nothing(capsys, spark, night, ol
     assert {r["product_id"]: r["value"] for r in corrected} == {
         "plain": "Wine", "padded": "Onyx", "twice": "Plum"
     }  # fmt: skip
-    for name in ("attribute_values", "ner_entities", "enriched_catalog"):
+    for name in VALUE_TABLES:
         same = [r for r in before[name] if r["product_id"] in ("plain", " padded ", "7.0")]
         assert same
-        assert all(r | {"product_id": r["product_id"].strip()} in after[name] for r in same)
+        kept = [{column: r[column] for column in same[0]} for r in after[name]]
+        assert all(r | {"product_id": r["product_id"].strip()} in kept for r in same)
     assert before["rejects"][0] | {"file": None, "line": None} in after["rejects"]
-    assert run.settings.normalize["Width"].unit == "cm"
+    assert cli(capsys, "schema", "--warehouse", warehouse, "--out", old / "s.yaml")[0] == 0
+    assert avepipe.load_schema(old / "s.yaml").attributes["Width"].unit == "cm"
 
     assert undo(spark, avepipe.Config(warehouse=str(warehouse))).run_id == run.run_id
-    assert "frozen" in [
-        p["product_id"] for p in table(warehouse, "products") if p["title"] == LOAFER
-    ]
+    products = table(warehouse, "products", "updated_at")  # Python has no year 45358
+    assert "frozen" in [p["product_id"] for p in products if p["title"] == LOAFER]
+
+
+def test_a_stored_list_becomes_an_open_one(spark, tmp_path):
+    stored = {"normalize": {"Color": {"values": {"Grey": ["gray"]}}}, "target_precision": 0.8}
+    run = Run(command="enrich", cleaning=json.dumps(stored))
+    settings = stored_settings(Location.of(spark, tmp_path), run)
+    rule = settings.schema.attributes["Color"]
+    assert (rule.values, rule.open, settings.target_precision) == ({"Grey": ["gray"]}, True, 0.8)

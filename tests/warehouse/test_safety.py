@@ -12,8 +12,7 @@ from helpers import BOOT, CLOGS, LOAFER, by_product, cli, contents, feed, row, t
 
 from avepipe import InputError
 from avepipe.spark.storage import Location
-from avepipe.warehouse import delta_tables, tables
-from avepipe.warehouse.lease import lease
+from avepipe.warehouse import delta_tables, lease, tables
 from avepipe.warehouse.publishing import Warehouse
 from avepipe.warehouse.runs import now
 

@@ -1,0 +1,104 @@
+"""Closed lists, several values, yes or no, and inferred values, from training to the export."""
+
+import csv
+import json
+import subprocess
+import sys
+
+import pytest
+from helpers import LOAFER, TINY, cli, row, rules, table
+
+import avepipe
+from avepipe import Product
+from avepipe.cleaning.placeholders import placeholder_test
+from avepipe.cleaning.precedence import UNLISTED, Policy, Suggestion
+from avepipe.sample import write_sample
+
+BLEND = "Pavio Men's Fjord Waterproof Clogs (Navy/White, UK 6)"
+
+
+@pytest.fixture(scope="module")
+def sample(tmp_path_factory):
+    write_sample(folder := tmp_path_factory.mktemp("sample"), products=5)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def trained(sample, encoder):
+    schema = json.loads(avepipe.load_schema(sample / "schema.yaml").as_json)
+    schema["attributes"]["Heel"] = {}
+    labels = avepipe.read_labels(sample / "labels.jsonl")
+    shoes = [each for each in labels if each.product.category == "Shoes"]
+    training = avepipe.Training(encoder=encoder, epochs=25, held_out_share=0.3, **TINY)
+    return avepipe.train(shoes, sample / "model", training, schema=schema)
+
+
+@pytest.fixture(scope="module")
+def model(sample, trained):
+    return sample / "model"
+
+
+def answers(model, title, name, **options):
+    (values,) = avepipe.load_model(model, **options).extract([Product("Footwear > Sale", title)])
+    return {(value.normalized, value.source) for value in values if value.attribute == name}
+
+
+def test_each_kind_of_value_is_learned(model):
+    assert answers(model, BLEND, "Color") == {("Blue", "model"), ("White", "model")}
+    assert answers(model, BLEND, "Waterproof") == {("Yes", "model")}
+    assert answers(model, BLEND.replace("Water", "Not Water"), "Waterproof") == {("No", "model")}
+    assert answers(model, LOAFER, "Waterproof") == set()
+    assert answers(model, BLEND, "Closure") == {("Slip-on", "inferred")}
+
+
+def test_nothing_is_inferred_once_the_schema_forbids_it(model):
+    schema = {"attributes": {"Closure": {"values": ["Laces", "Slip-on"]}}}
+    assert answers(model, BLEND, "Closure", schema=schema) == set()
+
+
+def test_training_accounts_for_an_attribute_that_it_cannot_learn(trained):
+    (heel,) = (account for account in trained.accounts if account.attribute == "Heel")
+    assert (heel.is_learned, "no product has a value" in heel.note) == (False, True)
+
+
+def test_guessing_needs_neither_torch_nor_pickle(model):
+    program = f"""
+import sys, avepipe
+avepipe.load_model({str(model)!r}).extract([avepipe.Product("Shoes", {BLEND!r})])
+print(sorted({{"sklearn", "torch"}} & set(sys.modules)))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+    assert {file.suffix for file in model.iterdir()} == {".json", ".onnx", ".safetensors"}
+
+
+def test_a_closed_list_publishes_its_own_spelling_and_sends_the_rest_to_review():
+    def decided(value, **rule):
+        own = rules(Color={"values": {"Red": ["burgundy"]}, **rule})
+        found = Suggestion("Color", value, own.normalize("c", "Color", value), 0.99, "v")
+        (decision,) = Policy(0.9, placeholder_test(), own).decide("c", [], [found], [])
+        return decision.values, decision.review
+
+    assert decided("BURGUNDY") == (["Red"], None)
+    assert decided("Banana") == ([], UNLISTED)
+    assert decided("Banana", open=True) == (["Banana"], None)
+
+
+def test_a_blend_is_several_values():
+    fabric = rules(Fabric={"values": ["Polyester", "Spandex"], "multiple": True})
+    assert fabric.parts("c", "Fabric", "89% Polyester / 11% Spandex") == ["Polyester", "Spandex"]
+
+
+def test_guesses_are_marked_in_every_table_and_export(capsys, night, tmp_path):
+    rows = [row("1", BLEND, "Shoes > Clogs"), row("2", "Hose", "Shoe care")]
+    run, warehouse = night(rows, target_precision=0.7), tmp_path / "w"
+    (guess,) = (r for r in table(warehouse, "attribute_values") if r["attribute"] == "Closure")
+    assert [guess[n] for n in ("source", "field", "start", "end")] == ["inferred", None, None, None]
+    assert run.inferred == 1
+    assert [(u.category, u.nearest_known) for u in run.unknown_categories] == [
+        ("Shoe care", "Shoes")
+    ]
+    assert cli(capsys, "export", "--warehouse", warehouse, "--out", tmp_path / "e.csv")[0] == 0
+    with (tmp_path / "e.csv").open(encoding="utf-8-sig") as file:
+        product = next(csv.DictReader(file))
+    assert (product["Closure"], product["inferred"]) == ("Slip-on", "Closure")
+    assert sorted(product["Color"].split(" | ")) == ["Blue", "White"]
