@@ -24,6 +24,7 @@ SHEET_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".csv.gz", ".tsv.gz", ".txt.g
 
 
 TARGET_PRECISION = 0.9
+NO_CATEGORY = "(none)"
 
 
 class Section(BaseModel):
@@ -86,6 +87,23 @@ class Inference(Section):
     precision: Literal["auto", "float32"] = "auto"
 
 
+class Llm(Section):
+    """A language model. No listing leaves the machine unless `url` says where to."""
+
+    name: str | None = None
+    url: str | None = Field(default=None, pattern=r"^(https?://[^/]|$)")
+    concurrency: PositiveInt = 8
+    examples: NonNegativeInt = 10  # the nearest checked rows, shown with each product
+    retries: NonNegativeInt = 8
+    timeout: PositiveFloat = 120  # seconds
+
+    @model_validator(mode="after")
+    def _needs_both(self) -> "Llm":
+        if bool(self.name) != bool(self.url):
+            raise ValueError("give both --llm and --llm-url, since there is no default endpoint")
+        return self
+
+
 class Backfill(Section):
     attributes: list[str] = []
     categories: list[str] = []
@@ -142,6 +160,10 @@ class Layout(Section):
     delimiter: Literal[",", ";", "\t", "|"] | None = None
     quotes: bool = True  # whether quotation marks enclose cells
 
+    def without_categories(self) -> "Layout":
+        """For a model that infers them, so that a row needs none."""
+        return self.model_copy(update={"default_category": self.default_category or NO_CATEGORY})
+
 
 # The public name of a setting wins over pydantic's deprecated method.
 warnings.filterwarnings("ignore", 'Field name "schema" in "(Config|Cleaning)" shadows')
@@ -164,10 +186,12 @@ class Config(Layout):
     warehouse: str | None = None
     snapshot: bool = False
     out: str | None = None
+    count: int = Field(default=300, gt=0, le=100_000)  # of products to label
     training: Training = Training()
     embedding: Embedding = Embedding()
     tagging: CrfTraining = CrfTraining()
     inference: Inference = Inference()
+    llm: Llm = Llm()
     backfill: Backfill = Backfill()
     gate: Gate = Gate()
     spark: Spark = Spark()

@@ -1,5 +1,6 @@
 """Errors that the user can mend."""
 
+import re
 import traceback
 from collections.abc import Iterable
 
@@ -53,3 +54,7 @@ def some_of(names: Iterable[str], limit: int = 20) -> str:
     listed = list(names)
     rest = f" and {len(listed) - limit:,} more" if len(listed) > limit else ""
     return ", ".join(listed[:limit]) + rest
+
+
+def without_passwords(text: str) -> str:
+    return re.sub(r"//[^/\s]*:[^/\s]*@", "//", text)

@@ -35,9 +35,7 @@ Numbers = NDArray[np.float64]
 class Candidate(NamedTuple):
     value: Value
     evidence: Evidence
-    is_weighed: bool = (
-        False  # by more than a span's score, so that its chance takes that one's place
-    )
+    is_weighed: bool = False  # by more than a span's score, whose place its chance then takes
     is_multiple: bool = False
     is_unlisted: bool = False
 
@@ -60,6 +58,7 @@ class Calibration(BaseModel):
     bias: float = 0.0
     agreement: Agreement = {}
     curves: dict[str, Curve] = {}
+    lacking: int = 0  # how many more held-out answers it needed
 
     @model_validator(mode="before")
     @classmethod
@@ -113,7 +112,7 @@ def log_odds(chance: float) -> float:
 
 def calibrate(judged: Sequence[Judged], agreement: Agreement) -> Calibration:
     if len(judged) < LEAST_ANSWERS:
-        return Calibration()
+        return Calibration(lacking=LEAST_ANSWERS - len(judged))
     calibration = _ranking(judged)
     answers = [
         (curve, rank, each.are_right[number], each.weight)

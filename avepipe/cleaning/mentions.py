@@ -32,7 +32,7 @@ class Mentions:
             ends: dict[str, int] = {}
             for first, last, names in self._phrases(text):
                 for name in sorted(names & attributes):
-                    value = text.value(name, first, last, 1.0)
+                    value = text.value(name, first, last, _prior(text, last))
                     if (
                         value
                         and last > ends.get(name, -1)
@@ -61,3 +61,8 @@ class Mentions:
         if value_key(value.value) in rules.phrases(category, name):
             return True
         return not rules.of(category, name).is_closed and rules.spellings.knows(name, value.value)
+
+
+def _prior(text: Text, last: int) -> float:
+    """For want of labels: a title says more than a description, and ends with its variant."""
+    return 0.5 + (text.field == "title") * (1 + last / len(text.tokens)) / 10

@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
-    *(demo.demo, catalogs.schema, models.train, models.evaluate, predict.predict),
+    *(demo.demo, catalogs.schema, catalogs.label, models.train, models.evaluate, predict.predict),
     *(catalogs.extract, catalogs.enrich, catalogs.backfill, catalogs.undo),
     *(results.report, results.export, results.review),
     *(crf.tokenize, crf.embed, crf.neighbours, crf.train_ner),

@@ -5,8 +5,10 @@ from typing import Annotated
 from typer import Option
 
 from avepipe.cli import show
-from avepipe.cli.flags import INFERENCE, LAYOUT, PUBLISHING, start_spark, with_config
+from avepipe.cli.flags import INFERENCE, LAYOUT, LLM, PUBLISHING, start_spark, with_config
 from avepipe.config import Config
+from avepipe.core.labels import RANDOM
+from avepipe.io.label_files import labels_writer
 from avepipe.io.schema_files import schema_writer
 
 
@@ -27,7 +29,26 @@ def schema(
     show.line(f"Wrote {counts} to {config.out}")
 
 
-@with_config("catalog", "model", "schema", "out", *INFERENCE, *LAYOUT)
+@with_config("catalog", "schema", "count", "model", "labels", "out", "seed", *LLM, *LAYOUT)
+def label(config: Config) -> None:
+    """Pick products to label, and write them with suggestions: .xlsx or .jsonl.
+
+    Those in --labels are left out.
+    """
+    labels_writer(config.required("out"))
+    spark = start_spark(config, "catalog")
+    from avepipe.pipelines.label import label
+
+    rows = label(spark, config)
+    suggested = sum(len(values) for row in rows for values in row.attributes.values())
+    show.line(f"Wrote {len(rows):,} products with {suggested:,} suggestions to {config.out}")
+    show.line(
+        "Correct each row and set `checked`. Confidence rests on the "
+        f"{sum(row.chosen == RANDOM for row in rows):,} whose `chosen` is random."
+    )
+
+
+@with_config("catalog", "model", "schema", "target_precision", "out", *INFERENCE, *LAYOUT)
 def extract(config: Config) -> None:
     """Write a catalog's values as plain Parquet."""
     spark = start_spark(config, "catalog", "model", "out")

@@ -33,6 +33,10 @@ INFERENCE = {
     "device": ("NAME", "auto (the GPU that Spark assigns, else the CPU), cpu, cuda or cuda:N."),
     "precision": ("NAME", "auto (int8 on a CPU, float16 on a GPU) or float32."),
 }
+LLM = {
+    "llm": ("NAME", "A language model, by its name at --llm-url."),
+    "llm_url": ("URL", "An OpenAI-compatible endpoint, which is sent the listings."),
+}
 PUBLISHING = {
     "schema": ("FILE", "The attributes that are wanted, and their rules: YAML or a spreadsheet."),
     "target_precision": ("SHARE", "How right filled values must be (0.9)."),
@@ -42,6 +46,8 @@ FLAGS = {
     **LAYOUT,
     **INFERENCE,
     **PUBLISHING,
+    **LLM,
+    "count": ("N", "How many products (300)."),
     "catalog": ("PATH", "Listings in CSV, TSV, xlsx, Parquet, Delta or JSON."),
     "labels": ("FILE", "Labelled products: JSON Lines or a spreadsheet."),
     "partial": ("", "Whether an attribute that a row leaves out is unknown, or absent."),
@@ -70,6 +76,7 @@ KEYS = {name: f"training.{name}" for name in ("preset", "encoder", "epochs", "se
 KEYS |= {name: f"inference.{name}" for name in INFERENCE}
 KEYS |= {"column": "columns", "attribute_column": "attribute_columns", "force": "gate.force"}
 KEYS |= {"attribute": "backfill.attributes", "category": "backfill.categories"}
+KEYS |= {"llm": "llm.name", "llm_url": "llm.url"}
 KEYS |= {"size": "embedding.sizes", "optimizer": "tagging.optimizer"}
 Command = Callable[..., None]
 
@@ -120,6 +127,10 @@ def configured(file: str | None, given: dict[str, Any], offered: Sequence[str]) 
     for name, flag in given.items():
         section, _, key = KEYS.get(name, name).rpartition(".")
         (settings.setdefault(section, {}) if section else settings)[key] = _parsed(name, flag)
+    if "llm" in offered and ("llm" in given) != (
+        "model" in given
+    ):  # the flag beats the file's other
+        settings |= {"model": ""} if "llm" in given else {"llm": {"name": "", "url": ""}}
     if "warehouse" in given and "catalog" not in given and "schema" not in offered:
         settings["catalog"] = ""  # `schema --warehouse` must not draft from the config's catalog
     config = load_config(file, **settings)

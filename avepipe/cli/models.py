@@ -8,12 +8,13 @@ from typer import Option
 from avepipe.cleaning.schema_checks import load_schema
 from avepipe.cleaning.spellings import Commonest
 from avepipe.cli import show
-from avepipe.cli.flags import INFERENCE, LAYOUT, start_spark, with_config
+from avepipe.cli.flags import INFERENCE, LAYOUT, LLM, start_spark, with_config
 from avepipe.config import Config
-from avepipe.core.labels import Labelled, as_partial
+from avepipe.core.labels import Labelled, as_partial, attributes_by_category
 from avepipe.core.names import by_key
 from avepipe.core.steps import log
 from avepipe.errors import InputError, some_of
+from avepipe.extractors.llm.extractor import LlmExtractor
 from avepipe.extractors.model import load_model
 from avepipe.io.label_files import read_labels
 from avepipe.pipelines.train import load_teacher
@@ -32,6 +33,7 @@ from avepipe.pipelines.train import load_teacher
     "encoder",
     "epochs",
     "seed",
+    *LLM,
     *LAYOUT,
 )
 def train(config: Config) -> None:
@@ -44,7 +46,8 @@ def train(config: Config) -> None:
         and Path(config.teacher).expanduser().resolve() == Path(out).expanduser().resolve()
     ):
         raise InputError("--out would replace the teacher. Give it another folder.")
-    teacher = load_teacher(config.teacher) if config.teacher else None
+    llm = config.llm if config.llm.name and config.unlabelled else None
+    teacher = load_teacher(config.teacher) if config.teacher else llm
     spellings = None
     if is_from_catalog := bool(config.catalog or config.warehouse):
         rows, spellings = _catalog_labels(config)
@@ -91,6 +94,7 @@ def _catalog_labels(config: Config) -> tuple[list[Labelled], Commonest]:
         config.layout,
         config.warehouse,
         given if config.partial else as_partial(given),
+        bool(load_schema(config.schema).infer_category),
     )
     labels, counts, corrections, spellings = catalog_labels(
         spark, sources, config.training, config.placeholders
@@ -107,7 +111,7 @@ def _catalog_labels(config: Config) -> tuple[list[Labelled], Commonest]:
     return labels, spellings
 
 
-@with_config("model", "labels", "schema", "partial", *INFERENCE, *LAYOUT)
+@with_config("model", "labels", "schema", "partial", *LLM, *INFERENCE, *LAYOUT)
 def evaluate(
     config: Config,
     normalized: Annotated[
@@ -119,7 +123,11 @@ def evaluate(
     from avepipe.pipelines.evaluate import evaluate
 
     rows = read_labels(config.required("labels"), config.layout)
-    model = load_model(config.required("model"), config.inference, schema=config.schema)
+    model = (
+        _llm(config, rows)
+        if config.llm.name and not config.model
+        else load_model(config.required("model"), config.inference, schema=config.schema)
+    )
     scores = evaluate(model, rows, partial=config.partial, normalized=normalized)
     if unknown := [
         name for name in {row.product.category for row in rows} if not model.categories.find(name)
@@ -131,3 +139,10 @@ def evaluate(
         print(scores.model_dump_json(indent=1))
     else:
         show.evaluation(scores)
+
+
+def _llm(config: Config, rows: list[Labelled]) -> LlmExtractor:
+    """It sees no labels, since it is judged by them."""
+    schema, known = load_schema(config.schema), attributes_by_category(rows)
+    wanted = {c: schema.wanted(c) if schema.names else names for c, names in known.items()}
+    return LlmExtractor(config.llm, schema, wanted)

@@ -7,10 +7,12 @@ from typer import Argument, Option
 
 from avepipe.cleaning.placeholders import placeholder_test
 from avepipe.cleaning.precedence import Policy, Suggestion
+from avepipe.cleaning.schema_checks import load_schema
 from avepipe.cli import show
 from avepipe.cli.flags import INFERENCE, with_config
 from avepipe.config import Config
 from avepipe.core.products import Product, Value
+from avepipe.core.schema import CATEGORY, Schema
 from avepipe.errors import InputError
 from avepipe.extractors.model import load_model
 from avepipe.io.files import read_text
@@ -21,15 +23,22 @@ from avepipe.pipelines.evaluate import unknown_category
 def predict(
     config: Config,
     titles: Annotated[list[str] | None, Argument(metavar="[TITLE]...")] = None,
-    category: Annotated[str | None, Option(metavar="NAME", help="The titles' category.")] = None,
+    category: Annotated[
+        str | None, Option(metavar="NAME", help="Without it, it is inferred.")
+    ] = None,
     file: Annotated[
         str | None, Option("--file", metavar="FILE", help="More titles, one a line, in UTF-8.")
     ] = None,
 ) -> None:
     """Show the values in titles, and which would be published. Without any, read standard input."""
-    extractor = load_model(config.required("model"), config.inference, schema=config.schema)
-    category = category or config.default_category
-    if not category or not extractor.categories.find(category):
+    schema, category = load_schema(config.schema), category or config.default_category or ""
+    extractor = load_model(
+        config.required("model"),
+        config.inference,
+        schema=schema if category else schema.under(Schema(infer_category=True)),
+        target_precision=config.target_precision,
+    )
+    if not extractor.categorizer and not extractor.categories.find(category):
         raise unknown_category(extractor, category)
     titles = _titles(titles or [], file)
     found = extractor.extract([Product(category, title) for title in titles])
@@ -40,6 +49,7 @@ def predict(
 
 def _published(policy: Policy, category: str, values: list[Value]) -> list[Value]:
     """For a product with no seller's values. Each suggestion carries its value's number."""
+    category = next((v.value for v in values if v.attribute == CATEGORY and not v.field), category)
     suggestions = [
         Suggestion(v.attribute, v.value, v.normalized, v.confidence, str(n), v.score, v.source)
         for n, v in enumerate(values)

@@ -62,9 +62,18 @@ def trained(result: Trained, out: str) -> None:
             f"their text, such as {some_of(map(repr, unfound[:3]))}."
         )
     threshold = result.manifest.settings.get("threshold")
-    line(held_out(result.held_out) + (f", at a threshold of {threshold}." if threshold else "."))
-    if not result.is_calibrated:
-        line("That is too few to measure precision by, so every value will go to review.")
+    if result.accounts:
+        at = f", at a threshold of {threshold}" if threshold else ""
+        line(f"{held_out(result.held_out)}{at}.")
+    if result.accounts and result.lacking:
+        line(
+            f"Every value will go to review: measuring precision takes {result.lacking} more "
+            "checked values in held-out rows. In a file from `label`, check those chosen at random."
+        )
+    if result.category_accuracy is not None and len(result.manifest.attributes) > 1:
+        line(
+            f"It infers the right category for {result.category_accuracy:.1%} of held-out products."
+        )
     line(f"Wrote model {result.manifest.model_version} to {out}")
 
 
@@ -80,7 +89,8 @@ def accounts(result: Trained, others: Sequence[str]) -> None:
             rows.append(
                 (each.attribute, f"{each.given:,}", f"{each.stated / each.given:.0%}", f1, fills)
             )
-    table(["attribute", "values", "in the text", "held-out F1", "would fill"], rows)
+    if rows:
+        table(["attribute", "values", "in the text", "held-out F1", "would fill"], rows)
     notes[False, "not in the schema, or no product has a value"] += others
     for (is_learned, note), names in sorted(notes.items(), reverse=True):
         if note and names:

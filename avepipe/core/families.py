@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
 
-from avepipe.core.labels import Labelled
+from avepipe.core.labels import RANDOM, Labelled
 from avepipe.core.markup import as_shown
 from avepipe.core.products import Product
 
@@ -67,7 +67,7 @@ def held_out_share(labels: Sequence[Labelled]) -> float:
 
     A large set spares up to a fifth, or 10,000 rows, which measures its rarer attributes too.
     """
-    values = sum(bool(given) for row in labels for given in row.attributes.values())
+    values = sum(bool(given) for row in labels for given in row.attributes.values()) or len(labels)
     return min(max(100 / values, 0.1, min(len(labels) / 100_000, 0.2, 10_000 / len(labels))), 0.3)
 
 
@@ -76,16 +76,20 @@ def hold_out(
 ) -> tuple[list[Labelled], list[Labelled]]:
     """Split into rows to learn from and rows to judge by, evenly over the categories.
 
-    A family stays on one side, and each category keeps a product to learn from.
+    A family stays on one side, and each category keeps a product to learn from. Where `label`
+    has set rows aside, those are judged by, and the ones that it picked are not.
     """
     family = families(labels)
-    products = list(family)
+    fair = [row for row in labels if row.is_fair] or labels
+    products = list(dict.fromkeys(row.product for row in fair if row.chosen != RANDOM))
     random.Random(seed).shuffle(products)
     products.sort(key=lambda product: product.category)
-    kept = {product.category: family[product] for product in reversed(products)}
+    aside = {family[row.product] for row in fair if row.chosen == RANDOM}
+    others = (product for product in family if family[product] not in aside)
+    kept = {product.category: family[product] for product in (*family, *others, *products[::-1])}
     order = enumerate(dict.fromkeys(family[product] for product in products))
     held = {number for place, number in order if int((place + 1) * share) > int(place * share)}
-    held -= set(kept.values())
+    held = (held | aside) - set(kept.values())
     return (
         [row for row in labels if family[row.product] not in held],
         [row for row in labels if family[row.product] in held],

@@ -10,6 +10,8 @@ from avepipe.core.products import Product, read_texts
 from avepipe.core.tokens import find_spans
 from avepipe.errors import InputError
 
+PICKED, RANDOM = "picked", "random"
+
 
 @dataclass(frozen=True)
 class Labelled:
@@ -20,6 +22,13 @@ class Labelled:
     normalized: dict[str, list[str]] = field(default_factory=dict)
     weight: float = 1.0  # how many of a catalog's products it stands for
     by_seller: bool = False  # who may give values that the text does not state
+    checked: bool = True  # or else a suggestion, which says nothing of what it leaves out
+    chosen: str | None = None  # by `label`: PICKED or RANDOM
+
+    @property
+    def is_fair(self) -> bool:
+        """Fit to measure precision by."""
+        return self.checked and self.chosen != PICKED
 
     @property
     def truth(self) -> dict[str, list[str]]:
@@ -80,6 +89,8 @@ def as_partial(labels: Sequence[Labelled]) -> list[Labelled]:
             row,
             attributes={name: [] for name in known.get(row.product.category, [])} | row.attributes,
         )
+        if row.checked
+        else row
         for row in labels
     ]
 
@@ -87,15 +98,17 @@ def as_partial(labels: Sequence[Labelled]) -> list[Labelled]:
 def combine(*sources: Sequence[Labelled]) -> list[Labelled]:
     """Partial labels as one set. Where two name a product's attribute, the later one wins."""
     combined: dict[Product, Labelled] = {}
-    for row in with_first_spellings(chain(*sources)):
+    rows = with_first_spellings(chain(*sources))
+    for row in (row for row in rows if row.checked):
         earlier = combined.get(row.product, row)
         combined[row.product] = replace(
             earlier,
             attributes=earlier.attributes | row.attributes,
             normalized=earlier.normalized | row.normalized,
             by_seller=earlier.by_seller and row.by_seller,
+            chosen=row.chosen or earlier.chosen,
         )
-    return list(combined.values())
+    return [*combined.values(), *(row for row in rows if not row.checked)]
 
 
 def attributes_by_category(labels: Iterable[Labelled]) -> dict[str, list[str]]:

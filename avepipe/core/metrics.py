@@ -51,7 +51,7 @@ def evaluate_values(
     answers = [best_values(values) for values in found]
     return Evaluation(
         products=len(labels),
-        values_per_product=sum(map(len, answers)) / len(labels),
+        values_per_product=sum(map(len, answers)) / max(len(labels), 1),
         listed=_judge(labels, answers, strict=False),
         strict=None if partial else _judge(labels, answers, strict=True),
     )

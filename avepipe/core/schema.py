@@ -67,6 +67,7 @@ class Attribute(Section, populate_by_name=True):
 
 
 PLAIN = Attribute()
+CATEGORY = "category"  # the attribute under which an inferred category is given
 
 
 class Category(Section):
@@ -82,13 +83,15 @@ class Category(Section):
 class Schema(Section):
     attributes: dict[str, Attribute] = {}
     categories: dict[str, Category] = {}
+    infer_category: bool | None = None
 
     def category(self, category: str) -> str | None:
         """The one of `categories` that a product's is read as."""
         return self._categories.find(category)
 
     def rule(self, category: str, attribute: str) -> Attribute:
-        key = name_key(attribute)
+        if (key := name_key(attribute)) == CATEGORY and self.infer_category:
+            return Attribute(infer=True)
         return self._own(self.category(category)).get(key) or self._shared.get(key, PLAIN)
 
     def wanted(self, category: str) -> list[str]:
@@ -110,7 +113,9 @@ class Schema(Section):
             new = categories.get(name := named.get(name_key(name), name), Category(also=old.also))
             kept = {n: a for n, a in old.attributes.items() if name_key(n) not in top.names}
             categories[name] = Category(attributes=kept | new.attributes, also=new.also)
-        return Schema(attributes=attributes | top.attributes, categories=categories)
+        infers = self.infer_category if top.infer_category is None else top.infer_category
+        attributes |= top.attributes
+        return Schema(attributes=attributes, categories=categories, infer_category=infers)
 
     def known_categories(self, names: Iterable[str]) -> Categories:
         return Categories(names, ([name, *own.also] for name, own in self.categories.items()))
@@ -132,7 +137,8 @@ class Schema(Section):
             n: a.model_dump(by_alias=True, exclude_defaults=True)
             for n, a in self.attributes.items()
         }
-        return json.dumps({"attributes": attributes, "categories": categories})
+        top = self.model_dump(include={"infer_category"}, exclude_none=True)
+        return json.dumps({"attributes": attributes, "categories": categories, **top})
 
     @cached_property
     def version(self) -> str:

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
@@ -48,6 +48,8 @@ def timing() -> Iterator[dict[str, float]]:
         _timings.reset(token)
 
 
-def with_progress(items: Sequence[_Item], label: str) -> Iterable[_Item]:
+def with_progress(items: Iterable[_Item], label: str, total: int | None = None) -> Iterable[_Item]:
     console = Console(stderr=True)
-    return track(items, label, console=console, transient=True, disable=not console.is_terminal)
+    return track(
+        items, label, total, console=console, transient=True, disable=not console.is_terminal
+    )

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from avepipe.cleaning.agreement import learn_agreement
-from avepipe.cleaning.calibration import Candidate, Judged, calibrate
+from avepipe.cleaning.calibration import Calibration, Candidate, Judged, calibrate
 from avepipe.cleaning.rules import Rules
 from avepipe.cleaning.spellings import Commonest, learn_spellings
 from avepipe.cleaning.vetting import vetted
@@ -42,7 +42,7 @@ def save_cleaning(
     schema: Schema,
     weighed: Collection[str] = (),
     sellers: Commonest | None = None,
-) -> list[list[Value]]:
+) -> tuple[list[list[Value]], Calibration]:
     """`spans` are the vetted ones in the held-out rows. Returns the model's values for those rows.
 
     The chooser that is judged has not seen them either. The one that is saved has.
@@ -65,7 +65,7 @@ def save_cleaning(
     (folder / CALIBRATION_FILE).write_bytes(calibration.model_dump_json().encode())
     (folder / SCHEMA_FILE).write_text(schema.as_json)
     categories = [row.product.category for row in held.rows]
-    return Model(None, proposer, calibration, rules).completed(categories, found)
+    return Model(None, proposer, calibration, rules).completed(categories, found), calibration
 
 
 def _judged(
@@ -74,7 +74,7 @@ def _judged(
     for row, own in zip(held.rows, found, strict=True):
         for name, candidates in own.items():
             listed = [each for each in candidates if not each.is_unlisted]
-            if listed and (name in row.attributes or not held.partial):
+            if listed and row.is_fair and (name in row.attributes or not held.partial):
                 truth, category = rules.answers(row, name), row.product.category
                 answers = (rules.answer(category, name, each.value.value) for each in listed)
                 yield Judged(listed, [is_right(answer, truth) for answer in answers], row.weight)

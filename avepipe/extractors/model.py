@@ -1,22 +1,29 @@
 """A model: its extractors' values, vetted, normalized and given a confidence."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from avepipe.cleaning.calibration import Calibration, Candidate
 from avepipe.cleaning.rules import Rules
 from avepipe.cleaning.schema_checks import SchemaSource, load_schema
 from avepipe.cleaning.spellings import Spellings
 from avepipe.cleaning.vetting import vetted
-from avepipe.config import Inference
+from avepipe.config import TARGET_PRECISION, Inference
 from avepipe.core.categories import Categories
 from avepipe.core.products import Extractor, Failed, Product, Value, in_chunks
 from avepipe.core.schema import Schema
+from avepipe.errors import InputError, some_of
 from avepipe.extractors.candidates import Proposer
 from avepipe.extractors.kinds import LoadOptions, load_extractor, read_model_manifest
+from avepipe.extractors.manifest import Manifest
 
+if TYPE_CHECKING:  # it needs scipy
+    from avepipe.extractors.choice.categorizer import Categorizer
+
+CATEGORIES_FILE = "categories.json"
 SPELLINGS_FILE, CALIBRATION_FILE, SCHEMA_FILE = "spellings.json", "calibration.json", "schema.json"
 
 
@@ -27,6 +34,8 @@ class Model:
     calibration: Calibration
     rules: Rules  # the model's schema, under any that was given
     version: str = ""
+    categorizer: "Categorizer | None" = None
+    target_precision: float = TARGET_PRECISION  # which an inferred category must meet
 
     @property
     def attributes(self) -> Mapping[str, Sequence[str]]:
@@ -55,15 +64,34 @@ class Model:
             for category, own in zip(categories, found, strict=True)
         ]
 
-    def _extract(self, products: Sequence[Product]) -> list[list[Value]]:
+    def read_as(self, products: Sequence[Product]) -> list[tuple[Product, Value | None]]:
+        """Each product in its known category or in none, and the guess that was made, if any."""
         read = list(map(self.categories.read, products))
+        unknown = [n for n, product in enumerate(read) if not product.category]
+        guesses = {}
+        if unknown and self.categorizer:
+            guesses = dict(
+                zip(unknown, self.categorizer.predict([read[n] for n in unknown]), strict=True)
+            )
+        for number, guess in guesses.items():
+            if (guess.confidence or 0) >= self.target_precision:
+                read[number] = self.categories.read(replace(read[number], category=guess.value))
+        return [(product, guesses.get(number)) for number, product in enumerate(read)]
+
+    def _extract(self, products: Sequence[Product]) -> list[list[Value]]:
+        read, guesses = zip(*self.read_as(products), strict=True)
         spans = self.spans.extract(read) if self.spans else [[] for _ in read]
-        kept = [
-            vetted(p, values, self.rules.spellings) for p, values in zip(read, spans, strict=True)
+        spellings = self.rules.spellings
+        kept = [vetted(p, values, spellings) for p, values in zip(read, spans, strict=True)]
+        # The name as given may have rules of its own, though the model knows only its ancestor.
+        names = [
+            (own if guess else given).category
+            for given, own, guess in zip(products, read, guesses, strict=True)
         ]
-        found = self.completed([p.category for p in products], self.proposer.candidates(read, kept))
+        found = self.completed(names, self.proposer.candidates(read, kept))
         return [
-            own if isinstance(own, Failed) else all_ for own, all_ in zip(spans, found, strict=True)
+            own if isinstance(own, Failed) else [guess, *values] if guess else values
+            for own, values, guess in zip(spans, found, guesses, strict=True)
         ]
 
 
@@ -74,35 +102,44 @@ def load_model(
     threads: int | None = None,
     schema: SchemaSource = None,
     threshold: float | None = None,
+    target_precision: float = TARGET_PRECISION,
 ) -> Model:
     """Open a model folder, after checking its files. It uses every core unless told otherwise.
 
     A `schema` changes the rules of the attributes that it names. A `threshold` takes the place of a
-    span model's own, to see what it would find.
+    span model's own, to see what it would find. An inferred category must meet `target_precision`.
     """
-    manifest, given = read_model_manifest(folder := Path(path).expanduser()), load_schema(schema)
+    manifest = read_model_manifest(folder := Path(path).expanduser())
+    model = load_without_spans(folder, manifest, load_schema(schema), target_precision)
+    options = LoadOptions(inference or Inference(), threads, threshold)
+    return replace(model, spans=load_extractor(folder, manifest, options))
+
+
+def load_without_spans(folder: Path, manifest: Manifest, given: Schema, target: float) -> Model:
     spellings = Spellings.model_validate_json((folder / SPELLINGS_FILE).read_bytes())
     calibration = Calibration.model_validate_json((folder / CALIBRATION_FILE).read_bytes())
-    own, chooser = stored_schema(folder), None
+    own, chooser, categorizer = Rules(stored_schema(folder), spellings), None, None
+    is_same = given.version in (own.schema.version, Schema().version)
+    rules = own if is_same else Rules(own.schema.under(given), spellings)
     if weighed := frozenset(manifest.settings.get("weighed", ())):
         from avepipe.extractors.choice.chooser import load_chooser
 
         chooser = load_chooser(folder)
-    return Model(
-        load_extractor(folder, manifest, LoadOptions(inference or Inference(), threads, threshold)),
-        Proposer(
-            manifest.attributes,
-            rules := Rules(own, spellings),
-            calibration.agreement,
-            chooser,
-            weighed,
-        ),
-        calibration,
-        rules
-        if given.version in (own.version, Schema().version)
-        else Rules(own.under(given), spellings),
-        manifest.model_version,
-    )
+    if rules.schema.infer_category:
+        from avepipe.extractors.choice.categorizer import load_categorizer
+
+        check_infers_categories(manifest)
+        categorizer = load_categorizer(folder)
+    proposer = Proposer(manifest.attributes, own, calibration.agreement, chooser, weighed)
+    return Model(None, proposer, calibration, rules, manifest.model_version, categorizer, target)
+
+
+def check_infers_categories(manifest: Manifest) -> None:
+    if CATEGORIES_FILE not in manifest.checksums:
+        raise InputError(
+            "This model cannot infer a category. Name one, or train it again with "
+            f"`infer_category: true` in its schema. It knows {some_of(manifest.attributes)}."
+        )
 
 
 def stored_schema(folder: Path) -> Schema:

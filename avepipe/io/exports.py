@@ -2,36 +2,50 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any, get_args
 
+from avepipe.config import CatalogColumn
 from avepipe.errors import InputError
 
 Cells = Sequence[str | float | None]
 Writer = Callable[[Path, Sequence[str], Iterable[Cells]], None]
 
-MAX_XLSX_ROWS = 1_048_575
+MAX_XLSX_ROWS, MAX_XLSX_CELL = 1_048_575, 32_767
 ROWS_PER_GROUP = 10_000
 NUMERIC_COLUMNS = ("confidence",)
 SOURCE_COLUMNS = ("filled_by_model", "corrected", "inferred")
-NORMALIZED = " (normalized)"
+RESERVED = {
+    *get_args(CatalogColumn), *SOURCE_COLUMNS, *NUMERIC_COLUMNS, "checked", "chosen"
+}  # fmt: skip
+NORMALIZED, ATTRIBUTE = " (normalized)", " (attribute)"
+WIDTHS = {"title": 60, "description": 60, "context": 60}
 SEPARATOR = " | "  # between the values of one cell
 SPLIT_AT = r"\s*\|\s*"  # in a cell that is read, by Python or by Spark
 # What a spreadsheet would run. Quotes before it are counted in, so that guarding can be undone.
 _FORMULA = re.compile(r"'*[\t\r\n]|'*\s*[=+\-@]")
 
 
-def writer_for(out: str | Path) -> Writer:
-    writers = {".csv": _csv, ".tsv": _csv, ".xlsx": _xlsx, ".parquet": write_parquet}
+def writer_for(out: str | Path, choices: Mapping[str, Sequence[str]] | None = None) -> Writer:
+    """In a workbook, the columns that have `choices` get a dropdown."""
+    workbook = partial(_xlsx, choices=choices or {})
+    writers: dict[str, Writer] = {".csv": _csv, ".tsv": _csv, ".xlsx": workbook}
+    writers[".parquet"] = write_parquet
     if not (writer := writers.get(Path(out).suffix.lower())):
         raise InputError(f"Cannot tell the format of {out}. End it in {', '.join(writers)}.")
     return writer
 
 
 def check_fits(out: str | Path, rows: int) -> None:
-    if writer_for(out) is _xlsx and rows > MAX_XLSX_ROWS:
+    if Path(out).suffix.lower() == ".xlsx" and rows > MAX_XLSX_ROWS:
         raise InputError(f"{rows:,} rows are more than a workbook holds. Use .csv or .parquet.")
+
+
+def column_name(attribute: str) -> str:
+    return attribute + ATTRIBUTE if attribute.lower() in RESERVED else attribute
 
 
 def join_cell(values: Iterable[str | None]) -> str | None:
@@ -60,7 +74,9 @@ def _csv(path: Path, header: Sequence[str], rows: Iterable[Cells]) -> None:
         writer.writerows(map(_guarded, row) for row in chain([header], rows))
 
 
-def _xlsx(path: Path, header: Sequence[str], rows: Iterable[Cells]) -> None:
+def _xlsx(
+    path: Path, header: Sequence[str], rows: Iterable[Cells], choices: Mapping[str, Sequence[str]]
+) -> None:
     from xlsxwriter import Workbook
 
     with Workbook(path, {"constant_memory": True, "use_zip64": True}) as book:
@@ -69,7 +85,7 @@ def _xlsx(path: Path, header: Sequence[str], rows: Iterable[Cells]) -> None:
         text, bold = book.add_format({"num_format": "@"}), book.add_format({"bold": True})
         number = book.add_format({"num_format": "0.00"})
         for column, name in enumerate(header):
-            sheet.set_column(column, column, 60 if name == "title" else 18, text)
+            sheet.set_column(column, column, WIDTHS.get(name, 18), text)
         sheet.freeze_panes(1, 1)
         for line, row in enumerate(chain([header], rows)):
             for column, cell in enumerate(row):
@@ -81,6 +97,21 @@ def _xlsx(path: Path, header: Sequence[str], rows: Iterable[Cells]) -> None:
                         "characters a cell and 16,384 columns. Use .csv or .parquet."
                     )
         sheet.autofilter(0, 0, line, len(header) - 1)
+        if choices and line:
+            _add_dropdowns(book, {header.index(name): own for name, own in choices.items()}, line)
+
+
+def _add_dropdowns(book: Any, choices: Mapping[int, Sequence[str]], rows: int) -> None:
+    """A cell may hold something else too, such as several entries."""
+    sheet, lists, first = book.worksheets()[0], book.add_worksheet("Lists"), 1
+    lists.hide()
+    for column, entries in choices.items():
+        for line, entry in enumerate(entries, start=first - 1):
+            lists.write_string(line, 0, entry)
+        source = f"=Lists!$A${first}:$A${first + len(entries) - 1}"
+        rule = {"validate": "list", "source": source, "show_error": False}
+        sheet.data_validation(1, column, rows, column, rule)
+        first += len(entries)
 
 
 def write_parquet(path: Path, header: Sequence[str], rows: Iterable[Cells]) -> None:

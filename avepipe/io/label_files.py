@@ -1,22 +1,39 @@
-"""Reading labels: JSON Lines, or a spreadsheet with a column for each attribute."""
+"""Labels as a file: JSON Lines, or a spreadsheet with a column for each attribute."""
 
+import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from avepipe.config import CatalogColumn, Layout
+from avepipe.core.answers import plain
 from avepipe.core.labels import Labelled, with_first_spellings
+from avepipe.core.markup import as_shown
 from avepipe.core.names import name_key
 from avepipe.core.products import Product
 from avepipe.errors import InputError, describe_problems
-from avepipe.io.exports import NORMALIZED, SOURCE_COLUMNS, split_cell, unguarded
+from avepipe.io.exports import (
+    ATTRIBUTE,
+    MAX_XLSX_CELL,
+    NORMALIZED,
+    SOURCE_COLUMNS,
+    Cells,
+    column_name,
+    join_cell,
+    split_cell,
+    unguarded,
+    writer_for,
+)
 from avepipe.io.files import read_text
 from avepipe.io.sheets import is_sheet, missing_column, read_records
 
 Answers = dict[str, list[str] | str | None]
+Lists = Mapping[str, Sequence[str]]  # the entries of each attribute, or none
+MARKS = ("checked", "chosen")
 
 
 class _Row(BaseModel):
@@ -25,20 +42,22 @@ class _Row(BaseModel):
     category: str = Field(pattern=r"\S")
     title: str = Field(pattern=r"\S")
     description: str | None = None
-    attributes: Answers
+    attributes: Answers | None = None
     normalized: Answers | None = None
+    checked: bool = True
+    chosen: Literal["picked", "random"] | None = None
 
 
 def read_labels(path: str | Path, layout: Layout | None = None) -> list[Labelled]:
     rows: Iterator[tuple[int, dict[str, Any] | str]]
     if is_sheet(path):
         rows = _sheet_rows(path, layout or Layout())
-        unit, mend = "row", "Each row needs a category and a title."
+        unit, mend = "row", "Each row needs a category and a title, and `checked` is yes or no."
     else:
         lines = enumerate(read_text(path, "labels").split("\n"), start=1)
         rows = ((number, line) for number, line in lines if line.strip())
         unit, mend = "line", "Each line must be a JSON object with category, title and attributes."
-    labels = []
+    labels, bare = [], []
     for number, given in rows:
         try:
             row = _Row.model_validate_json(given) if isinstance(given, str) else _Row(**given)
@@ -49,7 +68,11 @@ def read_labels(path: str | Path, layout: Layout | None = None) -> list[Labelled
             ) from None
         except InputError as error:
             raise InputError(f"{path}, {unit} {number}: {error}") from None
-        labels.append(Labelled(product, _listed(row.attributes), _listed(row.normalized or {})))
+        bare += [number] if row.attributes is None else []
+        answers = _listed(row.attributes or {}), _listed(row.normalized or {})
+        labels.append(Labelled(product, *answers, checked=row.checked, chosen=row.chosen))
+    if 0 < len(bare) < len(labels):  # a file with none at all teaches categories
+        raise InputError(f"{path}, {unit} {bare[0]}: attributes: Field required. {mend}")
     if not labels:
         raise InputError(f"{path} holds no labels. Give it one labelled product a {unit}.")
     return with_first_spellings(labels)
@@ -63,7 +86,7 @@ def _listed(answers: Answers) -> dict[str, list[str]]:
 def _sheet_rows(path: str | Path, layout: Layout) -> Iterator[tuple[int, dict[str, Any]]]:
     """A column may have its own name or else the one that `layout` maps for a catalog."""
     mapped = {name_key(column): name for name, column in layout.columns.items()}
-    own = {name: name for name in (*get_args(CatalogColumn), *SOURCE_COLUMNS)}
+    own = {name: name for name in (*get_args(CatalogColumn), *SOURCE_COLUMNS, *MARKS)}
     renamed = {name_key(column): name for name, column in layout.attribute_columns.items()}
     for number, record in read_records(path, layout, mapped | own):
         cells = {name: unguarded(cell) for name, cell in record.items() if name}
@@ -76,7 +99,7 @@ def _sheet_rows(path: str | Path, layout: Layout) -> Iterator[tuple[int, dict[st
             if name not in fields:
                 raise missing_column(path, list(record), name, layout)
         answers = {
-            renamed.get(name_key(name), name): split_cell(cell)
+            renamed.get(name_key(name), name.removesuffix(ATTRIBUTE)): split_cell(cell)
             for name, cell in cells.items()
             if name_key(name) not in ours and cell.strip()
         }
@@ -86,6 +109,8 @@ def _sheet_rows(path: str | Path, layout: Layout) -> Iterator[tuple[int, dict[st
                 "category": fields.get("category", "").strip() or layout.default_category or "",
                 "title": fields["title"],
                 "description": fields.get("description") or None,
+                "checked": _ticked(fields.get("checked", "yes")),
+                "chosen": fields.get("chosen", "").strip().lower() or None,
                 **_apart(answers),
             },
         )
@@ -98,3 +123,38 @@ def _apart(answers: Mapping[str, list[str]]) -> dict[str, dict[str, list[str]]]:
         name = re.sub(f"(?i){re.escape(NORMALIZED)}$", "", column)
         groups["attributes" if name == column else "normalized"][name] = values
     return groups
+
+
+def _ticked(cell: str) -> str | bool:
+    word = cell.strip().lower()
+    return {"": False, "x": True, "✓": True}.get(word, word)
+
+
+def labels_writer(out: str | Path) -> Callable[[Path, Sequence[Labelled], Lists], None]:
+    if Path(out).suffix.lower() == ".jsonl":
+        return _write_lines
+    if Path(out).suffix.lower() not in (".xlsx", ".csv", ".tsv"):
+        raise InputError(f"Cannot tell the format of {out}. End it in .xlsx or .jsonl.")
+    return _write_sheet
+
+
+def _write_lines(path: Path, labels: Sequence[Labelled], _: Lists) -> None:
+    rows = (
+        {**asdict(r.product), "attributes": r.attributes, "checked": r.checked, "chosen": r.chosen}
+        for r in labels
+    )
+    path.write_text("".join(f"{json.dumps(r, ensure_ascii=False)}\n" for r in rows), "utf-8")
+
+
+def _write_sheet(path: Path, labels: Sequence[Labelled], lists: Lists) -> None:
+    def cells(row: Labelled) -> Cells:
+        lines = as_shown(row.product.description or "")[0].splitlines()
+        description = "\n".join(" ".join(line.split()) for line in lines if line.strip())
+        given = row.attributes
+        answers = (join_cell(map(plain, given[n])) or "-" if n in given else None for n in lists)
+        listing = row.product.category, row.product.title, description[:MAX_XLSX_CELL]
+        return [*listing, *answers, "yes" if row.checked else "no", row.chosen]
+
+    choices = {column_name(name): [*entries, "-"] for name, entries in lists.items() if entries}
+    header = ["category", "title", "description", *map(column_name, lists), *MARKS]
+    writer_for(path, choices | {"checked": ["yes", "no"]})(path, header, map(cells, labels))

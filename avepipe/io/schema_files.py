@@ -11,7 +11,7 @@ import yaml
 
 from avepipe.config import Layout
 from avepipe.core.names import by_key, name_key
-from avepipe.core.schema import Schema
+from avepipe.core.schema import CATEGORY, Schema
 from avepipe.errors import InputError, some_of
 from avepipe.io.exports import Cells, join_cell, split_cell, unguarded, writer_for
 from avepipe.io.files import read_text
@@ -65,7 +65,10 @@ def _read_rows(path: str | Path) -> tuple[Content, Lines]:
             own = content["categories"].setdefault(category, {"attributes": {}, "also": []})
             own["also"] += [other for other in split_cell(also) if other not in own["also"]]
             above = ["categories", category]
-        if (rule := _rule(cells)) or name:
+        if name_key(name) == CATEGORY and cells.get("infer") and not cells.get("values"):
+            content["infer_category"] = cells["infer"]
+            lines.append((("infer_category",), number))
+        elif (rule := _rule(cells)) or name:
             own["attributes"][name] = rule
             lines.append(((*above, "attributes", name), number))
     return content, lines
@@ -84,6 +87,7 @@ def _rule(cells: dict[str, str]) -> Content:
 
 def _rows(schema: Schema, notes: Mapping[str, str]) -> Iterator[Cells]:
     content = json.loads(schema.as_json)
+    content["attributes"] |= {CATEGORY: {"infer": True}} if schema.infer_category else {}
     for category, own in [("", content), *content["categories"].items()]:
         for name, rule in own["attributes"].items() or [("", {})] * bool(category):
             entries = [[entry, *more] for entry, more in (rule.get("values") or {}).items()]
@@ -121,6 +125,7 @@ def _write_yaml(path: Path, schema: Schema, notes: Mapping[str, str]) -> None:
         is_plain = not any(rules.values()) and rules.keys() <= schema.attributes.keys()
         short = {"attributes": list(rules) if is_plain else rules, "also": own["also"]}
         lines += _dumped({category: {key: given for key, given in short.items() if given}})
+    lines += ["infer_category: true"] * bool(schema.infer_category)
     path.write_text("\n".join([*lines, ""]), encoding="utf-8")
 
 

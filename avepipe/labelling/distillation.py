@@ -11,6 +11,7 @@ from avepipe.core.names import by_key, name_key
 from avepipe.core.products import Extractor, Failed, Product, in_chunks
 from avepipe.core.steps import log, with_progress
 from avepipe.errors import InputError, some_of
+from avepipe.extractors.llm.extractor import LlmExtractor
 
 
 def worth_distilling(
@@ -51,13 +52,13 @@ def distilled(
     log.info("The teacher labels %s products.", f"{len(products):,}")
     spellings = {category: by_key(names) for category, names in attributes.items()}
     rows = []
-    for chunk in with_progress(list(in_chunks(products)), "Labelling"):
+    # A language model says what the whole will cost, and shows its own progress.
+    chunks = [list(products)] if isinstance(teacher, LlmExtractor) else list(in_chunks(products))
+    for chunk in with_progress(chunks, "Labelling") if len(chunks) > 1 else chunks:
         for product, values in zip(chunk, teacher.extract(chunk), strict=True):
             answers: dict[str, list[str]] = {}
-            for value in values:
-                if value.field and (
-                    name := spellings[product.category].get(name_key(value.attribute))
-                ):
+            for value in (value for value in values if value.field):
+                if name := spellings[product.category].get(name_key(value.attribute)):
                     answers.setdefault(name, []).append(value.value)
             rows += [] if isinstance(values, Failed) else [Labelled(product, answers)]
     return rows

@@ -25,8 +25,10 @@ from avepipe.core.steps import step
 
 LEAST_CASES, LEAST_SHARE = 3, 0.7
 MOST_BESIDE = 0.3  # of its cases, in which the entry is stated too
-# Likeness to the entry. Where listings never state an attribute, few words are likely to.
-ALIKE, VERY_ALIKE, OFTEN_STATED = 0.35, 0.55, 0.1
+# Likeness to the entry. Where listings seldom state an attribute, a word that goes with an entry
+# is more likely the kind of product, as `bag` is to Zipper. Where they never do, none is taken.
+ALIKE, VERY_ALIKE = 0.35, 0.65
+OFTEN_STATED, EVER_STATED = 0.35, 0.04
 MOST_WORDS = 60  # of a text
 _RUN = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*(?: [^\W\d_]+(?:['’-][^\W\d_]+)*)*")
 
@@ -79,9 +81,11 @@ def _cues(
         entries = [a for a in answers if a not in stated and rules.normalize(category, name, a)]
         (beside if answers and stated.issuperset(answers) else uses).update(phrases)
         instead.update((phrase, entry) for entry in entries for phrase in phrases)
-    is_stated = sum(bool(stated) for *_, stated in cases) >= OFTEN_STATED * len(cases)
+    share = sum(bool(stated) for *_, stated in cases) / len(cases)
     category = cases[0][0]
     is_yes_no, known = rules.of(category, name).yes_no, rules.phrases(category, name)
+    if share < EVER_STATED and not is_yes_no:
+        return
     often = (pair for pair, count in instead.items() if count >= LEAST_CASES)
     for phrase, entry in sorted(often, key=lambda pair: (len(pair[0]), pair)):
         is_telling = instead[phrase, entry] >= LEAST_SHARE * uses[phrase]
@@ -93,7 +97,7 @@ def _cues(
             and stands_in
             and not any(value_key(" ".join(run)) in known for run in _runs(phrase.split(), 3))
         ):
-            least = ALIKE if is_stated and not is_yes_no else VERY_ALIKE
+            least = ALIKE if share >= OFTEN_STATED and not is_yes_no else VERY_ALIKE
             yield Cue(name, phrase, entry, name if is_yes_no else entry, least)
 
 

@@ -43,6 +43,8 @@ def training_set(
     given: Sequence[Labelled], schema: Schema, training: Training, *, partial: bool
 ) -> TrainingSet:
     labels = wanted_labels(given, schema)
+    if schema.infer_category and not schema.names and not any(row.attributes for row in labels):
+        return _of_categories_alone(labels, schema)
     learnt, held = split(labels, training, partial=partial)
     spellings = Spellings(
         synonyms=learn_synonyms(
@@ -106,7 +108,13 @@ def split(
             f"{len(labels)} labelled products are too few to hold some out for the threshold. "
             f"Label at least {round(1 / share)} of one category. Variants of a product count once."
         )
-    return learnt, each_family_once(held, partial=partial)
+    return learnt, each_family_once([row for row in held if row.is_fair] or held, partial=partial)
+
+
+def _of_categories_alone(labels: Sequence[Labelled], schema: Schema) -> TrainingSet:
+    known: dict[str, list[str]] = {row.product.category: [] for row in labels}
+    held = HeldOut([], [], partial=True)
+    return TrainingSet(schema, [], known, held, [], {}, [], [], Unfound([], 0))
 
 
 def _only(labels: Iterable[Labelled], names: Collection[str]) -> list[Labelled]:

@@ -14,14 +14,7 @@ MOST_SHARED = 50  # more attributes than this cannot all suit every category
 def wanted_labels(labels: Iterable[Labelled], schema: Schema) -> list[Labelled]:
     """With no schema, all of them. A row that has nothing wanted is left out."""
     wanted = cache(lambda category: set(schema.wanted(category)))
-    category_of = cache(lambda given: schema.category(given) or main_category(given))
-    read = (
-        replace(row, product=replace(row.product, category=category_of(row.product.category)))
-        for row in labels
-    )
-    rows = with_first_spellings(
-        read, {category: [] for category in schema.categories} | {"": list(schema.names.values())}
-    )
+    rows = in_schemas_categories(labels, schema)
     if not schema.names:
         return rows
     return [
@@ -33,6 +26,16 @@ def wanted_labels(labels: Iterable[Labelled], schema: Schema) -> list[Labelled]:
         if (names := wanted(row.product.category))
         and not (row.by_seller and names.isdisjoint(row.attributes))
     ]
+
+
+def in_schemas_categories(labels: Iterable[Labelled], schema: Schema) -> list[Labelled]:
+    category_of = cache(lambda given: schema.category(given) or main_category(given))
+    read = (
+        replace(row, product=replace(row.product, category=category_of(row.product.category)))
+        for row in labels
+    )
+    known: dict[str, list[str]] = {category: [] for category in schema.categories}
+    return with_first_spellings(read, known | {"": list(schema.names.values())})
 
 
 def served_attributes(

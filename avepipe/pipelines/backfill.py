@@ -39,7 +39,7 @@ def backfill(spark: SparkSession, config: Config) -> Run:
     with new_run(root, "backfill", **model_versions(extractions)) as run:
         draft, categories = run.draft, config.backfill.categories
         settings = run.settings(given, extractions[0].model)
-        extractions = [replace(each, schema=settings.schema) for each in extractions]
+        extractions = [each.under(settings) for each in extractions]
         planned = tally(plan_backfill(draft.read(PRODUCTS), extractions, categories))
         run.note(dict(planned) | {"extracted": 0})
         chunks = min(math.ceil(planned.extracted / config.backfill.chunk_size), MAX_CHUNKS) or 1
@@ -70,7 +70,7 @@ def dry_run(spark: SparkSession, config: Config) -> Run:
     settings, _ = next_settings(
         tables.root, tables.last_run(), given_cleaning(config), model.schema if model else None
     )
-    extractions = [replace(each, schema=settings.schema) for each in extractions]
+    extractions = [each.under(settings) for each in extractions]
     plan = plan_backfill(tables.read(PRODUCTS), extractions, config.backfill.categories)
     return Run(command="backfill", cleared=plan.where("cleared").count(), **dict(tally(plan)))
 

@@ -40,6 +40,7 @@ class LabelSources(NamedTuple):
     layout: Layout = Layout()
     warehouse: str | None = None
     given: Sequence[Labelled] = ()  # partial
+    with_categories: bool = False  # take products with no values too, which teach their category
 
 
 @step("gather labels")
@@ -47,7 +48,7 @@ def catalog_labels(
     spark: SparkSession, sources: LabelSources, training: Training, placeholders: Sequence[str] = ()
 ) -> Gathered:
     """Sellers' values, then the given labels, then corrections: each overrules those before it."""
-    catalog, layout, warehouse, given = sources
+    catalog, layout, warehouse, given, with_categories = sources
     root = Location.of(spark, warehouse) if warehouse else None
     if root and catalog and not root.exists():  # one config may serve train and enrich
         root = None
@@ -55,13 +56,20 @@ def catalog_labels(
     products, counts = accepted_rows(spark, catalog, layout) if catalog else (None, None)
     if tables and not catalog and not given:
         products = tables.read(PRODUCTS)
+    bare = []
+    if products is not None and with_categories:
+        sample = training_sample(products, training.max_listed_products, training.seed)
+        bare = [Labelled(product, {}, weight=row.weight, by_seller=True) for product, row in sample]
     if products is not None and "attributes" not in products.columns:
         products = None
     sellers = [] if products is None else seller_sample(products, training, placeholders)
     corrections = _corrections(tables) if tables else []
     spellings = {} if products is None else _seller_spellings(products)
     return Gathered(
-        combine(sellers, given, corrections), counts, len(corrections) if root else None, spellings
+        combine(sellers, bare, given, corrections),
+        counts,
+        len(corrections) if root else None,
+        spellings,
     )
 
 

@@ -1,12 +1,12 @@
 """The nightly job."""
 
-from dataclasses import replace
 from functools import cache
 
 from pyspark.sql import DataFrame, SparkSession
 
 from avepipe.cleaning.settings import given_cleaning
 from avepipe.config import Config
+from avepipe.errors import without_passwords
 from avepipe.quality.gate import audit, check_gate
 from avepipe.spark.catalog.reader import read_catalog
 from avepipe.spark.jvm import unreadable_as_input_error
@@ -16,7 +16,7 @@ from avepipe.warehouse.enriched import stage_enriched
 from avepipe.warehouse.extractions import Extraction, count_unread, model_versions, open_extractions
 from avepipe.warehouse.folder import MARKER
 from avepipe.warehouse.night_plan import stage_night_plan, stage_removals
-from avepipe.warehouse.running import new_run, without_passwords
+from avepipe.warehouse.running import new_run
 from avepipe.warehouse.runs import Run
 from avepipe.warehouse.staging import stage_products, stage_values
 
@@ -26,22 +26,26 @@ def enrich(spark: SparkSession, config: Config) -> Run:
     root, path = Location.of(spark, config.required("warehouse")), config.required("catalog")
 
     @cache
-    def inputs() -> tuple[list[Extraction], DataFrame]:
-        models = open_extractions(spark, config.required("model"), config.ner, config.inference)
-        return models, read_catalog(spark, path, config.layout, snapshot=config.snapshot)
+    def models() -> list[Extraction]:
+        return open_extractions(spark, config.required("model"), config.ner, config.inference)
+
+    @cache
+    def catalog(infers_categories: bool) -> DataFrame:
+        layout = config.layout.without_categories() if infers_categories else config.layout
+        return read_catalog(spark, path, layout, snapshot=config.snapshot)
 
     check_gate(spark, config.gate)
     given = given_cleaning(config)
     if not (root / MARKER).exists():  # a mistyped first command leaves no warehouse behind
-        inputs()
+        catalog(models()[0].under(given).infers_categories)
     feed = {"catalog": without_passwords(path), "snapshot": config.snapshot}
     with new_run(root, "enrich", **feed) as run:
-        (models, catalog), draft = inputs(), run.draft
-        settings = run.settings(given, models[0].model)
-        extractions = [replace(each, schema=settings.schema) for each in models]
+        settings, draft = run.settings(given, models()[0].model), run.draft
+        extractions = [each.under(settings) for each in models()]
+        rows = catalog(extractions[0].infers_categories)
         run.note(model_versions(extractions))
         with unreadable_as_input_error(path):
-            run.note(stage_night_plan(draft, catalog, extractions))
+            run.note(stage_night_plan(draft, rows, extractions))
         run.note(stage_removals(draft, run.record.as_of) if config.snapshot else {})
         run.note(stage_values(draft, extractions))
         run.note(stage_products(draft))

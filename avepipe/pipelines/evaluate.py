@@ -9,6 +9,7 @@ from avepipe.core.labels import Labelled, with_first_spellings
 from avepipe.core.metrics import Evaluation, evaluate_normalized, evaluate_values
 from avepipe.core.products import Extractor, Value
 from avepipe.errors import InputError, some_of
+from avepipe.extractors.llm.extractor import LlmExtractor
 from avepipe.extractors.model import Model
 
 
@@ -24,10 +25,10 @@ def evaluate(
     found = model.extract([row.product for row in labels])
     if normalized:
         return evaluate_normalized(labels, found, partial=partial)
-    if not isinstance(model, Model):
+    if not isinstance(model, Model | LlmExtractor):
         return evaluate_values(labels, found, partial=partial)
     scores = evaluate_values(*as_answers(labels, found, model.rules), partial=partial)
-    if not partial and (token_f1 := getattr(model.spans, "token_f1", None)):
+    if not partial and (token_f1 := getattr(getattr(model, "spans", None), "token_f1", None)):
         scores.token_f1 = token_f1(
             [replace(row, product=known.read(row.product)) for row in labels]
         )
@@ -53,6 +54,7 @@ def as_answers(
     return truth, answers
 
 
-def unknown_category(model: Extractor, category: str | None) -> InputError:
-    cause = f"Unknown category {category!r}" if category else "Missing --category"
-    return InputError(f"{cause}. The model knows {some_of(model.attributes)}.")
+def unknown_category(model: Extractor, category: str) -> InputError:
+    return InputError(
+        f"Unknown category {category!r}. The model knows {some_of(model.attributes)}."
+    )

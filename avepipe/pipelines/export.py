@@ -14,6 +14,7 @@ from avepipe.io.exports import (
     SOURCE_COLUMNS,
     Cells,
     check_fits,
+    column_name,
     join_cell,
     writer_for,
 )
@@ -27,7 +28,6 @@ from avepipe.warehouse.settings import stored_settings
 from avepipe.warehouse.tables import ATTRIBUTE_VALUES, CORRECTIONS, ENRICHED, PRODUCTS
 
 LISTING = ("product_id", "category", "title")
-RESERVED = (*LISTING, *SOURCE_COLUMNS, "description", "attributes", "updated_at", "confidence")
 
 
 def export(
@@ -91,7 +91,7 @@ def _attribute_names(catalog: DataFrame) -> dict[str, str]:
 
 
 def _header(names: Iterable[str], normalized: bool) -> list[str]:
-    distinct = [f"{name} (attribute)" if name.lower() in RESERVED else name for name in names]
+    distinct = map(column_name, names)
     suffixes = ["", NORMALIZED] if normalized else [""]
     return [*LISTING, *(name + suffix for name in distinct for suffix in suffixes), *SOURCE_COLUMNS]
 

@@ -3,13 +3,13 @@
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from avepipe.cleaning.schema_checks import load_schema
+from avepipe.cleaning.settings import given_cleaning
 from avepipe.config import Config
 from avepipe.core.steps import step
 from avepipe.pipelines.one_off import stage_rows, write_rejects
 from avepipe.spark.catalog.tally import Tally, tally
 from avepipe.spark.catalog.triage import reject_failed
-from avepipe.spark.inference import find_values, open_model, values_of
+from avepipe.spark.inference import TEXT, find_values, open_model, values_of
 from avepipe.spark.storage import Location, replacing_location, staged
 
 
@@ -17,14 +17,13 @@ def extract(spark: SparkSession, config: Config) -> tuple[Tally, int]:
     """Write the catalog's values to `config.out`. Returns the rows' tally and the values' count."""
     model = open_model(spark, config.required("model"), config.inference)
 
-    schema, target = load_schema(config.schema), Location.of(spark, config.required("out"))
-    is_covered = model.coverage(model.schema.under(schema))(F.col("category"))
+    model, target = model.under(given_cleaning(config)), Location.of(spark, config.required("out"))
+    layout = config.layout.without_categories() if model.infers_categories else config.layout
+    is_covered = model.reading(spark)(*map(F.col, TEXT)).isNotNull()
     with replacing_location(target, "extract") as (out, scratch):
-        rows, counts = stage_rows(config.required("catalog"), config.layout, scratch, is_covered)
+        rows, counts = stage_rows(config.required("catalog"), layout, scratch, is_covered)
         with step("extract"):
-            found = find_values(
-                rows.where("outcome = 'extracted'"), model, counts.extracted, schema
-            )
+            found = find_values(rows.where("outcome = 'extracted'"), model, counts.extracted)
             found = staged(found, scratch / "found")
             written = staged(values_of(found), out).count()
         if found.count() > written:

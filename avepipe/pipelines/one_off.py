@@ -22,8 +22,10 @@ def stage_rows(
     covered = F.when(is_covered, "extracted").otherwise("uncovered")
     outcome = F.when(F.col("outcome") == "accepted", covered).otherwise(F.col("outcome"))
     with unreadable_as_input_error(path):
-        rows = triage(read_catalog(scratch.spark, path, layout)).withColumn("outcome", outcome)
-        rows = staged(rows, scratch / "rows")
+        rows = triage(read_catalog(scratch.spark, path, layout))
+        if "description" not in rows.columns:
+            rows = rows.withColumn("description", F.lit(None).cast("string"))
+        rows = staged(rows.withColumn("outcome", outcome), scratch / "rows")
     (counts := tally(rows)).fail_if_all_rejected()
     return rows, counts
 

@@ -13,7 +13,7 @@ def coverage_suite(staged: Staged) -> Suite | None:
     extraction, products = staged.extractions[0], staged.draft.preview(PRODUCTS)
     if extraction.table.name in staged.run.values_written:
         return None
-    if not products.where(extraction.covers(F.col("category"))).isEmpty():
+    if not products.where(extraction.covers()).isEmpty():
         return None
     sizes = products.groupBy("category").agg(F.count("*").alias("products"))
     nearest = {

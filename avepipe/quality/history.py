@@ -55,9 +55,8 @@ def _losses(staged: Staged, extraction: Extraction) -> DataFrame | None:
         return None
     if staged.run.command == "backfill":
         # By the product's category: it may have moved since its values were found.
-        replaced = staged.draft.plan.where(extraction.replaces).select(
-            "product_id", "category", "category_key"
-        )
+        category = F.coalesce(extraction.read_as(), "category").alias("category")
+        replaced = staged.draft.plan.where(extraction.replaces).select("product_id", category)
         values = values.drop("category", "category_key").join(replaced, "product_id", "inner")
     elif _has_had_a_night(staged, extraction):
         return None

@@ -4,8 +4,8 @@ import gc
 import math
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -17,14 +17,31 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.functions import pandas_udf
 
 from avepipe.cleaning.schema_checks import SchemaSource, load_schema
-from avepipe.config import Inference
-from avepipe.core.products import COLLECT_EVERY, INFERRED, MODEL, Extractor, Failed, Product, Value
-from avepipe.core.schema import Schema
-from avepipe.extractors.kinds import read_model_manifest
+from avepipe.cleaning.settings import Cleaning
+from avepipe.config import TARGET_PRECISION, Inference
+from avepipe.core.categories import Categories
+from avepipe.core.products import (
+    COLLECT_EVERY,
+    INFERRED,
+    MAX_LENGTHS,
+    MODEL,
+    Extractor,
+    Failed,
+    Product,
+    Value,
+)
+from avepipe.core.schema import CATEGORY, Schema
+from avepipe.extractors.kinds import LoadOptions, load_extractor, read_model_manifest
 from avepipe.extractors.manifest import MANIFEST_FILE, Manifest
-from avepipe.extractors.model import load_model, stored_schema
+from avepipe.extractors.model import (
+    Model,
+    check_infers_categories,
+    load_without_spans,
+    stored_schema,
+)
+from avepipe.extractors.span.engines import ONNX_FILE, WEIGHTS_FILE
 from avepipe.spark.columns import in_python
-from avepipe.spark.jvm import cores, ship, shipped
+from avepipe.spark.jvm import assigns_gpus, cores, ship, shipped
 from avepipe.spark.storage import Location
 
 ROWS_PER_TASK = 5_000
@@ -46,15 +63,38 @@ class ModelFolder:
     manifest: Manifest
     inference: Inference
     schema: Schema  # its own
+    given: Schema = field(default_factory=Schema)  # a run's, which lies over it
+    target_precision: float = TARGET_PRECISION
 
     @property
     def version(self) -> str:
         return self.manifest.model_version
 
-    def coverage(self, schema: Schema) -> Callable[[Column], Column]:
-        """Whether the model knows a category, by any of the names that `schema` gives it."""
-        categories = schema.known_categories(self.manifest.attributes)
-        return in_python(lambda category: bool(categories.find(category)), "boolean")
+    @cached_property
+    def categories(self) -> Categories:
+        return self.schema.under(self.given).known_categories(self.manifest.attributes)
+
+    @cached_property
+    def infers_categories(self) -> bool:
+        return bool(self.schema.under(self.given).infer_category)
+
+    def under(self, settings: Cleaning) -> "ModelFolder":
+        return replace(self, given=settings.schema, target_precision=settings.target_precision)
+
+    def reading(self, spark: SparkSession) -> Callable[..., Column]:
+        """From a category, title and description to the known category that they are read in."""
+        if not self.infers_categories:
+            by_name = in_python(self.categories.find, "string")
+            return lambda category, *_: by_name(category)
+        check_infers_categories(self.manifest)
+        load = _loader(spark, self)
+
+        def read_as(category: pd.Series, title: pd.Series, description: pd.Series) -> pd.Series:
+            read = load(with_spans=False).read_as(_products(category, title, description))
+            return pd.Series([product.category or None for product, _ in read], dtype=object)
+
+        udf: Callable[..., Column] = pandas_udf(read_as, "string")  # type: ignore[call-overload]
+        return udf
 
 
 def open_model(
@@ -78,32 +118,28 @@ def extract_values(
     """
     if not isinstance(model, ModelFolder):
         model = open_model(products.sparkSession, model)
-    return values_of(find_values(products, model, rows, load_schema(schema)))
+    return values_of(find_values(products, replace(model, given=load_schema(schema)), rows))
 
 
 def values_of(found: DataFrame) -> DataFrame:
     return found.where(F.isnull("failure")).drop("failure")
 
 
-def find_values(
-    products: DataFrame, model: ModelFolder, rows: int | None, schema: Schema
-) -> DataFrame:
+def find_values(products: DataFrame, model: ModelFolder, rows: int | None) -> DataFrame:
     """The values, and a row with the `failure` of each product that the model could not read."""
     spark = products.sparkSession
     tasks = task_count(spark, products.count() if rows is None else rows)
     # Grouping by a constant too would cost a second shuffle, which Spark joins into one task.
     given = [name for name in TEXT if name in products.columns]
     description = "description" if "description" in given else F.lit(None).cast("string")
-    texts = (
-        products.where(F.isnotnull("category"))
-        .repartition(tasks, *given)
-        .groupBy(*given)
-        .agg(F.collect_list("product_id").alias("ids"))
-    )
-    udf = _as_udf(spark, model, schema.as_json)
+    texts = products.repartition(tasks, *given).groupBy(*given)
+    found = _as_udf(spark, model)("category", "title", description).alias("found")
+    is_guessed = (F.get("attribute", 0) == CATEGORY) & F.get("field", 0).isNull()
     return (
-        texts.select("ids", "category", udf("category", "title", description).alias("found"))
+        texts.agg(F.collect_list("product_id").alias("ids"))
+        .select("ids", "category", found)
         .select("ids", "category", "found.*")
+        .withColumn("category", F.when(is_guessed, F.get("value", 0)).otherwise(F.col("category")))
         .select("ids", "category", "failure", F.inline_outer(F.arrays_zip(*Value._fields)))
         .where(F.isnotnull("attribute") | F.isnotnull("failure"))
         .withColumns({"product_id": F.explode("ids"), "model_version": F.lit(model.version)})
@@ -126,24 +162,27 @@ def task_inference(inference: Inference, task: TaskContext) -> Inference:
     return inference
 
 
-def _as_udf(spark: SparkSession, model: ModelFolder, schema: str) -> Any:
-    archive, inference = f"avepipe-model-{model.version}.zip", model.inference
-    ship(spark, archive, partial(_pack, model))
+def _as_udf(spark: SparkSession, model: ModelFolder) -> Any:
+    load = _loader(spark, model)
 
     def extract(
         batches: Iterator[tuple[pd.Series, pd.Series, pd.Series]],
     ) -> Iterator[pd.DataFrame]:
-        task = TaskContext.get()
-        assert task
         for batch in batches:
-            extractor = _load_once(archive, task_inference(inference, task), task.cpus(), schema)
-            products = [Product(c, title or "", d) for c, title, d in zip(*batch, strict=True)]
-            yield pd.DataFrame(
-                map(_as_lists, extractor.extract(products)), columns=[*Value._fields, "failure"]
-            )
+            found = load(with_spans=True).extract(_products(*batch))
+            yield pd.DataFrame(map(_as_lists, found), columns=[*Value._fields, "failure"])
 
     # Marked so that the optimizer never copies the call into a filter, and runs the model twice.
     return pandas_udf(extract, _FOUND).asNondeterministic()  # type: ignore[call-overload]
+
+
+def _products(*columns: pd.Series) -> list[Product]:
+    """A row that is about to be rejected for its length may come by too."""
+    longest = [MAX_LENGTHS[name] for name in TEXT]
+    cut = (texts.fillna("").str[:most] for texts, most in zip(columns, longest, strict=True))
+    return [
+        Product(category, title, more or None) for category, title, more in zip(*cut, strict=True)
+    ]
 
 
 def _as_lists(values: list[Value]) -> list[object]:
@@ -151,15 +190,46 @@ def _as_lists(values: list[Value]) -> list[object]:
     return [*lists, values.reason if isinstance(values, Failed) else None]
 
 
-def _pack(model: ModelFolder, path: Path) -> None:
-    with ZipFile(path, "w") as archive:
-        for file in (MANIFEST_FILE, *model.manifest.checksums):
-            archive.write(model.folder / file, file)
+def _loader(spark: SparkSession, model: ModelFolder) -> Callable[..., Model]:
+    """What a task calls to get the model. Only the files that its device needs are sent."""
+    inference = model.inference
+    has_gpu = inference.device != "cpu" and (inference.device != "auto" or assigns_gpus(spark))
+    unused = ONNX_FILE if has_gpu or inference.precision == "float32" else WEIGHTS_FILE
+    archive = f"avepipe-model-{model.version}-without-{Path(unused).stem}.zip"
+
+    def pack(path: Path) -> None:
+        with ZipFile(path, "w") as zipped:
+            for file in {MANIFEST_FILE, *model.manifest.checksums} - {unused}:
+                zipped.write(model.folder / file, file)
+
+    ship(spark, archive, pack)
+    return partial(_load_once, archive, inference, model.given.as_json, model.target_precision)
+
+
+def _load_once(
+    archive: str, inference: Inference, schema: str, target: float, *, with_spans: bool
+) -> Model:
+    model, task = _without_spans(archive, schema, target), TaskContext.get()
+    assert task
+    if not with_spans:
+        return model
+    return replace(model, spans=_spans(archive, task_inference(inference, task), task.cpus()))
 
 
 @lru_cache(maxsize=2)  # a run's two extractors
-def _load_once(archive: str, inference: Inference, threads: int, schema: str) -> Extractor:
-    os.environ["RAYON_NUM_THREADS"] = str(threads)  # the tokenizer's pool
+def _without_spans(archive: str, schema: str, target: float) -> Model:
     gc.set_threshold(COLLECT_EVERY)
     given = Schema.model_validate_json(schema)
-    return load_model(shipped(archive), inference, threads=threads, schema=given)
+    return load_without_spans(shipped(archive), _manifest(archive), given, target)
+
+
+@lru_cache(maxsize=2)
+def _spans(archive: str, inference: Inference, threads: int) -> Extractor | None:
+    os.environ["RAYON_NUM_THREADS"] = str(threads)  # the tokenizer's pool
+    options = LoadOptions(inference, threads, None)
+    return load_extractor(shipped(archive), _manifest(archive), options)
+
+
+def _manifest(archive: str) -> Manifest:
+    """The driver has checked the files."""
+    return Manifest.model_validate_json((shipped(archive) / MANIFEST_FILE).read_bytes())

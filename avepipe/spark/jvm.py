@@ -66,6 +66,10 @@ def cores(spark: SparkSession) -> int:
     return spark.sparkContext.defaultParallelism
 
 
+def assigns_gpus(spark: SparkSession) -> bool:
+    return float(spark.conf.get("spark.task.resource.gpu.amount", None) or 0) > 0
+
+
 def in_parallel(spark: SparkSession, work: Callable[[Any], Any], tasks: list[Any]) -> Iterator[Any]:
     """Do all at once, and then bring the results to the driver one by one."""
     results = spark.sparkContext.parallelize(tasks, len(tasks)).map(work)

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from avepipe.core.names import by_key, name_key
-from avepipe.spark.columns import any_of, first_that_applies, in_python
+from avepipe.core.names import by_key
+from avepipe.spark.columns import any_of, first_that_applies, is_one_of
 from avepipe.warehouse.draft import as_plan
 from avepipe.warehouse.extractions import Extraction
 
@@ -20,11 +20,7 @@ def plan_backfill(
 ) -> DataFrame:
     """Each product in the chosen categories with its `outcome`, and its next stored row."""
     if categories:
-        keys, known = by_key(categories).keys(), [each.categories for each in extractions]
-        is_chosen = in_python(
-            lambda name: any(name_key(k.find(name) or "") in keys for k in known), "boolean"
-        )
-        products = products.where(is_chosen("category"))
+        products = products.where(any_of(is_one_of(e.read_as(), categories) for e in extractions))
     for extraction in extractions:
         if not extraction.model:
             columns = dict.fromkeys([extraction.reads, extraction.replaces], F.lit(False))
@@ -37,7 +33,7 @@ def plan_backfill(
         products = products.withColumns(columns)
     outcomes = {
         "extracted": any_of(F.col(each.reads) for each in extractions),
-        "uncovered": ~extractions[0].covers(F.col("category")),
+        "uncovered": ~extractions[0].covers(),
         "unchanged": F.lit(True),
     }
     flags = {
@@ -51,7 +47,7 @@ def plan_backfill(
 
 def _whole_product(extraction: Extraction) -> dict[str, Column]:
     """As a fresh run would leave it: with no values, if the model lacks its category."""
-    is_covered = extraction.covers(F.col("category"))
+    is_covered = extraction.covers()
     reads = is_covered & (F.isnull(extraction.version) | extraction.has_other_model())
     return {
         extraction.reads: reads,

@@ -2,19 +2,20 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pyspark.sql import Column, SparkSession
 from pyspark.sql import functions as F
 
+from avepipe.cleaning.settings import Cleaning
 from avepipe.config import Inference
 from avepipe.core.categories import Categories
 from avepipe.core.names import by_key
-from avepipe.core.schema import Schema
+from avepipe.core.schema import CATEGORY, Schema
 from avepipe.spark.catalog.tally import NAMED_CATEGORIES
 from avepipe.spark.columns import any_of, in_python
-from avepipe.spark.inference import ModelFolder, open_model
+from avepipe.spark.inference import TEXT, ModelFolder, open_model
 from avepipe.warehouse.draft import Draft
 from avepipe.warehouse.runs import Findings, Uncovered
 from avepipe.warehouse.tables import ATTRIBUTE_VALUES, NER_ENTITIES, PRODUCTS, Table
@@ -25,9 +26,7 @@ class Extraction:
     name: str
     table: Table
     model: ModelFolder | None
-    schema: Schema = field(
-        default_factory=Schema
-    )  # the run's, which may give categories more names
+    spark: SparkSession
     attributes: Sequence[str] = ()  # the only ones to redo, if not all
 
     def __post_init__(self) -> None:
@@ -40,13 +39,33 @@ class Extraction:
         self.only = f"{self.name}_only"  # those of `attributes` that its category has
         self.model_version = self.model.version if self.model else None
 
-    @cached_property
-    def categories(self) -> Categories:
-        return self.schema.known_categories(self.model.manifest.attributes if self.model else {})
+    def under(self, settings: Cleaning) -> "Extraction":
+        """A schema may give categories more names. A CRF reads only those that are named."""
+        if self.model and self.name == "ner":
+            named = settings.schema.model_copy(update={"infer_category": False})
+            settings = settings.model_copy(update={"schema": Schema(**dict(named))})
+        return replace(self, model=self.model and self.model.under(settings))
 
     @cached_property
-    def covers(self) -> Callable[[Column], Column]:
-        return self.model.coverage(self.schema) if self.model else lambda _: F.lit(False)
+    def categories(self) -> Categories:
+        return self.model.categories if self.model else Categories([])
+
+    @property
+    def infers_categories(self) -> bool:
+        return bool(self.model and self.model.infers_categories)
+
+    def read_as(self, *text: Column) -> Column:
+        """The known category for a category, title and description: by default, the row's."""
+        return self._reading(*(text or map(F.col, TEXT)))
+
+    def covers(self, *text: Column) -> Column:
+        return self.read_as(*text).isNotNull()
+
+    @cached_property
+    def _reading(self) -> Callable[..., Column]:
+        return (
+            self.model.reading(self.spark) if self.model else lambda *_: F.lit(None).cast("string")
+        )
 
     def knows(self) -> Column:
         """Over values: the model has this attribute in this category."""
@@ -59,13 +78,13 @@ class Extraction:
         """The keys of those of `attributes` that the model has in a row's category."""
         known, keys = self._known(), by_key(self.attributes).keys()
         return in_python(lambda category: sorted(known(category) & keys), "array<string>")(
-            "category"
+            self.read_as()
         )
 
     def _known(self) -> Callable[[str], set[str]]:
         attributes = self.model.manifest.attributes if self.model else {}
         keys, categories = (
-            {c: set(by_key(names)) for c, names in attributes.items()},
+            {c: {*by_key(names), CATEGORY} for c, names in attributes.items()},
             self.categories,
         )
         return lambda category: keys.get(categories.find(category) or "", set())
@@ -82,8 +101,8 @@ def open_extractions(
     spark: SparkSession, model: str, ner: str | None, inference: Inference
 ) -> list[Extraction]:
     return [
-        Extraction("model", ATTRIBUTE_VALUES, open_model(spark, model, inference)),
-        Extraction("ner", NER_ENTITIES, open_model(spark, ner, inference) if ner else None),
+        Extraction("model", ATTRIBUTE_VALUES, open_model(spark, model, inference), spark),
+        Extraction("ner", NER_ENTITIES, open_model(spark, ner, inference) if ner else None, spark),
     ]
 
 

@@ -100,12 +100,15 @@ def plan_night(
     is_taken = is_accepted & ~is_outdated
     moved, *edits = (is_taken & ~content[name].eqNullSafe(F.col(f"old.{name}")) for name in TEXT)
     is_edited = any_of(edits)
-    text_changed, is_covered = moved | is_edited, extractions[0].covers(content["category"])
+    text = [content[name].cast("string") for name in TEXT]
+    text_changed, is_covered = moved | is_edited, extractions[0].covers(*text)
     # Shops move products into `Sale` and back. Their text still says what it said.
     is_stale = is_edited | (moved & is_covered)
     columns: dict[str, Column] = {}
     for extraction in extractions:
-        columns |= _next_columns(extraction, content["category"], is_taken, text_changed, is_stale)
+        columns |= _next_columns(
+            extraction, extraction.covers(*text), is_taken, text_changed, is_stale
+        )
 
     is_read = any_of(columns[each.reads] for each in extractions)
     # As JSON, since Spark cannot compare maps.
@@ -180,13 +183,13 @@ def _next_content(given: Sequence[str]) -> dict[str, Column]:
 
 def _next_columns(
     extraction: Extraction,
-    category: Column,
+    is_covered: Column,
     is_taken: Column,
     text_changed: Column,
     is_stale: Column,
 ) -> dict[str, Column]:
     stored = F.col(f"old.{extraction.version}")
-    reads = is_taken & extraction.covers(category) & (text_changed | stored.isNull())
+    reads = is_taken & is_covered & (text_changed | stored.isNull())
     was_read = stored.isNotNull() | F.isnotnull(f"old.{extraction.patch}")
     replaces = reads | (is_stale & was_read)
     return {

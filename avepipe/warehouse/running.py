@@ -1,6 +1,5 @@
 """A run from its start to its record, whether it publishes or fails."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -10,7 +9,14 @@ from pyspark.sql import functions as F
 
 from avepipe.cleaning.settings import Cleaning
 from avepipe.core.steps import log, step, timing
-from avepipe.errors import DISK_FULL, AllRejected, GateError, InputError, is_disk_full
+from avepipe.errors import (
+    DISK_FULL,
+    AllRejected,
+    GateError,
+    InputError,
+    is_disk_full,
+    without_passwords,
+)
 from avepipe.spark.inference import ModelFolder
 from avepipe.spark.storage import Location
 from avepipe.warehouse.delta_tables import read_table
@@ -80,10 +86,6 @@ def new_run(root: Location, command: str, **known: Any) -> Iterator[Running]:
                     _record_failure(run, error)
                 raise
         warehouse.compact_if_due()
-
-
-def without_passwords(text: str) -> str:
-    return re.sub(r"//[^/\s]*:[^/\s]*@", "//", text)
 
 
 @step("open the warehouse")

@@ -26,9 +26,7 @@ def stage_values(draft: Draft, extractions: Sequence[Extraction]) -> Findings:
     found, written, failures = {}, {}, 0
     for each in extractions:
         if each.model and due[each.reads]:
-            rows = find_values(
-                draft.plan.where(each.reads), each.model, due[each.reads], each.schema
-            )
+            rows = find_values(draft.plan.where(each.reads), each.model, due[each.reads])
             found[each.name] = rows = draft.stage(f"found-by-{each.name}", _wanted(each, rows))
             written[each.table.name], failed = rows.agg(
                 F.count("value"), F.count("failure")

@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
-from safetensors.numpy import load_file, save
 from scipy import sparse
 from scipy.special import softmax
 
 from avepipe.cleaning.calibration import Evidence
 from avepipe.core.products import Product
+from avepipe.extractors.choice.arrays import load_arrays, save_arrays
 from avepipe.extractors.choice.features import Vocabulary, features_of, hashed
 
 CHOICES_FILE, ARRAYS_FILE = "choices.json", "choices.safetensors"
@@ -25,6 +25,7 @@ LEAST_LIKENESS = 0.08
 ROWS_AT_ONCE = 500  # bounds the table of likenesses
 APPLIES = 0.45  # of the chance that sellers give an attribute for the products that have it
 UNLISTED_CLASS = ""
+_ARRAYS = ("weights", "biases", "titles", "answered", "answers")
 
 
 class Choice(BaseModel):
@@ -139,15 +140,11 @@ class Chooser:
                     evidence[f"{kind} share"] = (2 * same - total) / (total + 0.5)
 
     def save(self, folder: Path) -> None:
-        arrays = {**self.vocabulary._asdict(), "biases": self.biases, "answers": self.answers}
-        for name in ("weights", "titles", "answered"):
-            matrix = getattr(self, name)
-            arrays |= {
-                f"{name}.{part}": np.int32(getattr(matrix, part))
-                for part in ("indices", "indptr", "shape")
-            }
-            arrays[f"{name}.data"] = matrix.data.astype(np.float16)
-        (folder / ARRAYS_FILE).write_bytes(save(arrays))
+        arrays = {name: getattr(self, name) for name in _ARRAYS}
+        save_arrays(
+            folder / ARRAYS_FILE,
+            arrays | {"hashes": self.vocabulary.hashes, "rarities": self.vocabulary.weights},
+        )
         choices = {name: choice.model_dump() for name, choice in self.choices.items()}
         (folder / CHOICES_FILE).write_text(json.dumps(choices))
 
@@ -158,25 +155,10 @@ def answer_hash(attribute: str, key: str = "") -> int:
 
 
 def load_chooser(folder: Path) -> Chooser:
-    arrays, choices = (
-        load_file(folder / ARRAYS_FILE),
-        json.loads((folder / CHOICES_FILE).read_bytes()),
-    )
-
-    def matrix(name: str) -> sparse.csr_array:
-        data, indices, indptr, shape = (
-            arrays[f"{name}.{part}"] for part in ("data", "indices", "indptr", "shape")
-        )
-        return sparse.csr_array((data.astype(np.float32), indices, indptr), tuple(shape))
-
+    arrays = load_arrays(folder / ARRAYS_FILE)
+    choices = json.loads((folder / CHOICES_FILE).read_bytes())
     return Chooser(
         {name: Choice(**choice) for name, choice in choices.items()},
-        Vocabulary(arrays["hashes"], arrays["weights"]),
-        *(
-            matrix("weights"),
-            arrays["biases"],
-            matrix("titles"),
-            matrix("answered"),
-            arrays["answers"],
-        ),
+        Vocabulary(arrays.pop("hashes"), arrays.pop("rarities")),
+        **arrays,
     )

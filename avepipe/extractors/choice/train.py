@@ -1,10 +1,8 @@
 """Fitting the chooser: linear SVMs for each attribute's values, and for whether it applies."""
 
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain, islice
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,13 +14,11 @@ from avepipe.core.labels import Labelled
 from avepipe.core.steps import with_progress
 from avepipe.extractors.choice.chooser import UNLISTED_CLASS, Choice, Chooser, answer_hash
 from avepipe.extractors.choice.features import BLOCKS, features_of, learn_vocabulary
+from avepipe.extractors.choice.svm import Linear, constant, one_against_the_rest
 
 MOST_CLASSES = 200  # of an attribute with no list: its commonest values
 LEAST_COVERED = 0.3  # if those cover less, as with brands, only the neighbours are asked
-LEAST_WEIGHT, MOST_WEIGHTS = 0.02, 3_000  # of a class; the rest are dropped
 COMMON_WORD = 1_000  # in this many titles, it makes no neighbour
-
-Linear = tuple[sparse.csr_array, NDArray[np.float64]]  # weights by class and feature, and biases
 
 
 def train_chooser(
@@ -34,7 +30,9 @@ def train_chooser(
     answers: dict[str, dict[int, list[str]]] = defaultdict(dict)  # by attribute and row
     absent, by_category = defaultdict(list), defaultdict(list)
     for number, row in enumerate(labels):
-        if row.by_seller or not partial:  # who leaves an attribute out tells something of it
+        if row.by_seller or (
+            row.checked and not partial
+        ):  # who leaves an attribute out tells something of it
             by_category[row.product.category].append(number)
         for name in row.attributes.keys() & attributes:
             if keys := [value_key(answer) for answer in rules.answers(row, name)]:
@@ -53,7 +51,7 @@ def train_chooser(
             choices[name] = Choice(first=size, classes=classes, usual=usual)
             fitted += [applies, _which(rows, answers[name], classes)]
             size += 1 + len(classes)
-    weights, biases = zip(*fitted or [_constant(rows, [])], strict=True)
+    weights, biases = zip(*fitted or [constant(rows, [])], strict=True)
     is_telling = (vocabulary.hashes >> 32 == 0) & (counts < COMMON_WORD)
     titles = (rows @ sparse.diags_array(is_telling / BLOCKS[0] ** 2, dtype=np.float32)).T.tocsr()
     stacked = sparse.vstack(weights, "csr", np.float32), np.concatenate(biases, dtype=np.float32)
@@ -82,7 +80,7 @@ def _which(rows: sparse.csr_array, answers: Mapping[int, list[str]], classes: li
     truth = np.zeros((len(answers), len(classes)), bool)
     for place, keys in enumerate(answers.values()):
         truth[place, [columns.get(key, 0) for key in keys]] = True
-    return _one_against_the_rest(rows[list(answers)], truth)
+    return one_against_the_rest(rows[list(answers)], truth)
 
 
 def _applies(
@@ -94,43 +92,13 @@ def _applies(
     numbers = rng.permutation(having + lacking).astype(int)
     has, is_held = np.isin(numbers, having), np.arange(len(numbers)) % 5 == 0
     if len(set(has[is_held])) == 2:
-        weights, bias = _one_against_the_rest(rows[numbers[~is_held]], has[~is_held, None])
+        weights, bias = one_against_the_rest(rows[numbers[~is_held]], has[~is_held, None])
         margins = (rows[numbers[is_held]] @ weights.T).toarray()[:, 0] + bias
         chances = (margins.clip(-1, 1) + 1) / 2
         usual, other = chances[has[is_held]].mean(), chances[~has[is_held]].mean()
         if usual > 1.3 * other:
-            return _one_against_the_rest(rows[numbers], has[:, None]), round(float(usual), 3)
-    return _constant(rows, [True]), None
-
-
-def _one_against_the_rest(rows: sparse.csr_array, truth: NDArray[np.bool_]) -> Linear:
-    from sklearn.svm import LinearSVC
-
-    used, compact = np.unique(rows.indices, return_inverse=True)
-    _, biases = _constant(rows, truth.all(0))
-    varying = np.flatnonzero(truth.any(0) & ~truth.all(0))
-    if not len(varying) or not len(used):
-        return _constant(rows, truth.all(0))
-    own = sparse.csr_array((rows.data.astype(float), np.int32(compact), np.int32(rows.indptr)))
-    # Where each row has one class, one call fits them all, and far quicker.
-    is_single = len(varying) > 2 and (truth.sum(1) == 1).all()
-    with warnings.catch_warnings(action="ignore"):  # that it stopped early, or has rare classes
-        svms = [
-            LinearSVC(C=0.5, tol=0.1, dual=True, max_iter=100, random_state=0).fit(own, target)
-            for target in ([truth.argmax(1)] if is_single else truth[:, varying].T)
-        ]
-    weights, biases[varying] = (
-        np.vstack([svm.coef_ for svm in svms]),
-        np.hstack([svm.intercept_ for svm in svms]),
-    )
-    least = np.sort(np.abs(weights), axis=1)[:, -MOST_WEIGHTS:][:, :1].clip(min=LEAST_WEIGHT)
-    row, column = np.nonzero(np.abs(weights) >= least)
-    places, shape = (varying[row], used[column]), (truth.shape[1], rows.shape[1])
-    return sparse.csr_array((weights[row, column].astype(np.float32), places), shape), biases
-
-
-def _constant(rows: sparse.csr_array, truth: Any) -> Linear:
-    return sparse.csr_array((len(truth), rows.shape[1])), np.where(truth, 1.0, -1.0)
+            return one_against_the_rest(rows[numbers], has[:, None]), round(float(usual), 3)
+    return constant(rows, [True]), None
 
 
 def _answered(

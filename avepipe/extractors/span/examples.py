@@ -37,12 +37,13 @@ def make_examples(
     ]
     examples = []
     for passage in maker.passages([row.product for row in labels], chosen):
-        given, spans = labels[passage.product].attributes, located[passage.product]
+        row, spans = labels[passage.product], located[passage.product]
+        given = row.attributes
         answers, weights = [], []
         for name in (maker.names[number] for number in passage.attributes):
             answers.append(_within(passage, spans.get(name, [])) or [NO_VALUE])
             if name not in given:
-                weights.append(UNKNOWN_WEIGHT if partial else 1.0)
+                weights.append((UNKNOWN_WEIGHT if partial else 1.0) * row.checked)
             else:  # a value that the text spells another way is neither a span nor an absence
                 weights.append(float(bool(spans[name]) or not given[name]))
         if any(weights):

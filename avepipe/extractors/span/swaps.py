@@ -48,7 +48,7 @@ def _swapped(
         fields[field] = fields[field][:start] + value + fields[field][end:]
     if any(len(text) > MAX_LENGTHS[field] for field, text in fields.items()):
         return row
-    return Labelled(replace(row.product, **fields), attributes)
+    return replace(row, product=replace(row.product, **fields), attributes=attributes)
 
 
 def _places(texts: Sequence[Text], value: str) -> list[Place]:

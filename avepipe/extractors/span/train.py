@@ -18,6 +18,7 @@ from avepipe.extractors.span.examples import Example, make_examples, masked
 from avepipe.extractors.span.export import export_int8
 from avepipe.extractors.span.extractor import SpanExtractor
 from avepipe.extractors.span.fit import fit
+from avepipe.extractors.span.languages import cut_vocabulary
 from avepipe.extractors.span.network import Network
 from avepipe.extractors.span.passages import MAX_QUESTION_PIECES, Passage, PassageMaker
 from avepipe.extractors.span.readers import OnePassReader
@@ -77,6 +78,7 @@ def untrained(
     recipe: Recipe, attributes: dict[str, list[str]], rows: Sequence[Labelled]
 ) -> tuple[PassageMaker, Network]:
     tokenizer, encoder = load_encoder(recipe.encoder)
+    tokenizer = cut_vocabulary(tokenizer, encoder, [row.product for row in rows])
     room = encoder.config.max_position_embeddings - MAX_QUESTION_PIECES - 8  # special tokens
     recipe.window_tokens = min(recipe.window_tokens, room)
     maker = PassageMaker(tokenizer, recipe, attributes)

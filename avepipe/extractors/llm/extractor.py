@@ -1,0 +1,112 @@
+"""A language model as an `Extractor`. Only what the text or a list holds is taken from it."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from avepipe.cleaning.mentions import Mentions
+from avepipe.cleaning.rules import Rules
+from avepipe.cleaning.spellings import Spellings
+from avepipe.config import Llm
+from avepipe.core.categories import Categories
+from avepipe.core.labels import Labelled
+from avepipe.core.names import by_key, name_key
+from avepipe.core.products import Failed, Product, Value, read_texts, select_values
+from avepipe.core.schema import Schema
+from avepipe.core.steps import log
+from avepipe.core.tokens import find_spans, stands_free
+from avepipe.errors import InputError, some_of
+from avepipe.extractors.llm.client import Reply, ask
+from avepipe.extractors.llm.prompt import request_for
+
+DROPPED = "answers dropped, since neither the text nor a list holds them"
+
+
+class LlmExtractor:
+    def __init__(
+        self,
+        settings: Llm,
+        schema: Schema,
+        attributes: Mapping[str, Sequence[str]],
+        examples: Sequence[Labelled] = (),
+    ) -> None:
+        self.settings, self.attributes, self.version = settings, attributes, settings.name or ""
+        self.rules, self.losses = Rules(schema, Spellings()), Counter[str]()
+        self.categories = Categories(attributes)
+        self._mentions = Mentions(self.rules, {n for names in attributes.values() for n in names})
+        self._examples = defaultdict(list)
+        for row in (row for row in examples if row.checked and not row.by_seller):
+            self._examples[self.categories.find(row.product.category)].append(row)
+
+    def extract(self, products: Sequence[Product]) -> list[list[Value]]:
+        read = list(map(self.categories.read, products))
+        asked = [
+            product for product in dict.fromkeys(read) if self.attributes.get(product.category)
+        ]
+        examples = self._nearest_examples(asked)
+        requests = [
+            request_for(
+                p,
+                {n: self.rules.of(p.category, n) for n in self.attributes[p.category]},
+                examples.get(p, []),
+            )
+            for p in asked
+        ]
+        found = dict(
+            zip(asked, map(self._values, asked, ask(self.settings, requests)), strict=True)
+        )
+        losses = some_of(f"{count:,} {what}" for what, count in self.losses.most_common())
+        if len(found) > 1 and all(isinstance(values, Failed) for values in found.values()):
+            raise InputError(f"{self.version} gave no usable reply: {losses}. Try another model.")
+        if losses:
+            log.warning(f"Of what {self.version} gave: {losses}.")
+        return [found.get(product, []) for product in read]
+
+    def _nearest_examples(self, products: Sequence[Product]) -> dict[Product, list[Labelled]]:
+        """The nearest comes last."""
+        from avepipe.extractors.choice.features import features_of, learn_vocabulary
+
+        nearest = {}
+        for category, rows in self._examples.items():
+            vocabulary, _ = learn_vocabulary(hashes := [features_of(row.product) for row in rows])
+            known = vocabulary.rows(hashes)
+            for product in (product for product in products if product.category == category):
+                likeness = (known @ vocabulary.rows([features_of(product)]).T).toarray()[:, 0]
+                others = (rows[n] for n in np.argsort(-likeness, kind="stable"))
+                best = [row for row in others if row.product.title != product.title]
+                nearest[product] = best[: self.settings.examples][::-1]
+        return nearest
+
+    def _values(self, product: Product, reply: Reply) -> list[Value]:
+        try:  # a server that cannot enforce the format may let the model fence its JSON
+            answers = json.loads(reply.text.strip().strip("`").removeprefix("json"))
+        except (ValueError, RecursionError):
+            answers = None
+        if failure := reply.failure or (None if isinstance(answers, dict) else "invalid JSON"):
+            self.losses[f"replies {failure}"] += 1
+            return Failed(failure)
+        names, values = by_key(self.attributes[product.category]), []
+        for key, given in answers.items():
+            listed = given if isinstance(given, list) else [given]
+            for place, answer in enumerate(each for each in listed if each not in (None, "")):
+                name, score = names.get(name_key(key)), 1 / (1 + place / 10)
+                if value := name and next(self._tied(product, name, str(answer)), None):
+                    form = self.rules.normalize(product.category, value.attribute, value.value)
+                    values.append(value._replace(score=score, normalized=form))
+                else:
+                    self.losses[DROPPED] += 1
+        return select_values(values)
+
+    def _tied(self, product: Product, name: str, answer: str) -> Iterator[Value]:
+        """In the text's own spelling, if it has one."""
+        category, rule = product.category, self.rules.of(product.category, name)
+        if entry := rule.is_listed and self.rules.normalize(category, name, answer):
+            mentions = self._mentions.find(product, {name})
+            yield from (v for v in mentions if self.rules.answer(category, name, v.value) == entry)
+            yield Value(name, entry, None, None, None, 1.0)
+        for text in [] if rule.is_closed else read_texts(product):
+            for span in find_spans(text.tokens, answer):
+                if stands_free(text.tokens, span) and (value := text.value(name, *span, 1.0)):
+                    yield value

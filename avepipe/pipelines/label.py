@@ -1,0 +1,91 @@
+"""A labels file for a person to check, with suggestions filled in."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
+
+from avepipe.cleaning.schema_checks import load_schema
+from avepipe.config import Config
+from avepipe.core.categories import main_category
+from avepipe.core.labels import Labelled
+from avepipe.core.products import Extractor
+from avepipe.core.schema import Schema
+from avepipe.core.steps import step
+from avepipe.errors import InputError
+from avepipe.extractors.lists import ListExtractor
+from avepipe.extractors.llm.extractor import LlmExtractor
+from avepipe.extractors.model import load_model
+from avepipe.io.files import replacing_file
+from avepipe.io.label_files import Lists, labels_writer, read_labels
+from avepipe.labelling.picking import pick
+from avepipe.labelling.suggesting import doubt, with_suggestions
+from avepipe.labelling.wanted import wanted_labels
+from avepipe.pipelines.catalog_labels import accepted_rows
+from avepipe.spark.columns import in_python
+from avepipe.spark.sampling import training_sample
+
+CANDIDATES, MOST_CANDIDATES = 20, 50_000  # for each product that is asked for, and in all
+
+
+def label(spark: SparkSession, config: Config) -> list[Labelled]:
+    """Write `config.out`, and return its rows."""
+    write, schema = labels_writer(out := config.required("out")), load_schema(config.schema)
+    if not schema.names:
+        raise InputError("Missing --schema, or it names no attribute. It says what to label.")
+    if config.model and config.llm.name:
+        raise InputError("Give --model or --llm, not both.")
+    done = (
+        wanted_labels(read_labels(config.labels, config.labels_layout), schema)
+        if config.labels
+        else []
+    )
+    model = load_model(config.model, config.inference, schema=schema) if config.model else None
+    with replacing_file(out) as path:
+        rows = _candidates(spark, config, schema, done)
+        lists = ListExtractor(schema, {row.product.category for row in rows})
+        products = [row.product for row in rows]
+        with step("suggest"):
+            extractors: list[Extractor] = [lists, *([model] if model else [])]
+            for extractor in extractors:
+                found = extractor.extract(products)
+                rows = with_suggestions(rows, extractor, found, lists.rules)
+            doubts = dict(zip(products, map(doubt, found), strict=True)) if model else {}
+        with step("pick"):
+            rows = pick(rows, config.count, done, doubts, config.training.seed)
+        if not rows:
+            raise InputError("No product is left to label in the schema's categories.")
+        if config.llm.name:
+            wanted = {category: schema.wanted(category) for category in lists.attributes}
+            llm = LlmExtractor(config.llm, schema, wanted, done)
+            rows = with_suggestions(rows, llm, llm.extract([r.product for r in rows]), lists.rules)
+        write(path, rows, _lists(lists))
+    return rows
+
+
+@step("sample the catalog")
+def _candidates(
+    spark: SparkSession, config: Config, schema: Schema, done: Sequence[Labelled]
+) -> list[Labelled]:
+    products, _ = accepted_rows(spark, config.required("catalog"), config.layout)
+    is_wanted = in_python(lambda category: bool(schema.wanted(category)), "boolean")
+    labelled = spark.createDataFrame([(row.product.title,) for row in done], "title string")
+    products = products.where(is_wanted(F.col("category"))).join(labelled, "title", "left_anti")
+    most = max(min(CANDIDATES * config.count, MOST_CANDIDATES), 2 * config.count)
+    category_of = cache(lambda given: schema.category(given) or main_category(given))
+    return [
+        Labelled(replace(product, category=category_of(product.category)), {}, weight=row.weight)
+        for product, row in training_sample(products, most, config.training.seed)
+    ]
+
+
+def _lists(extractor: ListExtractor) -> Lists:
+    """Each wanted attribute, with the entries that it has in any category."""
+    schema, entries = extractor.rules.schema, dict[str, dict[str, None]]()
+    for category in sorted(extractor.attributes):
+        for name in schema.wanted(category):
+            own = extractor.rules.phrases(category, name).values()
+            entries.setdefault(name, {}).update(dict.fromkeys(own))
+    return {name: list(entries[name]) for name in schema.names.values() if name in entries}

@@ -1,0 +1,117 @@
+"""The language model's error paths, against a scripted server on loopback."""
+
+import json
+import threading
+from collections import Counter
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from helpers import BOOT, CLOGS, LOAFER, cli, feed, row
+
+from avepipe import InputError, Labelled, Product, load_schema
+from avepipe.config import Llm
+from avepipe.core.products import Failed
+from avepipe.extractors.llm.extractor import DROPPED, LlmExtractor
+
+KEY = "dummy-key-123"
+SCHEMA = {"attributes": {"Brand": "who makes it", "Color": {"values": {"Red": ["burgundy"]}}}}
+
+
+def said(content, finish_reason="stop", **more):
+    text = content if isinstance(content, str | None) else json.dumps(content)
+    choice = {"message": {"content": text, **more}, "finish_reason": finish_reason}
+    return 200, {"choices": [choice], "usage": {"prompt_tokens": 7, "completion_tokens": 2}}
+
+
+@pytest.fixture
+def server(monkeypatch, tmp_path):
+    """`script` gives the replies to each title in turn, and then the last one again."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            replies = http.script[json.loads(request["messages"][-1]["content"])["title"]]
+            status, body = replies.pop(0) if len(replies) > 1 else replies[0]
+            http.requests.append(request)
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Retry-After-Ms", "1")
+            self.end_headers()
+            self.wfile.write(json.dumps(body).encode())
+
+        def log_message(self, *_):
+            pass
+
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as http:
+        http.requests, http.url = [], f"http://127.0.0.1:{http.server_port}/v1"
+        threading.Thread(target=http.serve_forever).start()
+        yield http
+        http.shutdown()
+
+
+def extractor(server, examples=()):
+    settings = Llm(name="m", url=server.url, concurrency=1, retries=2, examples=1)
+    return LlmExtractor(settings, load_schema(SCHEMA), {"Shoes": ["Brand", "Color"]}, examples)
+
+
+def extract(llm, titles):
+    return llm.extract([Product("Shoes", title) for title in titles])
+
+
+def test_answers_are_tied_to_the_text_or_a_list(server):
+    answers = {"Brand": ["KESTROV", "Invented"], "Color": ["Red", "Milford"], "Price": ["10"]}
+    server.script = {LOAFER: [(429, {}), said(answers)]}
+    (values,) = extract(llm := extractor(server), [LOAFER])
+    assert [(v.value, v.start, v.normalized) for v in values] == [
+        ("Burgundy", LOAFER.index("Burgundy"), "Red"),
+        ("Kestrov", 0, "Kestrov"),
+    ]
+    assert llm.losses == Counter({DROPPED: 3})
+    shape = server.requests[0]["response_format"]["json_schema"]["schema"]
+    assert shape["properties"]["Color"]["items"]["enum"] == ["Red"]
+    assert "who makes it" in server.requests[0]["messages"][0]["content"]
+
+
+def test_a_bad_reply_costs_one_row(server):
+    server.script = {
+        "refused": [said(None, refusal="No.")],
+        "cut": [said('{"Brand": ["cu', "length")],
+        "prose": [said("Sure! The brand is prose.")],
+        "long": [(400, {"error": {"message": "too long"}})],
+        "odd": [(200, {"choices": []})],
+        CLOGS: [said({"Brand": ["Pavio"]})],
+    }
+    *failed, sound = extract(extractor(server), server.script)
+    assert all(isinstance(values, Failed) for values in failed)
+    assert [value.value for value in sound] == ["Pavio"]
+
+
+def test_a_stopped_run_resumes_and_the_key_goes_nowhere(server, tmp_path):
+    denied = 401, {"error": {"message": f"Bad key {KEY}"}}
+    server.script = {CLOGS: [said({"Brand": ["Pavio"]})], BOOT: [denied, said({})]}
+    with pytest.raises(InputError, match="Bad key") as error:
+        extract(extractor(server), [CLOGS, BOOT])
+    assert KEY not in str(error.value)
+    assert [len(values) for values in extract(extractor(server), [CLOGS, BOOT])] == [1, 0]
+    assert len(server.requests) == 3
+    assert KEY.encode() not in (tmp_path / "cache/avepipe/llm.sqlite").read_bytes()
+
+
+def test_the_nearest_checked_row_is_the_example(server):
+    titles = {"Pavio Harbor Clogs Tan": True, CLOGS + "!": False, BOOT: True, "Pavio Harbor": True}
+    rows = [Labelled(Product("Shoes", title), {}, checked=is_) for title, is_ in titles.items()]
+    server.script = {"Pavio Harbor Clogs Tan 6": [said({})]}
+    extract(extractor(server, rows), server.script)
+    (example,) = server.requests[0]["messages"][1:-1:2]
+    assert json.loads(example["content"])["title"] == "Pavio Harbor Clogs Tan"
+
+
+def test_evaluate_scores_it_and_there_is_no_default_endpoint(capsys, server, tmp_path):
+    labels = feed(tmp_path, [row("1", CLOGS, attributes={"Brand": "Pavio", "Color": "Olive"})])
+    server.script = {CLOGS: [said({"Brand": ["Pavio"], "Color": []})]}
+    command = ["evaluate", "--labels", labels, "--llm", "m"]
+    assert "no default endpoint" in cli(capsys, *command)[1]
+    status, printed = cli(capsys, *command, "--llm-url", server.url)
+    assert (status, "66.67" in printed, "read 7 tokens and wrote 2" in printed) == (0, True, True)
