@@ -16,7 +16,7 @@ from pydantic import (
 from avepipe.errors import InputError
 
 CatalogColumn = Literal[
-    "product_id", "category", "title", "description", "attributes", "updated_at"
+    "product_id", "parent_id", "category", "title", "description", "attributes", "updated_at"
 ]
 
 
@@ -108,6 +108,7 @@ class Backfill(Section):
     attributes: list[str] = []
     categories: list[str] = []
     chunk_size: PositiveInt = 100_000
+    sample: PositiveInt = 2_000  # products that a dry run reads
 
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -150,6 +151,7 @@ class Spark(Section):
 class Layout(Section):
     """How to read the user's file."""
 
+    format: Literal["shopify", "woocommerce", "magento", "google", "plain"] | None = None
     columns: dict[CatalogColumn, str] = {}
     attribute_columns: dict[str, str] = {}
     default_category: str | None = Field(default=None, pattern=r"\S")

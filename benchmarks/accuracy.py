@@ -17,9 +17,7 @@ from pathlib import Path
 
 import avepipe
 from avepipe import Labelled, Value
-from avepipe.core.answers import best_values
-from avepipe.core.metrics import evaluate_values
-from avepipe.core.names import name_key
+from avepipe.core.metrics import evaluate_values, product_counts
 
 RESAMPLES = 1_000
 
@@ -41,12 +39,7 @@ def as_labels(path: Path, folder: Path) -> Path:
 
 def with_interval(test: Sequence[Labelled], found: Sequence[list[Value]], *, strict: bool) -> str:
     """Micro F1, and its 95% bootstrap interval over products."""
-    counts = []
-    for row, values in zip(test, found, strict=True):
-        truth = {name_key(name): given for name, given in row.attributes.items()}
-        judged = {key: v.value for key, v in best_values(values).items() if strict or key in truth}
-        right = sum(value in truth.get(key, []) for key, value in judged.items())
-        counts.append((right, len(judged) + sum(map(bool, truth.values()))))
+    counts = product_counts(test, found, strict=strict)
 
     def f1(some: list[tuple[int, int]]) -> float:
         return 200 * sum(right for right, _ in some) / sum(total for _, total in some)

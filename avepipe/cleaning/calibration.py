@@ -23,6 +23,7 @@ LEAST_ANSWERS = 20
 LEAST_OWN_ANSWERS = 3  # of one attribute, or else nothing is known of it
 CURVE_POINTS = 200
 PRIOR_ANSWERS = 20  # what the other attributes' answers at the same rank are worth
+SLACK = 0.035  # by which a list may fall short, where all lists together do not
 OWN_SLOPE = 0.3  # scaled down, an attribute's own weight for the score needs more answers to grow
 LEAST_CHANCE = 0.25  # a value below it lowers F1, and wastes a reviewer's time
 SCORE, KNOWN = " score", " known"  # no attribute's key starts with a space
@@ -38,6 +39,8 @@ class Candidate(NamedTuple):
     is_weighed: bool = False  # by more than a span's score, whose place its chance then takes
     is_multiple: bool = False
     is_unlisted: bool = False
+    is_chosen: bool = False  # among a list's entries, or an attribute's few common values
+    is_unusual: bool = False  # for such a product, so that no held-out row speaks for it
 
 
 class Judged(NamedTuple):
@@ -70,7 +73,7 @@ class Calibration(BaseModel):
     def ranked(self, candidates: Sequence[Candidate]) -> Iterator[tuple[int, Value, float, str]]:
         """One attribute's values that are worth giving: each one's number, itself, rank and curve.
 
-        Further values and guesses have curves of their own, so that the best do not carry them.
+        Further values have a curve of their own, so that the best do not carry them.
         """
         ranks = [
             sum(self.offsets.get(n, 0.0) * amount for n, amount in each.evidence.items())
@@ -87,18 +90,14 @@ class Calibration(BaseModel):
             each, value = candidates[number], values[number]
             if each.is_weighed and value.score < LEAST_CHANCE:
                 continue
-            curve = name_key(value.attribute) + ("" if value.field else "\tinferred")
-            yield (
-                number,
-                value,
-                ranks[number],
-                curve + ("" if is_first or each.is_multiple else "\tfurther"),
-            )
+            further = "" if is_first or each.is_multiple else "\tfurther"
+            yield number, value, ranks[number], name_key(value.attribute) + further
             is_first &= each.is_unlisted
 
     def with_confidence(self, candidates: Sequence[Candidate]) -> Iterator[Value]:
-        for _, value, rank, name in self.ranked(candidates):
-            if not (curve := self.curves.get(name) or ("\t" not in name and self.curves.get(RARE))):
+        for number, value, rank, name in self.ranked(candidates):
+            curve = self.curves.get(name) or ("\t" not in name and self.curves.get(RARE))
+            if not curve or candidates[number].is_unusual:
                 yield value
             elif place := bisect_right(curve.ranks, rank + 1e-3):  # stored ranks are rounded
                 yield value._replace(confidence=curve.precisions[place - 1])
@@ -115,7 +114,7 @@ def calibrate(judged: Sequence[Judged], agreement: Agreement) -> Calibration:
         return Calibration(lacking=LEAST_ANSWERS - len(judged))
     calibration = _ranking(judged)
     answers = [
-        (curve, rank, each.are_right[number], each.weight)
+        (curve, rank, each.are_right[number], each.weight, each.candidates[number].is_chosen)
         for each in judged
         for number, _, rank, curve in calibration.ranked(each.candidates)
     ]
@@ -146,11 +145,11 @@ def _ranking(judged: Sequence[Judged]) -> Calibration:
     return Calibration(offsets=weights, bias=round(fitted.intercept_[0], 4))
 
 
-def _curves(answers: Sequence[tuple[str, float, bool, float]]) -> dict[str, Curve]:
+def _curves(answers: Sequence[tuple[str, float, bool, float, bool]]) -> dict[str, Curve]:
     from sklearn.isotonic import IsotonicRegression
 
     names, *columns = zip(*answers, strict=True)
-    ranks, right, weights = map(np.array, columns)
+    ranks, right, weights, is_chosen = map(np.array, columns)
     steps = np.unique(np.quantile(ranks, np.linspace(0, 1, CURVE_POINTS), method="lower"))
     # One right and one wrong answer are added, so that a few lucky ones promise little.
     above = len(ranks) - np.searchsorted(np.sort(ranks), steps)
@@ -158,11 +157,17 @@ def _curves(answers: Sequence[tuple[str, float, bool, float]]) -> dict[str, Curv
     groups, curves = defaultdict(list), {}
     for number, name in enumerate(names):
         groups[name].append(number)
+
+    def precisions_of(some: Any) -> Numbers:
+        return _precisions(ranks[some] >= steps[:, None], right[some], weights[some], chances)
+
+    pooled = precisions_of(is_chosen & np.array(["\t" not in name for name in names]))
     for name, own in sorted(groups.items()):
         if len(own) >= LEAST_OWN_ANSWERS:
-            precisions = _precisions(
-                ranks[own] >= steps[:, None], right[own], weights[own], chances
-            ).round(3)
+            precisions = precisions_of(own)
+            if "\t" not in name and is_chosen[own].all():
+                precisions = precisions.clip(min=np.minimum(pooled, precisions + SLACK))
+            precisions = precisions.round(3)
             rises = np.diff(precisions, prepend=-1) != 0
             curves[name] = Curve(
                 ranks=steps[rises].round(4).tolist(), precisions=precisions[rises].tolist()

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from avepipe.cleaning.precedence import SPOT_CHECK
 from avepipe.core.answers import plain
 from avepipe.core.products import SELLER
 from avepipe.io.exports import SEPARATOR, join_cell, split_cell
@@ -46,4 +47,5 @@ def corrected_values(row: ReviewRow, title: str | None, standing: Standing | Non
         raise Stale("the model has no such suggestion; put your value under correction")
     if row.decision == "accept":
         return standing.suggested
-    return [value for value in current if value != suggestion]
+    wrong = standing.suggested if row.seen.get("reason") == SPOT_CHECK else [suggestion]
+    return [value for value in current if value not in wrong]

@@ -14,6 +14,7 @@ UNSURE = "below the target precision"
 DISAGREES = "differs from the seller"
 TEXT_CHANGED = "text changed since the correction"
 UNLISTED = "not in the list"
+SPOT_CHECK = "spot check"  # of a published value, drawn at random
 REASONS = (UNSURE, DISAGREES, TEXT_CHANGED, UNLISTED)
 WORTH_A_LOOK = 0.5  # the least confidence at which a guess, or one more value, goes to review
 
@@ -51,6 +52,8 @@ class Decision(NamedTuple):
     filled: list[Suggestion]  # the values, if they are the model's
     suggested: list[Suggestion]
     review: str | None  # why it is in the review queue
+    family: str | None = None  # whose members have this attribute in common
+    is_inherited: bool = False
 
 
 @dataclass(frozen=True)

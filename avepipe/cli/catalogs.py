@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from avepipe.cli import show
+from avepipe.cli.dry_run import show_dry_run
 from avepipe.cli.flags import INFERENCE, LAYOUT, LLM, PUBLISHING, start_spark, with_config
 from avepipe.config import Config
 from avepipe.core.labels import RANDOM
@@ -72,14 +73,16 @@ def enrich(config: Config) -> None:
 @with_config("model", "ner", "warehouse", "attribute", "category", *PUBLISHING, *INFERENCE)
 def backfill(
     config: Config,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only say how much work there is.")] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show what would change, from a sample.")
+    ] = False,
 ) -> None:
     """Redo what an older model did, or fill a new attribute, from the stored text."""
     spark = start_spark(config, "model", "warehouse")
     from avepipe.pipelines import backfill
 
     if dry_run:
-        show.dry_run(backfill.dry_run(spark, config))
+        show_dry_run(backfill.dry_run(spark, config))
     else:
         show.run(backfill.backfill(spark, config), config.required("warehouse"))
 

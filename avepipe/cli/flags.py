@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 # Each flag's placeholder and help. One with no placeholder is a switch.
 LAYOUT = {
+    "format": ("NAME", "shopify, woocommerce, magento, google or plain. The header tells."),
     "column": ("OURS=YOURS...", "Map a column, as in product_id=sku."),
     "attribute_column": ("NAME=YOURS...", "A column of sellers' values, as in Brand=Vendor."),
     "default_category": ("NAME", "The category of rows and files that have none."),

@@ -11,9 +11,10 @@ from avepipe.cli import show
 from avepipe.cli.flags import INFERENCE, LAYOUT, LLM, start_spark, with_config
 from avepipe.config import Config
 from avepipe.core.labels import Labelled, as_partial, attributes_by_category
+from avepipe.core.metrics import Evaluation
 from avepipe.core.names import by_key
-from avepipe.core.steps import log
-from avepipe.errors import InputError, some_of
+from avepipe.core.products import Extractor
+from avepipe.errors import InputError
 from avepipe.extractors.llm.extractor import LlmExtractor
 from avepipe.extractors.model import load_model
 from avepipe.io.label_files import read_labels
@@ -111,34 +112,38 @@ def _catalog_labels(config: Config) -> tuple[list[Labelled], Commonest]:
     return labels, spellings
 
 
-@with_config("model", "labels", "schema", "partial", *LLM, *INFERENCE, *LAYOUT)
+@with_config("labels", "schema", "partial", *LLM, *INFERENCE, *LAYOUT)
 def evaluate(
     config: Config,
+    model: Annotated[
+        list[str] | None, Option(metavar="DIR", help="A trained model. Give two to compare them.")
+    ] = None,
     normalized: Annotated[
         bool, Option("--normalized", help="Judge normalized values by the labels' `normalized`.")
     ] = False,
     as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
     """Score a model against labels: precision, recall and F1, per attribute too."""
-    from avepipe.pipelines.evaluate import evaluate
+    from avepipe.pipelines.evaluate import compare, evaluate
 
     rows = read_labels(config.required("labels"), config.layout)
-    model = (
-        _llm(config, rows)
-        if config.llm.name and not config.model
-        else load_model(config.required("model"), config.inference, schema=config.schema)
+    folders = model or ([] if config.llm.name else [config.required("model")])
+    models: list[Extractor] = [
+        load_model(f, config.inference, schema=config.schema) for f in folders
+    ]
+    models += [_llm(config, rows)] if config.llm.name else []
+    if len(models) > 2:
+        raise InputError("Give one model, or two to compare.")
+    options = {"partial": config.partial, "normalized": normalized}
+    result = (
+        compare(models, rows, **options) if models[1:] else evaluate(models[0], rows, **options)
     )
-    scores = evaluate(model, rows, partial=config.partial, normalized=normalized)
-    if unknown := [
-        name for name in {row.product.category for row in rows} if not model.categories.find(name)
-    ]:
-        log.warning(
-            "Counted as missed, in categories the model lacks: %s", some_of(sorted(unknown))
-        )
     if as_json:
-        print(scores.model_dump_json(indent=1))
+        print(result.model_dump_json(indent=1))
+    elif isinstance(result, Evaluation):
+        show.evaluation(result)
     else:
-        show.evaluation(scores)
+        show.comparison([*folders, config.llm.name or ""], result)
 
 
 def _llm(config: Config, rows: list[Labelled]) -> LlmExtractor:

@@ -8,7 +8,6 @@ from avepipe.cli import show
 from avepipe.cli.flags import start_spark, with_config
 from avepipe.config import Config, Layout
 from avepipe.errors import some_of
-from avepipe.io.exports import writer_for
 from avepipe.io.review_files import read_review
 
 
@@ -34,14 +33,29 @@ def export(
     normalized: Annotated[
         bool, Option("--normalized", help="Add each attribute's normalized form beside it.")
     ] = False,
+    since: Annotated[
+        str | None,
+        Option(
+            metavar="last|RUN_ID", help="Only what changed since that run, or the last such export."
+        ),
+    ] = None,
+    shop: Annotated[
+        str | None,
+        Option(
+            "--format",
+            metavar="NAME",
+            help="An update for shopify, woocommerce, magento or google.",
+        ),
+    ] = None,
 ) -> None:
     """Write the enriched catalog or the review queue, as a .csv, .tsv, .xlsx or .parquet file."""
-    writer_for(config.required("out"))
-    spark = start_spark(config, "warehouse")
-    from avepipe.pipelines.export import export
+    from avepipe.pipelines.export import check_export, export
 
-    rows = export(spark, config, review=review, normalized=normalized)
-    show.line(f"Wrote {rows:,} {'values to review' if review else 'products'} to {config.out}")
+    check_export(config.required("out"), review, since, shop)
+    spark = start_spark(config, "warehouse")
+    rows = export(spark, config, review=review, normalized=normalized, since=since, shop=shop)
+    kind = "values to review" if review else "changes" if since else "products"
+    show.line(f"Wrote {rows:,} {kind} to {config.out}")
 
 
 @with_config("warehouse", "schema")

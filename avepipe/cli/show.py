@@ -12,6 +12,8 @@ from avepipe.core.answers import plain
 from avepipe.core.metrics import Evaluation, Score
 from avepipe.core.products import INFERRED, Value
 from avepipe.errors import some_of
+from avepipe.io.shops.formats import SHOPS
+from avepipe.pipelines.evaluate import Comparison
 from avepipe.pipelines.train import Trained
 
 if TYPE_CHECKING:
@@ -138,6 +140,16 @@ def evaluation(scores: Evaluation) -> None:
     )
 
 
+def comparison(names: Sequence[str], result: Comparison) -> None:
+    for name, scores in zip(names, result.models, strict=False):
+        heading(name)
+        evaluation(scores)
+    heading(f"{names[1]} against {names[0]}")
+    for kind, (gap, low, high) in result.differences.items():
+        verdict = "better" if low > 0 else "worse" if high < 0 else "a tie"
+        line(f"{kind} F1: {gap:+.1f}, with a 95% interval of {low:+.1f} to {high:+.1f}: {verdict}")
+
+
 def tally(counts: "Tally", rejects: str, done: str = "extracted") -> None:
     details = {
         "uncovered": f"categories unknown to the model: {counted(counts.uncovered_categories)}",
@@ -145,7 +157,8 @@ def tally(counts: "Tally", rejects: str, done: str = "extracted") -> None:
         "unchanged": "the text is as stored",
         "outdated": "older than what is stored",
     }
-    line(f"{counts.rows:>11,} rows read")
+    shop = f", as a {SHOPS[counts.shop_format].name} export" if counts.shop_format else ""
+    line(f"{counts.rows:>11,} rows read{shop}")
     for outcome in ("extracted", "unchanged", "duplicate", "outdated", "uncovered", "rejected"):
         if (count := getattr(counts, outcome)) or outcome == "extracted":
             detail = f": {details[outcome]}" if count and outcome in details else ""
@@ -188,13 +201,6 @@ def changes(record: "Run") -> None:
     ):
         if record.command == "enrich" or counts:
             line(f"{kind}: " + ", ".join(f"{counts.get(word, 0):,} {word}" for word in words))
-
-
-def dry_run(planned: "Run") -> None:
-    tally(planned, "", done="to extract")
-    if planned.cleared:
-        line(f"Would clear the values of {planned.cleared:,} products of uncovered categories.")
-    line("Nothing was written.")
 
 
 def counted(counts: Mapping[str, int]) -> str:

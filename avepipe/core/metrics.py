@@ -57,16 +57,30 @@ def evaluate_values(
     )
 
 
-def evaluate_normalized(
-    labels: Sequence[Labelled], found: Sequence[Sequence[Value]], *, partial: bool = False
-) -> Evaluation:
+def as_normalized(
+    labels: Sequence[Labelled], found: Sequence[Sequence[Value]]
+) -> tuple[list[Labelled], list[list[Value]]]:
     """A best value that could not be normalized is no answer."""
     answers = [
         [v._replace(value=v.normalized) for v in best_values(values).values() if v.normalized]
         for values in found
     ]
-    truth = [Labelled(row.product, row.normalized) for row in labels]
-    return evaluate_values(truth, answers, partial=partial)
+    return [Labelled(row.product, row.normalized) for row in labels], answers
+
+
+def product_counts(
+    labels: Sequence[Labelled], found: Sequence[Sequence[Value]], *, strict: bool
+) -> list[tuple[int, int]]:
+    """For each product: its right answers, and its answers plus its labelled ones."""
+    counts = []
+    for row, values in zip(labels, found, strict=True):
+        truth = row.truth
+        best = {key: v.value for key, v in best_values(values).items() if strict or key in truth}
+        right = sum(
+            is_right(value, truth.get(key, ()), exactly=True) for key, value in best.items()
+        )
+        counts.append((right, len(best) + sum(map(bool, truth.values()))))
+    return counts
 
 
 def _judge(

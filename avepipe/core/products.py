@@ -10,7 +10,8 @@ from avepipe.core.tokens import Token, spaced_words, tokenize
 from avepipe.errors import InputError
 
 SELLER, MODEL, INFERRED, PERSON = "seller", "model", "inferred", "person"  # a value's sources
-MAX_LENGTHS = {"product_id": 1_000, "category": 1_000, "title": 2_000, "description": 100_000}
+MAX_LENGTHS = dict.fromkeys(["product_id", "parent_id", "category"], 1_000)
+MAX_LENGTHS |= {"title": 2_000, "description": 100_000}
 _CHUNK_CHARACTERS = 500_000
 # For `gc.set_threshold`. At Python's own, half of tokenizing goes on searching tuples for cycles.
 COLLECT_EVERY = 100_000

@@ -118,14 +118,13 @@ class Proposer:
                     (score or 0) >= CREDIBLE or evidence["agreement"] >= log_odds(CREDIBLE)
                 )
                 evidence = _of_kind("listed" if "applies" in evidence else "free", name, evidence)
+            is_weighed = weights is not None and not is_unlisted
+            marks = {
+                "is_chosen": " listed" in evidence,
+                "is_unusual": " listed unusual" in evidence,
+            }
             candidates.append(
-                Candidate(
-                    value,
-                    evidence,
-                    weights is not None and not is_unlisted,
-                    rule.multiple,
-                    is_unlisted,
-                )
+                Candidate(value, evidence, is_weighed, rule.multiple, is_unlisted, **marks)
             )
         for key, evidence in {} if is_settled else (weights or {}).items():
             if key not in stated and (name, key) not in denied:
@@ -138,7 +137,7 @@ class Proposer:
                     name,
                     evidence | {"others": bool(stated), "rival": max(scores, default=0)},
                 )
-                candidates.append(Candidate(guess, evidence, True, rule.multiple))
+                candidates.append(Candidate(guess, evidence, True, rule.multiple, is_chosen=True))
         return candidates
 
     def _span_evidence(self, value: Value, score: float | None, rivals: list[float]) -> Evidence:

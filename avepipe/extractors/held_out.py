@@ -16,6 +16,7 @@ from avepipe.core.schema import Schema
 from avepipe.core.steps import step
 from avepipe.extractors.candidates import Proposer
 from avepipe.extractors.model import CALIBRATION_FILE, SCHEMA_FILE, SPELLINGS_FILE, Model
+from avepipe.extractors.trained_on import save_trained_on
 
 
 class HeldOut:
@@ -63,6 +64,7 @@ def save_cleaning(
     spellings = learn_spellings(held.labels).model_copy(update=known)
     (folder / SPELLINGS_FILE).write_bytes(spellings.model_dump_json().encode())
     (folder / CALIBRATION_FILE).write_bytes(calibration.model_dump_json().encode())
+    save_trained_on(folder, held.labels, rules)
     (folder / SCHEMA_FILE).write_text(schema.as_json)
     categories = [row.product.category for row in held.rows]
     return Model(None, proposer, calibration, rules).completed(categories, found), calibration

@@ -6,7 +6,7 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,6 +35,7 @@ class Row(NamedTuple):
     cells: list[str]
     line: int  # as a text editor does
     is_terminated: bool = True
+    lacks: Sequence[str] = ()  # columns that it says nothing of, though it has cells for them
 
 
 def csv_rows(path: Path, layout: Layout, as_header: Callable[[list[str]], int]) -> Iterator[Row]:
@@ -45,11 +46,14 @@ def csv_rows(path: Path, layout: Layout, as_header: Callable[[list[str]], int]) 
         encoding = encoding or _encoding(path)
         # Windows puts a byte order mark before UTF-8, and a file that starts as ASCII may go on.
         codec = "utf-8-sig" if codecs.lookup(encoding).name in ("utf-8", "ascii") else encoding
-        with io.TextIOWrapper(_open(path), codec, newline="") as file:
+        with io.TextIOWrapper(open_bytes(path), codec, newline="") as file:
             start = file.read(HEADER_SAMPLE)
             file.seek(0)
             delimiter = max(layout.delimiter or DELIMITERS, key=lambda d: _fit(start, d, as_header))
-            yield from _parsed(path, file, delimiter, layout.quotes)
+            # PHP leaves a quotation mark after a backslash undoubled.
+            mended = (re.sub(r'\\"(?![",;\t\r\n]|$)', '""', line) for line in file)
+            lines = mended if layout.format == "woocommerce" else file
+            yield from _parsed(path, lines, delimiter, layout.quotes)
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError(f"Cannot unpack {path}: {error}. Fetch it again, whole.") from None
     except OSError as error:
@@ -60,7 +64,7 @@ def csv_rows(path: Path, layout: Layout, as_header: Callable[[list[str]], int]) 
         ) from None
 
 
-def _open(path: Path) -> Any:
+def open_bytes(path: Path) -> Any:
     return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
@@ -110,7 +114,7 @@ def _are_rows(lines: list[str], delimiter: str, width: int) -> bool:
 def _encoding(path: Path) -> str:
     from chardet import detect_all
 
-    with _open(path) as file:
+    with open_bytes(path) as file:
         start = file.read(ENCODING_SAMPLE)
     guesses = detect_all(start, True, max_bytes=ENCODING_SAMPLE, include_encodings=ENCODINGS)
     odds = {"Windows-1252": WESTERN_ODDS}

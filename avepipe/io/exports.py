@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -15,6 +16,7 @@ Cells = Sequence[str | float | None]
 Writer = Callable[[Path, Sequence[str], Iterable[Cells]], None]
 
 MAX_XLSX_ROWS, MAX_XLSX_CELL = 1_048_575, 32_767
+MOST_DROPDOWNS = 5_000  # rows with one of their own
 ROWS_PER_GROUP = 10_000
 NUMERIC_COLUMNS = ("confidence",)
 SOURCE_COLUMNS = ("filled_by_model", "corrected", "inferred")
@@ -30,7 +32,10 @@ _FORMULA = re.compile(r"'*[\t\r\n]|'*\s*[=+\-@]")
 
 
 def writer_for(out: str | Path, choices: Mapping[str, Sequence[str]] | None = None) -> Writer:
-    """In a workbook, the columns that have `choices` get a dropdown."""
+    """In a workbook, the columns that have `choices` get a dropdown.
+
+    Under the key `column<tab>name`, only in the rows whose `attribute` is that name.
+    """
     workbook = partial(_xlsx, choices=choices or {})
     writers: dict[str, Writer] = {".csv": _csv, ".tsv": _csv, ".xlsx": workbook}
     writers[".parquet"] = write_parquet
@@ -55,6 +60,10 @@ def join_cell(values: Iterable[str | None]) -> str | None:
 def split_cell(cell: str) -> list[str]:
     """Several values share a cell, with | between them. A lone dash says that there is none."""
     return [value for value in re.split(SPLIT_AT, cell.strip()) if value not in ("", "-")]
+
+
+def is_formula(cell: str) -> bool:
+    return bool(_FORMULA.match(cell))
 
 
 def unguarded(cell: str) -> str:
@@ -87,7 +96,10 @@ def _xlsx(
         for column, name in enumerate(header):
             sheet.set_column(column, column, WIDTHS.get(name, 18), text)
         sheet.freeze_panes(1, 1)
+        lines: dict[object, list[int]] = defaultdict(list)  # by attribute
         for line, row in enumerate(chain([header], rows)):
+            if "attribute" in header and line <= MOST_DROPDOWNS:
+                lines[row[header.index("attribute")]].append(line)
             for column, cell in enumerate(row):
                 if isinstance(cell, float):
                     sheet.write_number(line, column, cell, number)
@@ -97,20 +109,23 @@ def _xlsx(
                         "characters a cell and 16,384 columns. Use .csv or .parquet."
                     )
         sheet.autofilter(0, 0, line, len(header) - 1)
-        if choices and line:
-            _add_dropdowns(book, {header.index(name): own for name, own in choices.items()}, line)
+        for key, source in _list_sources(book, choices if line else {}):
+            name, _, attribute = key.partition("\t")
+            column = header.index(name)
+            # A cell may hold something else too, such as several entries.
+            rule = {"validate": "list", "source": source, "show_error": False}
+            for first, last in [(n, n) for n in lines[attribute]] if attribute else [(1, line)]:
+                sheet.data_validation(first, column, last, column, dict(rule))
 
 
-def _add_dropdowns(book: Any, choices: Mapping[int, Sequence[str]], rows: int) -> None:
-    """A cell may hold something else too, such as several entries."""
-    sheet, lists, first = book.worksheets()[0], book.add_worksheet("Lists"), 1
-    lists.hide()
-    for column, entries in choices.items():
+def _list_sources(book: Any, choices: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, str]]:
+    if choices:
+        lists, first = book.add_worksheet("Lists"), 1
+        lists.hide()
+    for key, entries in choices.items():
         for line, entry in enumerate(entries, start=first - 1):
             lists.write_string(line, 0, entry)
-        source = f"=Lists!$A${first}:$A${first + len(entries) - 1}"
-        rule = {"validate": "list", "source": source, "show_error": False}
-        sheet.data_validation(1, column, rows, column, rule)
+        yield key, f"=Lists!$A${first}:$A${first + len(entries) - 1}"
         first += len(entries)
 
 

@@ -71,21 +71,17 @@ def replacing_folder(out: str | Path, command: str) -> Iterator[Path]:
 
 
 @contextmanager
-def replacing_file(out: str | Path) -> Iterator[Path]:
+def replacing_file(out: str | Path, shown: object = None) -> Iterator[Path]:
     """Yield a path that becomes `out` if the block succeeds.
 
     Only a file that is still as avepipe wrote it is replaced: a person may have typed into it.
     """
     with _scratch_beside(out) as (target, scratch):
-        receipt = target.with_name(f".{target.name}.avepipe")
 
         def check() -> None:
-            is_ours = (
-                target.is_file() and receipt.exists() and receipt.read_text() == checksum(target)
-            )
-            if target.exists() and not is_ours:
+            if target.exists() and not is_as_written(target):
                 raise InputError(
-                    f"{out} exists, and avepipe did not write it or it was edited since. "
+                    f"{shown or out} exists, and avepipe did not write it or it was edited since. "
                     "Move it away, or give another --out."
                 )
 
@@ -93,14 +89,23 @@ def replacing_file(out: str | Path) -> Iterator[Path]:
         yield (draft := scratch / target.name)
         check()
         draft.replace(target)
-        receipt.write_text(checksum(target))
+        receipt_of(target).write_text(checksum(target))
+
+
+def receipt_of(file: Path) -> Path:
+    return file.with_name(f".{file.name}.avepipe")
+
+
+def is_as_written(file: Path) -> bool:
+    receipt = receipt_of(file)
+    return file.is_file() and receipt.exists() and receipt.read_text() == checksum(file)
 
 
 @contextmanager
 def _scratch_beside(out: str | Path) -> Iterator[tuple[Path, Path]]:
     """`out`, and a folder on its file system, so that a rename can put a draft in place."""
     if "://" in str(out):
-        raise InputError(f"This command writes to a local disk, not {out}. Copy it there after.")
+        raise InputError(f"This function writes to a local disk, not {out}. Use the command.")
     target = Path(out).expanduser().resolve()
     try:
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -12,7 +12,7 @@ from avepipe.io.sheets import is_sheet, read_records
 
 REVIEW_COLUMNS = (
     "product_id", "category", "title", "attribute", "current_value", "suggestion", "confidence",
-    "reason", "decision", "correction", "source", "products",
+    "reason", "decision", "correction", "source", "products", "context",
 )  # fmt: skip
 DECISIONS = {"": "", "accept": "accept", "yes": "accept", "reject": "reject", "no": "reject"}
 

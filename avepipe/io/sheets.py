@@ -1,7 +1,7 @@
 """A CSV, TSV or xlsx file as a header and rows of text."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from statistics import mode
@@ -40,8 +40,7 @@ def read_sheet(path: str | Path, layout: Layout, wanted: Collection[str]) -> She
     def as_header(cells: list[str]) -> int:
         return len(keys & set(map(_joined, cells)))
 
-    file, is_workbook = Path(path).expanduser(), str(path).lower().endswith(".xlsx")
-    rows = workbook_rows(file, layout) if is_workbook else csv_rows(file, layout, as_header)
+    rows = file_rows(Path(path).expanduser(), layout, as_header)
     first = layout.header_row or 0
     rows = (row for row in rows if row.number >= first and any(map(str.strip, row.cells)))
     top = list(islice(rows, MAX_ROWS_ABOVE_HEADER))
@@ -56,9 +55,14 @@ def read_sheet(path: str | Path, layout: Layout, wanted: Collection[str]) -> She
     header = [name.strip() for name in _trimmed(top[place].cells, 0)]
     body = _without_repeats_of(header, chain(top[place + 1 :], rows))
     header = _named_as(wanted, header, path)
-    if is_workbook:
+    if str(path).lower().endswith(".xlsx"):
         return Sheet(header, _workbook_body(body, header, layout))
     return Sheet(header, _text_body(body, len(header), widest, path))
+
+
+def file_rows(path: Path, layout: Layout, as_header: Callable[[list[str]], int]) -> Iterator[Row]:
+    is_workbook = path.suffix.lower() == ".xlsx"
+    return workbook_rows(path, layout) if is_workbook else csv_rows(path, layout, as_header)
 
 
 def read_records(

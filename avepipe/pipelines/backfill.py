@@ -3,29 +3,33 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from avepipe.cleaning.settings import given_cleaning
 from avepipe.config import Config
 from avepipe.core.names import by_key, name_key
-from avepipe.errors import InputError, some_of
+from avepipe.core.steps import step
+from avepipe.errors import GateError, InputError, some_of
+from avepipe.quality.checks import Staged
 from avepipe.quality.gate import audit, check_gate
 from avepipe.spark.catalog.tally import tally
+from avepipe.spark.sampling import sample_evenly
 from avepipe.spark.storage import Location
 from avepipe.warehouse.backfill_plan import plan_backfill
-from avepipe.warehouse.changes import count_changes
-from avepipe.warehouse.draft import PLAN
+from avepipe.warehouse.comparison import Agreement, Change, agreements, sample_changes
+from avepipe.warehouse.draft import PLAN, Draft, Trial
 from avepipe.warehouse.enriched import stage_enriched
 from avepipe.warehouse.extractions import Extraction, count_unread, model_versions, open_extractions
 from avepipe.warehouse.folder import check_format
 from avepipe.warehouse.published import open_published
 from avepipe.warehouse.running import new_run
 from avepipe.warehouse.runs import Run
-from avepipe.warehouse.settings import next_settings
+from avepipe.warehouse.settings import next_settings, stored_settings
 from avepipe.warehouse.staging import stage_products, stage_values
-from avepipe.warehouse.tables import PRODUCTS
+from avepipe.warehouse.tables import CORRECTIONS, PRODUCTS
 
 # Each chunk's merge may rewrite the whole table, so more of them would cost more than they save.
 MAX_CHUNKS = 20
@@ -41,7 +45,7 @@ def backfill(spark: SparkSession, config: Config) -> Run:
         settings = run.settings(given, extractions[0].model)
         extractions = [each.under(settings) for each in extractions]
         planned = tally(plan_backfill(draft.read(PRODUCTS), extractions, categories))
-        run.note(dict(planned) | {"extracted": 0})
+        run.note(dict(planned) | {"extracted": 0, "shop_format": None})
         chunks = min(math.ceil(planned.extracted / config.backfill.chunk_size), MAX_CHUNKS) or 1
         for number in range(chunks):
             is_due = F.col("changed") & (F.pmod(F.xxhash64("product_id"), F.lit(chunks)) == number)
@@ -52,27 +56,56 @@ def backfill(spark: SparkSession, config: Config) -> Run:
             run.note({name: done[name] for name in ("extracted", "rejected", "reject_reasons")})
             run.note({"cleared": draft.plan.where("cleared").count()})
             run.note(stage_enriched(draft, settings, None if number else run.last))
-            run.note(count_changes(draft))
-            run.note(audit(run, extractions, config.gate))
+            run.note(audit(Staged(draft, run.record, run.last, extractions), config.gate))
             if number < chunks - 1:
                 run.publish("unfinished")
         run.note(count_unread(draft, extractions))
         return run.publish()
 
 
-def dry_run(spark: SparkSession, config: Config) -> Run:
-    """What `backfill` would do. It writes nothing, and loads no model."""
-    tables, extractions = (
-        open_published(Location.of(spark, config.required("warehouse"))),
-        _open(spark, config),
-    )
-    model = extractions[0].model
-    settings, _ = next_settings(
-        tables.root, tables.last_run(), given_cleaning(config), model.schema if model else None
-    )
+class DryRun(NamedTuple):
+    run: Run  # its counts are of all products, and its checks of the sample
+    sampled: int = 0
+    changes: Sequence[Change] = ()
+    agreements: Sequence[Agreement] = ()
+    is_unseen: bool = True  # or else a model of format 1 may have been trained on those cases
+
+
+def dry_run(spark: SparkSession, config: Config) -> DryRun:
+    """What `backfill` would do, tried on a sample. It writes nothing."""
+    tables = open_published(Location.of(spark, config.required("warehouse")))
+    extractions, last = _open(spark, config), tables.last_run()
+    own = extractions[0].model.schema if extractions[0].model else None
+    settings, _ = next_settings(tables.root, last, given_cleaning(config), own)
     extractions = [each.under(settings) for each in extractions]
     plan = plan_backfill(tables.read(PRODUCTS), extractions, config.backfill.categories)
-    return Run(command="backfill", cleared=plan.where("cleared").count(), **dict(tally(plan)))
+    counts = dict(tally(plan)) | {"shop_format": None, "cleared": plan.where("cleared").count()}
+    run = Run(command="backfill", **counts)
+    if not last or not (run.extracted or run.cleared):
+        return DryRun(run)
+    draft = Trial(tables.root, run.run_id, last.has_variants, tables=tables)
+    draft.plan = draft.stage(
+        PLAN.name, _sample(draft, plan.where("changed"), config.backfill.sample)
+    )
+    run = run.plus(stage_values(draft, extractions))
+    stage_products(draft)
+    run = run.plus(stage_enriched(draft, settings, last))
+    try:
+        run = run.plus(audit(Staged(draft, run, last, extractions), config.gate))
+    except GateError as error:
+        run = run.plus({"checks": error.checks})
+    with step("compare"):
+        judged = agreements(draft, stored_settings(tables.root, last), settings)
+        return DryRun(run, draft.plan.count(), sample_changes(draft), *judged)
+
+
+def _sample(draft: Draft, due: DataFrame, most: int) -> DataFrame:
+    """Evenly from the categories, and as many again of the products that people have corrected."""
+    corrected = due.join(draft.read(CORRECTIONS), "product_id", "left_semi").limit(most)
+    ids = (
+        sample_evenly(due, most, seed=0).select("product_id").union(corrected.select("product_id"))
+    )
+    return due.join(ids, "product_id", "left_semi")
 
 
 def _open(spark: SparkSession, config: Config) -> list[Extraction]:

@@ -22,6 +22,7 @@ from avepipe.spark.columns import in_python
 from avepipe.spark.jvm import unreadable_as_input_error
 from avepipe.spark.sampling import training_sample
 from avepipe.spark.storage import Location
+from avepipe.warehouse.echoes import without_echoes
 from avepipe.warehouse.published import Published, open_published
 from avepipe.warehouse.tables import CORRECTIONS, PRODUCTS
 
@@ -54,6 +55,8 @@ def catalog_labels(
         root = None
     tables = open_published(root) if root else None
     products, counts = accepted_rows(spark, catalog, layout) if catalog else (None, None)
+    if root and products is not None:
+        products = without_echoes(products, root)
     if tables and not catalog and not given:
         products = tables.read(PRODUCTS)
     bare = []

@@ -5,13 +5,14 @@ from functools import cache
 from pyspark.sql import DataFrame, SparkSession
 
 from avepipe.cleaning.settings import given_cleaning
-from avepipe.config import Config
+from avepipe.config import NO_CATEGORY, Config
 from avepipe.errors import without_passwords
+from avepipe.quality.checks import Staged
 from avepipe.quality.gate import audit, check_gate
 from avepipe.spark.catalog.reader import read_catalog
 from avepipe.spark.jvm import unreadable_as_input_error
 from avepipe.spark.storage import Location
-from avepipe.warehouse.changes import count_changes
+from avepipe.warehouse.changes import count_seller_changes
 from avepipe.warehouse.enriched import stage_enriched
 from avepipe.warehouse.extractions import Extraction, count_unread, model_versions, open_extractions
 from avepipe.warehouse.folder import MARKER
@@ -45,12 +46,14 @@ def enrich(spark: SparkSession, config: Config) -> Run:
         rows = catalog(extractions[0].infers_categories)
         run.note(model_versions(extractions))
         with unreadable_as_input_error(path):
-            run.note(stage_night_plan(draft, rows, extractions))
+            run.note(
+                stage_night_plan(draft, rows, extractions, config.default_category or NO_CATEGORY)
+            )
         run.note(stage_removals(draft, run.record.as_of) if config.snapshot else {})
         run.note(stage_values(draft, extractions))
         run.note(stage_products(draft))
         run.record.fail_if_all_rejected()
         run.note(stage_enriched(draft, settings, run.last))
-        run.note({**count_changes(draft), **count_unread(draft, extractions)})
-        run.note(audit(run, extractions, config.gate))
+        run.note({**count_seller_changes(draft), **count_unread(draft, extractions)})
+        run.note(audit(Staged(draft, run.record, run.last, extractions), config.gate))
         return run.publish()

@@ -3,36 +3,81 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+from pydantic import BaseModel
+
 from avepipe.cleaning.rules import Rules
 from avepipe.core.categories import Categories
 from avepipe.core.labels import Labelled, with_first_spellings
-from avepipe.core.metrics import Evaluation, evaluate_normalized, evaluate_values
+from avepipe.core.metrics import Evaluation, as_normalized, evaluate_values, product_counts
 from avepipe.core.products import Extractor, Value
+from avepipe.core.steps import log
 from avepipe.errors import InputError, some_of
-from avepipe.extractors.llm.extractor import LlmExtractor
 from avepipe.extractors.model import Model
+
+RESAMPLES = 2_000
+
+
+class Comparison(BaseModel):
+    models: list[Evaluation]
+    # The second's micro F1 less the first's, and the 95% interval of that over products.
+    differences: dict[str, tuple[float, float, float]]
 
 
 def evaluate(
     model: Extractor, labels: Sequence[Labelled], *, partial: bool = False, normalized: bool = False
 ) -> Evaluation:
-    if normalized and not any(row.normalized for row in labels):
-        raise InputError("These labels have no `normalized` values. Leave out --normalized.")
-    known = model.categories if isinstance(model, Model) else Categories(model.attributes)
-    labels = with_first_spellings(labels, model.attributes)
-    if not any(known.find(row.product.category) for row in labels):
-        raise unknown_category(model, labels[0].product.category)
-    found = model.extract([row.product for row in labels])
-    if normalized:
-        return evaluate_normalized(labels, found, partial=partial)
-    if not isinstance(model, Model | LlmExtractor):
-        return evaluate_values(labels, found, partial=partial)
-    scores = evaluate_values(*as_answers(labels, found, model.rules), partial=partial)
-    if not partial and (token_f1 := getattr(getattr(model, "spans", None), "token_f1", None)):
+    scores = evaluate_values(*_judged(model, labels, normalized), partial=partial)
+    token_f1 = getattr(getattr(model, "spans", None), "token_f1", None)
+    if token_f1 and isinstance(model, Model) and not (partial or normalized):
+        rows = with_first_spellings(labels, model.attributes)
         scores.token_f1 = token_f1(
-            [replace(row, product=known.read(row.product)) for row in labels]
+            [replace(r, product=model.categories.read(r.product)) for r in rows]
         )
     return scores
+
+
+def compare(
+    models: Sequence[Extractor],
+    labels: Sequence[Labelled],
+    *,
+    partial: bool = False,
+    normalized: bool = False,
+) -> Comparison:
+    """Both are scored on each resample of the products, so that what they share cancels."""
+    judged = [_judged(model, labels, normalized) for model in models]
+    rng, differences, size = np.random.default_rng(0), {}, len(judged[0][0])
+    for name in ["listed"] if partial else ["listed", "strict"]:
+        counts = np.array([product_counts(*each, strict=name == "strict") for each in judged])
+        draws = (rng.integers(size, size=size) for _ in range(RESAMPLES))
+        sums = np.array([counts.sum(1), *(counts[:, draw].sum(1) for draw in draws)])
+        gaps = np.diff(200 * sums[..., 0] / sums[..., 1].clip(min=1))[:, 0]
+        differences[name] = (gaps[0], *np.quantile(gaps[1:], [0.025, 0.975]))
+    scores = [evaluate_values(*each, partial=partial) for each in judged]
+    return Comparison(models=scores, differences=differences)
+
+
+def _judged(
+    model: Extractor, labels: Sequence[Labelled], normalized: bool
+) -> tuple[list[Labelled], list[list[Value]]]:
+    """The right answers, and the model's. A suggestion that nobody has checked is neither."""
+    if not (labels := [row for row in labels if row.checked]):
+        raise InputError("No row of these labels is checked. Correct some, and set `checked`.")
+    if normalized and not any(row.normalized for row in labels):
+        raise InputError("These labels have no `normalized` values. Leave out --normalized.")
+    known = getattr(model, "categories", None) or Categories(model.attributes)
+    labels = with_first_spellings(labels, model.attributes)
+    unknown = sorted(
+        {row.product.category for row in labels if not known.find(row.product.category)}
+    )
+    if len(unknown) == len({row.product.category for row in labels}):
+        raise unknown_category(model, unknown[0])
+    if unknown:
+        log.warning("Counted as missed, in categories the model lacks: %s", some_of(unknown))
+    found = model.extract([row.product for row in labels])
+    if normalized:
+        return as_normalized(labels, found)
+    return as_answers(labels, found, model.rules) if hasattr(model, "rules") else (labels, found)
 
 
 def as_answers(

@@ -1,116 +1,81 @@
-"""The enriched catalog, or the review queue, as a file."""
+"""The enriched catalog, its changes, the review queue, or an update for the shop, as a file."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import json
 
-from pyspark.sql import Column, DataFrame, Row, SparkSession, Window
-from pyspark.sql import functions as F
+from pyspark.sql import SparkSession
 
-from avepipe.cleaning.precedence import UNLISTED
+from avepipe.cleaning.settings import Cleaning
 from avepipe.config import Config
-from avepipe.core.products import INFERRED, MODEL, PERSON
-from avepipe.io.exports import (
-    NORMALIZED,
-    SEPARATOR,
-    SOURCE_COLUMNS,
-    Cells,
-    check_fits,
-    column_name,
-    join_cell,
-    writer_for,
-)
-from avepipe.io.files import replacing_file
+from avepipe.errors import InputError
+from avepipe.io.exports import writer_for
 from avepipe.io.review_files import REVIEW_COLUMNS
-from avepipe.spark.columns import with_keys
-from avepipe.spark.storage import Location
-from avepipe.warehouse.decisions import decide
+from avepipe.io.shops.imports import Gain, check_import_name, write_import
+from avepipe.spark.outputs import write_rows
+from avepipe.spark.storage import Location, saving_file
+from avepipe.warehouse.bookmark import mend_bookmark, move_bookmark, version_since
+from avepipe.warehouse.delta_tables import read_earlier
+from avepipe.warehouse.draft import Trial
+from avepipe.warehouse.echoes import record_echoes
 from avepipe.warehouse.published import Published, open_published
+from avepipe.warehouse.queue import review_queue
 from avepipe.warehouse.settings import stored_settings
-from avepipe.warehouse.tables import ATTRIBUTE_VALUES, CORRECTIONS, ENRICHED, PRODUCTS
-
-LISTING = ("product_id", "category", "title")
+from avepipe.warehouse.tables import ENRICHED
+from avepipe.warehouse.views import CHANGES, changed_cells, gains, wide_catalog
 
 
 def export(
-    spark: SparkSession, config: Config, *, review: bool = False, normalized: bool = False
+    spark: SparkSession,
+    config: Config,
+    *,
+    review: bool = False,
+    normalized: bool = False,
+    since: str | None = None,
+    shop: str | None = None,
 ) -> int:
-    """Write `config.out`, and return its number of rows."""
-    root, out = Location.of(spark, config.required("warehouse")), config.required("out")
-    write = writer_for(out)
-    tables = open_published(root)
-    with replacing_file(out) as path:
-        frame = (_queue if review else _catalog)(tables).localCheckpoint()
-        check_fits(out, count := frame.count())
-        rows = frame.orderBy("product_id", *(["attribute"] if review else [])).toLocalIterator()
-        if review:
-            write(path, REVIEW_COLUMNS, rows)
-        else:
-            names = _attribute_names(frame)
-            write(path, _header(names.values(), normalized), _wide(rows, list(names), normalized))
+    """Write `config.out`, and return its number of rows, or for a `shop` of products."""
+    check_export(out := config.required("out"), review, since, shop)
+    tables = open_published(Location.of(spark, config.required("warehouse")))
+    if review:
+        return _queue(tables, out)
+    if shop:
+        return _update(tables, shop, out)
+    if since:
+        old = read_earlier(tables.root, ENRICHED, version_since(tables, since))
+        count = write_rows(changed_cells(old, tables.read(ENRICHED)), CHANGES, out)
+        move_bookmark(tables)
+    else:
+        count = write_rows(*wide_catalog(tables, normalized=normalized), out)
+        mend_bookmark(tables)
     return count
 
 
-def _queue(tables: Published) -> DataFrame:
-    products, values, corrections = map(tables.read, (PRODUCTS, ATTRIBUTE_VALUES, CORRECTIONS))
-    decisions = decide(
-        tables.root, products, values, corrections, stored_settings(tables.root, tables.last_run())
-    )
-
-    def joined(name: str) -> Column:
-        return F.nullif(F.array_join(name, SEPARATOR), F.lit(""))
-
-    # An unlisted value is asked about once, with the product that is surest of it.
-    one_of = F.when(F.col("review") != UNLISTED, F.col("product_id"))
-    alike = Window.partitionBy("attribute_key", F.lower(joined("suggested")), one_of)
-    cells = {
-        "current_value": joined("published"),
-        "suggestion": joined("suggested"),
-        "reason": F.col("review"),
-        "source": F.col("suggested_source"),
-        "products": F.count("*").over(alike).cast("string"),
-        "place": F.row_number().over(alike.orderBy(F.desc("confidence"), "product_id")),
-        **dict.fromkeys(["decision", "correction"], F.lit(None).cast("string")),
-    }
-    queued = with_keys(decisions.where(F.isnotnull("review"))).withColumns(cells).where("place = 1")
-    titles = products.select("product_id", "title")
-    return queued.join(titles, "product_id", "inner").select(*REVIEW_COLUMNS)
+def check_export(out: str, review: bool, since: str | None, shop: str | None) -> None:
+    if sum(map(bool, (review, since, shop))) > 1:
+        raise InputError("Give only one of --review, --since and --format.")
+    if shop:
+        check_import_name(shop, out)
+    else:
+        writer_for(out)
 
 
-def _catalog(tables: Published) -> DataFrame:
-    cell = F.struct(
-        F.col("attribute_key").alias("key"), "attribute", "value", "normalized", "source"
-    )
-    cells = tables.read(ENRICHED).groupBy("product_id").agg(F.collect_list(cell).alias("cells"))
-    return tables.read(PRODUCTS).select(*LISTING).join(cells, "product_id", "left")
+def _queue(tables: Published, out: str) -> int:
+    last = tables.last_run()
+    draft = Trial(tables.root, "", bool(last and last.has_variants), tables=tables)
+    settings = stored_settings(tables.root, last)
+    queue = review_queue(draft, settings, seed=last.run_id if last else "")
+    return write_rows(queue, REVIEW_COLUMNS, out, _choices(settings))
 
 
-def _attribute_names(catalog: DataFrame) -> dict[str, str]:
-    """Each attribute's commonest spelling, with the best-filled attributes first."""
-    spelled = catalog.select(F.inline("cells")).groupBy("key")
-    counted = spelled.agg(F.mode("attribute", deterministic=True), F.count("*").alias("count"))
-    return {key: name for key, name, _ in counted.orderBy(F.desc("count"), "key").collect()}
+def _choices(settings: Cleaning) -> dict[str, list[str]]:
+    entries: dict[str, dict[str, None]] = {}
+    for _, name, rule in settings.schema.every_rule():
+        if rule.is_listed:
+            own = entries.setdefault(f"correction\t{name}", {})
+            own |= dict.fromkeys(rule.values or ["Yes", "No"])
+    return {"decision": ["accept", "reject"]} | {key: [*own, "-"] for key, own in entries.items()}
 
 
-def _header(names: Iterable[str], normalized: bool) -> list[str]:
-    distinct = map(column_name, names)
-    suffixes = ["", NORMALIZED] if normalized else [""]
-    return [*LISTING, *(name + suffix for name in distinct for suffix in suffixes), *SOURCE_COLUMNS]
-
-
-def _wide(products: Iterable[Row], keys: Sequence[str], normalized: bool) -> Iterator[Cells]:
-    fields = ["value", "normalized"] if normalized else ["value"]
-    for *listing, cells in products:
-        by_key: dict[str, list[Row]] = {}
-        for cell in cells or []:
-            by_key.setdefault(cell.key, []).append(cell)
-        values = (
-            join_cell(cell[field] for cell in by_key[key]) if key in by_key else None
-            for key in keys
-            for field in fields
-        )
-        sources = (
-            join_cell(
-                sorted(first.attribute for first, *_ in by_key.values() if first.source == source)
-            )
-            for source in (MODEL, PERSON, INFERRED)
-        )
-        yield [*listing, *values, *sources]
+def _update(tables: Published, shop: str, out: str) -> int:
+    rows = (Gain(*cells, json.loads(values)) for *cells, values in gains(tables).toLocalIterator())
+    with saving_file(tables.root.spark, out) as path:
+        return record_echoes(tables.root, write_import(path, shop, rows))

@@ -18,7 +18,6 @@ from avepipe.errors import InputError
 from avepipe.extractors.lists import ListExtractor
 from avepipe.extractors.llm.extractor import LlmExtractor
 from avepipe.extractors.model import load_model
-from avepipe.io.files import replacing_file
 from avepipe.io.label_files import Lists, labels_writer, read_labels
 from avepipe.labelling.picking import pick
 from avepipe.labelling.suggesting import doubt, with_suggestions
@@ -26,6 +25,7 @@ from avepipe.labelling.wanted import wanted_labels
 from avepipe.pipelines.catalog_labels import accepted_rows
 from avepipe.spark.columns import in_python
 from avepipe.spark.sampling import training_sample
+from avepipe.spark.storage import saving_file
 
 CANDIDATES, MOST_CANDIDATES = 20, 50_000  # for each product that is asked for, and in all
 
@@ -43,7 +43,7 @@ def label(spark: SparkSession, config: Config) -> list[Labelled]:
         else []
     )
     model = load_model(config.model, config.inference, schema=schema) if config.model else None
-    with replacing_file(out) as path:
+    with saving_file(spark, out) as path:
         rows = _candidates(spark, config, schema, done)
         lists = ListExtractor(schema, {row.product.category for row in rows})
         products = [row.product for row in rows]

@@ -8,10 +8,9 @@ from pyspark.sql import SparkSession
 
 from avepipe.config import Config
 from avepipe.errors import InputError
-from avepipe.io.files import replacing_file
 from avepipe.report.figures import Figures, gather_figures
 from avepipe.report.page import render_page
-from avepipe.spark.storage import Location
+from avepipe.spark.storage import Location, saving_file
 from avepipe.warehouse.published import open_published
 
 
@@ -24,7 +23,7 @@ def report(spark: SparkSession, config: Config, json_file: str | None = None) ->
     tables = open_published(root, may_be_empty=True)
     outs = {out: render} | ({json_file: _as_json} if json_file else {})
     with ExitStack() as stack:
-        drafts = {stack.enter_context(replacing_file(path)): outs[path] for path in outs}
+        drafts = {stack.enter_context(saving_file(spark, path)): outs[path] for path in outs}
         figures = gather_figures(tables)
         for draft, render in drafts.items():
             draft.write_text(render(figures), encoding="utf-8")

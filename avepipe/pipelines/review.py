@@ -1,23 +1,24 @@
 """Taking people's corrections into the warehouse."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pyspark.sql import Row, SparkSession
 from pyspark.sql import functions as F
 
 from avepipe.cleaning.corrections import Stale, Standing, corrected_values
-from avepipe.cleaning.precedence import UNLISTED
+from avepipe.cleaning.precedence import SPOT_CHECK, UNLISTED
 from avepipe.cleaning.settings import Cleaning, given_cleaning
 from avepipe.config import Config
 from avepipe.core.answers import plain
 from avepipe.core.names import by_key, name_key
+from avepipe.core.products import INFERRED, MODEL
 from avepipe.errors import InputError, some_of
+from avepipe.io.exports import join_cell
 from avepipe.io.review_files import ReviewRow
 from avepipe.spark.columns import with_keys
 from avepipe.spark.storage import Location
-from avepipe.warehouse.changes import count_changes
-from avepipe.warehouse.decisions import decide
+from avepipe.warehouse.decisions import decide, whole_families
 from avepipe.warehouse.draft import Draft
 from avepipe.warehouse.enriched import stage_enriched
 from avepipe.warehouse.folder import check_format
@@ -44,27 +45,33 @@ def review(
         )
         run.draft.stage_change(CORRECTIONS, corrections, replaced)
         run.note(stage_enriched(run.draft, settings, run.last))
-        run.note({**count_changes(run.draft), "corrections": len(rows)})
+        run.note({"corrections": len(rows)})
         return run.publish(), skipped
 
 
 def _corrections(
     draft: Draft, settings: Cleaning, reviewed: Sequence[ReviewRow]
 ) -> tuple[list[tuple[Any, ...]], list[str]]:
-    values, corrections = draft.read(ATTRIBUTE_VALUES), draft.read(CORRECTIONS)
-    if any(each.seen.get("reason") == UNLISTED for each in reviewed):
-        decisions = decide(draft.root, draft.read(PRODUCTS), values, corrections, settings)
-        reviewed = _for_all_alike(reviewed, decisions.where(F.col("review") == UNLISTED).collect())
-    named = draft.root.spark.createDataFrame(
-        [(each.product_id,) for each in reviewed], "product_id string"
+    ids = [(each.product_id,) for each in reviewed]
+    named = whole_families(draft, draft.root.spark.createDataFrame(ids, "product_id string"))
+    values, stored = draft.read(ATTRIBUTE_VALUES), draft.read(PRODUCTS)
+    is_wide = any(each.seen.get("reason") == UNLISTED for each in reviewed)
+    asked = stored if is_wide else stored.join(named, "product_id", "left_semi")
+    decisions = decide(draft, asked, settings).join(
+        named.withColumn("is_named", F.lit(True)), "product_id", "left"
     )
-    chosen = draft.read(PRODUCTS).join(named, "product_id", "left_semi")
-    products = {product.product_id: product for product in chosen.collect()}
+    decisions = decisions.where(F.isnotnull("is_named") | (F.col("review") == UNLISTED))
+    decided = {(row.product_id, name_key(row.attribute)): row for row in decisions.collect()}
     standing = {
-        (row.product_id, name_key(row.attribute)): Standing(
-            row.attribute, row.source, row.published, row.suggested, row.review
-        )
-        for row in decide(draft.root, chosen, values, corrections, settings).collect()
+        key: Standing(row.attribute, row.source, row.published, row.suggested, row.review)
+        for key, row in decided.items()
+    }
+    reviewed = _for_all_alike(reviewed, decided)
+    answered = draft.root.spark.createDataFrame(
+        [each[1:2] for each in reviewed], "product_id string"
+    )
+    products = {
+        row.product_id: row for row in stored.join(answered, "product_id", "left_semi").collect()
     }
     used = values.select("attribute").union(draft.read(ENRICHED).select("attribute")).distinct()
     names = by_key(name for (name,) in used.collect())
@@ -84,21 +91,30 @@ def _corrections(
         given = (product.attributes or {}).items()
         sellers = [value for own, some in given if name_key(own) == key for value in some]
         text = (product.category, product.title, product.description)
-        rows.append((product.product_id, name, corrected, sellers, *text, draft.run_id))
+        is_check = (
+            decision
+            and decision.source in (MODEL, INFERRED)
+            and each.seen.get("reason") == SPOT_CHECK
+        )
+        was_right = {*corrected} == {*decision.values} if decision and is_check else None
+        rows.append((product.product_id, name, corrected, sellers, *text, draft.run_id, was_right))
     return rows, skipped
 
 
-def _for_all_alike(reviewed: Sequence[ReviewRow], unlisted: Sequence[Row]) -> list[ReviewRow]:
-    """An unlisted value has one row in the queue, whose answer serves every product that has it."""
+def _for_all_alike(
+    reviewed: Sequence[ReviewRow], decided: Mapping[tuple[str, str], Row]
+) -> list[ReviewRow]:
+    """A question has one row in the queue, whose answer serves every product that shares it."""
+    own = {(each.product_id, name_key(each.attribute)): each for each in reviewed}
     answers = {
-        (name_key(each.attribute), plain(each.seen.get("suggestion", "")).lower()): each
-        for each in reviewed
-        if each.seen.get("reason") == UNLISTED
+        row.question: each
+        for key, each in own.items()
+        if (row := decided.get(key))
+        and row.review == each.seen.get("reason")
+        and plain(each.seen.get("suggestion", "")) == (join_cell(row.suggested) or "")
     }
-    own = {(each.product_id, name_key(each.attribute)) for each in reviewed}
     return [*reviewed] + [
         answer._replace(product_id=row.product_id, seen={})
-        for row in unlisted
-        if (answer := answers.get((name_key(row.attribute), row.suggested[0].lower())))
-        and (row.product_id, name_key(row.attribute)) not in own
+        for key, row in decided.items()
+        if row.question and key not in own and (answer := answers.get(row.question))
     ]

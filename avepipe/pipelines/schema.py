@@ -8,11 +8,10 @@ from avepipe.config import Config, Training
 from avepipe.core.schema import Schema
 from avepipe.core.steps import step
 from avepipe.errors import InputError
-from avepipe.io.files import replacing_file
 from avepipe.io.schema_files import schema_writer
 from avepipe.labelling.drafting import LEAST_PRODUCTS, draft_schema
 from avepipe.pipelines.catalog_labels import accepted_rows, seller_sample
-from avepipe.spark.storage import Location
+from avepipe.spark.storage import Location, saving_file
 from avepipe.warehouse.published import open_published
 from avepipe.warehouse.settings import stored_settings
 
@@ -20,7 +19,7 @@ from avepipe.warehouse.settings import stored_settings
 def schema(spark: SparkSession, config: Config, *, infer: bool = False) -> Schema:
     """Write `config.out`, from `config.catalog` or else from `config.warehouse`."""
     write = schema_writer(out := config.required("out"))
-    with replacing_file(out) as path:
+    with saving_file(spark, out) as path:
         if config.catalog:
             products, _ = accepted_rows(spark, config.catalog, config.layout)
             result, notes = _drafted(products, config.training, config.placeholders, infer)

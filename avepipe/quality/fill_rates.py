@@ -97,7 +97,10 @@ def _changed_products(staged: Staged) -> DataFrame:
 
 
 def _pairs(staged: Staged, view: View) -> DataFrame:
-    sides = {False: staged.draft.read(view.table), True: staged.draft.written(view.table)}
+    sides = {
+        False: staged.draft.read(view.table),
+        True: staged.draft.written(view.table, or_kept=True),
+    }
     return stacked(
         rows.where(view.rows).select(
             F.lit(view.name).alias("table"),

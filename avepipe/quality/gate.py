@@ -1,6 +1,6 @@
 """Write, audit, publish: this is the audit."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
@@ -15,8 +15,6 @@ from avepipe.quality.expectations import expectation, validate
 from avepipe.quality.history import history_suite
 from avepipe.spark.jvm import SPARK_ERRORS, cause
 from avepipe.warehouse.delta_tables import empty_table
-from avepipe.warehouse.extractions import Extraction
-from avepipe.warehouse.running import Running
 from avepipe.warehouse.runs import CheckResult, Findings
 from avepipe.warehouse.tables import DATA_TABLES, PRODUCTS
 
@@ -50,9 +48,8 @@ def check_gate(spark: SparkSession, gate: Gate) -> None:
 
 
 @step("gate")
-def audit(run: Running, extractions: Sequence[Extraction], gate: Gate) -> Findings:
+def audit(staged: Staged, gate: Gate) -> Findings:
     """Each check's result. Raises if one failed and was not forced."""
-    staged = Staged(run.draft, run.record, run.last, extractions)
     suites = [
         input_suite(staged, gate),
         output_suite(staged),

@@ -13,7 +13,15 @@ from avepipe.warehouse.folder import LEASES
 from avepipe.warehouse.lease import is_held
 from avepipe.warehouse.published import Published
 from avepipe.warehouse.runs import Run, newest_runs, now
-from avepipe.warehouse.tables import ATTRIBUTE_VALUES, ENRICHED, NER_ENTITIES, PRODUCTS, RUNS
+from avepipe.warehouse.settings import stored_settings
+from avepipe.warehouse.tables import (
+    ATTRIBUTE_VALUES,
+    CORRECTIONS,
+    ENRICHED,
+    NER_ENTITIES,
+    PRODUCTS,
+    RUNS,
+)
 
 Figures = dict[str, Any]
 TREND_RUNS, TOP_VALUES, SAMPLES, SCORE_BINS = 30, 6, 12, 10
@@ -44,6 +52,7 @@ def gather_figures(tables: Published) -> Figures:
         "newly_seen": _top_values(unseen) if has_before else [],
         "scores": _score_bins(spans, entities),
         "agreement": _agreement(spans, entities, enriched.where(F.col("source") == SELLER)),
+        "spot_checks": _spot_checks(tables),
         "samples": _samples(products, spans, run.run_id),
         "trend": [
             each.model_dump(mode="json", include={*TREND, "values_written"}) for each in runs[::-1]
@@ -65,12 +74,18 @@ def _runs(tables: Published) -> list[Run]:
     return runs
 
 
+def _spot_checks(tables: Published) -> dict[str, float]:
+    counts = tables.read(CORRECTIONS).agg(F.count("was_right"), F.count_if("was_right"))
+    target = stored_settings(tables.root, tables.last_run()).target_precision
+    return dict(zip(("checked", "right", "target"), (*counts.collect()[0], target), strict=True))
+
+
 def _listed(frame: DataFrame) -> list[dict[str, Any]]:
     return [row.asDict(recursive=True) for row in frame.collect()]
 
 
 def _spelled(name: str) -> Column:
-    return F.mode(name, deterministic=True).alias(name)
+    return F.min(name).alias(name)  # of spellings that differ only in letter case
 
 
 def _sizes(products: DataFrame, before: DataFrame) -> list[dict[str, Any]]:

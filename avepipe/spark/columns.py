@@ -1,6 +1,6 @@
 """Column expressions that several steps share."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, reduce
 from operator import or_
 
@@ -21,7 +21,11 @@ def stacked(frames: Iterable[DataFrame]) -> DataFrame:
 
 def quoted(name: str) -> Column:
     """A column whose name may hold dots."""
-    return F.col("`" + name.replace("`", "``") + "`")
+    return F.col(sql_name(name))
+
+
+def sql_name(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
 
 
 def stripped(text: Column) -> Column:
@@ -56,6 +60,13 @@ def in_python(function: Callable[..., object], kind: str) -> Callable[..., Colum
 
     udf: Callable[..., Column] = pandas_udf(apply, kind)  # type: ignore[call-overload]
     return udf
+
+
+def commonest(rows: DataFrame, keys: Sequence[str], name: str) -> DataFrame:
+    """For each group, the commonest cell of a column, and its rows' `count`. Ties go by order."""
+    counts = rows.groupBy(*keys, name).count()
+    first = F.min(F.struct(-F.col("count"), name))[name].alias(name)
+    return counts.groupBy(*keys).agg(first, F.sum("count").alias("count"))
 
 
 def first_that_applies(conditions: Mapping[str, Column]) -> Column:

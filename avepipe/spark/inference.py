@@ -40,6 +40,7 @@ from avepipe.extractors.model import (
     stored_schema,
 )
 from avepipe.extractors.span.engines import ONNX_FILE, WEIGHTS_FILE
+from avepipe.extractors.trained_on import TRAINED_ON_FILE
 from avepipe.spark.columns import in_python
 from avepipe.spark.jvm import assigns_gpus, cores, ship, shipped
 from avepipe.spark.storage import Location
@@ -199,7 +200,7 @@ def _loader(spark: SparkSession, model: ModelFolder) -> Callable[..., Model]:
 
     def pack(path: Path) -> None:
         with ZipFile(path, "w") as zipped:
-            for file in {MANIFEST_FILE, *model.manifest.checksums} - {unused}:
+            for file in {MANIFEST_FILE, *model.manifest.checksums} - {unused, TRAINED_ON_FILE}:
                 zipped.write(model.folder / file, file)
 
     ship(spark, archive, pack)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 from pyspark import SparkConf
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
 from avepipe.config import Spark
 from avepipe.errors import InputError
@@ -76,6 +76,11 @@ def spark_setting(spark: SparkSession, key: str, value: str) -> Iterator[None]:
             spark.conf.unset(key)
         else:
             spark.conf.set(key, callers)
+
+
+def run_sql(spark: SparkSession, statement: str) -> DataFrame:
+    with spark_setting(spark, "spark.sql.variable.substitute", "false"):  # a path may hold ${...}
+        return spark.sql(statement)
 
 
 def _own_jvm() -> dict[str, str]:

@@ -11,7 +11,7 @@ from typing import Any
 from pyspark.sql import DataFrame, SparkSession
 
 from avepipe.errors import InputError
-from avepipe.io.files import SCRATCH, replacing, replacing_folder
+from avepipe.io.files import SCRATCH, receipt_of, replacing, replacing_file, replacing_folder
 from avepipe.spark.jvm import (
     SPARK_ERRORS,
     cause,
@@ -184,3 +184,22 @@ def saving_folder(out: Location, command: str) -> Iterator[Path]:
         yield folder
         for file in folder.iterdir():
             (draft / file.name).write_bytes(file.read_bytes())
+
+
+@contextmanager
+def saving_file(spark: SparkSession, out: str | Path) -> Iterator[Path]:
+    """As `replacing_file`, for a URI too."""
+    target = Location.of(spark, out) if "://" in str(out) else None
+    if target is None or target.local:
+        with replacing_file(target.local if target and target.local else out) as path:
+            yield path
+        return
+    copy = session_folder(spark) / target.name
+    names = (copy.name, receipt_of(copy).name)
+    for there in (target.parent / name for name in names):
+        if there.exists():
+            there.on_local_disk().rename(copy.with_name(there.name))
+    with replacing_file(copy, shown=out) as path:
+        yield path
+    for name in names:
+        (target.parent / name).write_bytes(copy.with_name(name).read_bytes())

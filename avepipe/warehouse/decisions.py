@@ -1,69 +1,118 @@
 """Precedence over whole tables: a decision for each product and attribute."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from itertools import groupby, islice
 from operator import itemgetter
 from typing import Any
 
 import pyarrow as pa
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import to_arrow_schema
-from pyspark.sql.types import StructType
+from pyspark.sql.pandas.types import from_arrow_schema
 
 from avepipe.cleaning.placeholders import placeholder_test
-from avepipe.cleaning.precedence import Correction, Decision, Policy, Suggestion
+from avepipe.cleaning.precedence import UNLISTED, Correction, Decision, Policy, Suggestion
 from avepipe.cleaning.settings import Cleaning
+from avepipe.cleaning.variants import within_family
 from avepipe.core.products import MODEL
-from avepipe.spark.columns import fingerprint
-from avepipe.spark.storage import Location
+from avepipe.io.exports import ROWS_PER_GROUP
+from avepipe.spark.columns import fingerprint, stacked
+from avepipe.warehouse.draft import Draft
 from avepipe.warehouse.normalizing import shipped_rules
+from avepipe.warehouse.tables import ATTRIBUTE_VALUES, CORRECTIONS, PRODUCTS
 
-DECISIONS = """
-    product_id string, category string, attribute string, source string, published array<string>,
-    normalized array<string>, confidences array<double>, model_version string,
-    suggested array<string>, confidence double, suggested_source string, review string
-"""
+_TEXT, _TEXTS, _SHARE = pa.string(), pa.list_(pa.string()), pa.float64()
+DECISIONS = pa.schema(
+    {
+        **dict.fromkeys(["product_id", "category", "attribute", "source"], _TEXT),
+        "published": _TEXTS,
+        "normalized": _TEXTS,
+        "confidences": pa.list_(_SHARE),
+        "model_version": _TEXT,
+        "suggested": _TEXTS,
+        "confidence": _SHARE,
+        "suggested_source": _TEXT,
+        "review": _TEXT,
+        "question": _TEXT,  # equal for the decisions that one answer settles
+        "is_inherited": pa.bool_(),
+    }
+)
+LARGEST_FAMILY = 5_000  # a larger one is taken in parts, to bound memory
 _suggestion_fields = itemgetter(*Suggestion._fields)
 
 
 def decide(
-    root: Location,
-    products: DataFrame,
-    values: DataFrame,
-    corrections: DataFrame,
-    cleaning: Cleaning,
+    draft: Draft, products: DataFrame, cleaning: Cleaning, corrections: DataFrame | None = None
 ) -> DataFrame:
-    open_rules = shipped_rules(root, products, cleaning.schema)
+    """As the tables will be once `draft` is published. `products` must be whole families."""
+    open_rules = shipped_rules(draft, products, cleaning.schema)
     target, placeholders = cleaning.target_precision, cleaning.placeholders
-    schema = StructType.fromDDL(DECISIONS)
-    assert isinstance(schema, StructType)
-    arrow_schema = to_arrow_schema(schema)
 
     def decide_all(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         rules, is_placeholder = open_rules(), placeholder_test(placeholders)
-        for batch in batches:
-            rows = []
-            for product in map(json.loads, batch["product"].to_pylist()):
-                policy = Policy(target, is_placeholder, rules(product["model_version"]))
-                keys = product["product_id"], product["category"]
-                rows += [(*keys, *_cells(decision)) for decision in _decisions(policy, product)]
-            if rows:
-                yield pa.record_batch(list(zip(*rows, strict=True)), arrow_schema)
+        policy = cache(lambda version: Policy(target, is_placeholder, rules(version)))
+        every = (json.loads(text) for batch in batches for text in batch["product"].to_pylist())
+        rows = (
+            row
+            for family, members in groupby(every, itemgetter("family"))
+            for some in _parts(members, LARGEST_FAMILY)
+            for row in _family_rows(family, some, policy)
+        )
+        for some_rows in _parts(rows, ROWS_PER_GROUP):
+            yield pa.record_batch(list(zip(*some_rows, strict=True)), DECISIONS)
 
-    return _gathered(products, values, corrections).mapInArrow(decide_all, schema)
+    corrections = draft.preview(CORRECTIONS) if corrections is None else corrections
+    gathered = _gathered(products, draft.preview(ATTRIBUTE_VALUES), corrections)
+    if draft.has_variants:
+        gathered = gathered.repartition("family").sortWithinPartitions("family", "is_variant")
+    return gathered.select("product").mapInArrow(decide_all, from_arrow_schema(DECISIONS))
 
 
-def _cells(decision: Decision) -> tuple[object, ...]:
-    filled, suggested = decision.filled, decision.suggested
-    least_sure = min(suggested, key=lambda each: each.confidence or 0, default=None)
+def family_of() -> Column:
+    return F.coalesce("parent_id", "product_id").alias("family")
+
+
+def whole_families(draft: Draft, ids: DataFrame) -> DataFrame:
+    """These products' ids, and those of all who are or were in a family with one."""
+    if not draft.has_variants:
+        return ids
+    both = stacked([draft.read(PRODUCTS), draft.preview(PRODUCTS)]).select(
+        "product_id", family_of()
+    )
+    touched = both.join(ids, "product_id", "left_semi").select("family")
+    return both.join(touched, "family", "left_semi").select("product_id").union(ids).distinct()
+
+
+def _parts(items: Iterator[Any], size: int) -> Iterator[list[Any]]:
+    return iter(lambda: list(islice(items, size)), [])
+
+
+def _family_rows(
+    family: str, members: list[dict[str, Any]], policy: Callable[[str | None], Policy]
+) -> Iterator[tuple[object, ...]]:
+    decisions = {p["product_id"]: _decisions(policy(p["model_version"]), p) for p in members}
+    decisions = within_family(family, decisions) if len(members) > 1 else decisions
+    for product in members:
+        keys = product["product_id"], product["category"]
+        yield from ((*keys, *_cells(each, keys[0])) for each in decisions[keys[0]])
+
+
+def _cells(decision: Decision, product_id: str) -> tuple[object, ...]:
+    filled, suggested = decision.filled, [each.value for each in decision.suggested]
+    least_sure = min(decision.suggested, key=lambda each: each.confidence or 0, default=None)
+    whose = () if decision.review == UNLISTED else (decision.family or product_id, decision.values)
     return (
         *decision[:4],
         [each.confidence for each in filled],
         filled[0].model_version if filled else None,
-        [each.value for each in suggested],
+        suggested,
         *((least_sure.confidence, least_sure.source) if least_sure else (None, None)),
         decision.review,
+        decision.review
+        and repr((whose, decision.attribute.lower(), decision.review, str(suggested).lower())),
+        decision.is_inherited,
     )
 
 
@@ -79,13 +128,18 @@ def _gathered(products: DataFrame, values: DataFrame, corrections: DataFrame) ->
     )
     product = F.struct(
         *("product_id", "category", "model_version", "attributes", "found", "corrections"),
+        family_of(),
         F.when(F.isnotnull("corrections"), text).alias("text"),
     )
     return (
         # A broadcast would leave all the work to as few tasks as `products` has files.
         products.join(found.hint("merge"), "product_id", "left")
         .join(corrected, "product_id", "left")
-        .select(F.to_json(product, {"ignoreNullFields": "false"}).alias("product"))
+        .select(
+            F.to_json(product, {"ignoreNullFields": "false"}).alias("product"),
+            family_of(),
+            F.isnotnull("parent_id").alias("is_variant"),
+        )
     )
 
 

@@ -1,20 +1,21 @@
 """What avepipe does to a single Delta table. Each change is one commit, and can be repeated."""
 
 import re
+from uuid import uuid4
 
-from delta import DeltaTable
-from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.types import StructType
 
-from avepipe.spark.columns import with_keys
+from avepipe.spark.columns import sql_name, with_keys
 from avepipe.spark.jvm import SPARK_ERRORS
-from avepipe.spark.session import spark_setting
+from avepipe.spark.session import run_sql, spark_setting
 from avepipe.spark.storage import Location
 from avepipe.warehouse.tables import Table
 
 # Delta would refuse a version by its age, but what counts is when its files were replaced.
 ENFORCE_AGE = "spark.databricks.delta.vacuum.enforceTimeTravelWithinDeletedFileRetentionDuration"
+CHANGE_FEED = "delta.enableChangeDataFeed"
+ADDS_COLUMNS = "spark.databricks.delta.schema.autoMerge.enabled"
 PROPERTIES = {
     "delta.dataSkippingNumIndexedCols": "1",  # only ids can tell one file from another
     "delta.enableDeletionVectors": "false",  # they lock other readers out
@@ -31,7 +32,7 @@ def version(root: Location, table: Table) -> int | None:
 
 
 def empty_table(spark: SparkSession, table: Table) -> DataFrame:
-    nulls = F.lit(None).cast(StructType.fromDDL(table.schema)).alias("row")
+    nulls = F.from_json(F.lit(None).cast("string"), table.schema).alias("row")
     return spark.range(0, numPartitions=1).select(nulls).select("row.*").limit(0)
 
 
@@ -63,35 +64,46 @@ def merge(root: Location, table: Table, change: DataFrame) -> None:
     if version(root, table) is None:
         append(root, table, change.where(~F.col("deletes")))
         return
-    (
-        _open(root, table)
-        .alias("old")
-        .merge(change.alias("new"), _replaces(table, change))
-        .withSchemaEvolution()
-        .whenMatchedDelete()
-        .whenNotMatchedInsert("NOT new.deletes", {name: f"new.{name}" for name in table.columns})
-        .execute()
-    )
+    view, names = f"avepipe_{uuid4().hex}", [f"`{name}`" for name in table.columns]
+    change.where(F.isnotnull("deletes")).createTempView(view)
+    try:
+        with spark_setting(root.spark, ADDS_COLUMNS, "true"):
+            _sql(
+                root,
+                table,
+                f"""MERGE INTO {{}} old USING {view} new ON {_replaces(table, change)}
+                WHEN MATCHED THEN DELETE
+                WHEN NOT MATCHED AND NOT new.deletes THEN INSERT ({", ".join(names)})
+                VALUES ({", ".join(f"new.{name}" for name in names)})""",
+            )
+    finally:
+        root.spark.catalog.dropTempView(view)
 
 
 def append(root: Location, table: Table, rows: DataFrame) -> None:
-    writer = rows.select(*table.columns).write.options(mergeSchema=True, **PROPERTIES)
+    properties = PROPERTIES | ({CHANGE_FEED: "true"} if table.has_change_feed else {})
+    writer = rows.select(*table.columns).write.options(mergeSchema=True, **properties)
     writer.save(str(root / table.name), "delta", mode="append")
+
+
+def turn_on_change_feed(root: Location, table: Table) -> None:
+    if version(root, table) is not None:
+        _sql(root, table, f"ALTER TABLE {{}} SET TBLPROPERTIES ({CHANGE_FEED} = true)")
 
 
 def as_merged(stored: DataFrame, table: Table, change: DataFrame) -> DataFrame:
     """The rows that `merge` would leave."""
-    kept = stored.alias("old").join(change.alias("new"), _replaces(table, change), "left_anti")
+    kept = stored.alias("old").join(
+        change.alias("new"), F.expr(_replaces(table, change)), "left_anti"
+    )
     return kept.select(*table.columns).unionByName(
         change.where(~F.col("deletes")).select(*table.columns)
     )
 
 
-def _replaces(table: Table, change: DataFrame) -> Column:
-    replaces = F.col("new.deletes") & (F.col(f"old.{table.key}") == F.col(f"new.{table.key}"))
-    if "only" in change.columns:
-        replaces &= F.array_contains("new.only", F.lower("old.attribute"))
-    return replaces
+def _replaces(table: Table, change: DataFrame) -> str:
+    some = " AND array_contains(new.`only`, lower(old.attribute))" * ("only" in change.columns)
+    return f"new.deletes AND old.{table.key} = new.{table.key}{some}"
 
 
 def can_restore(root: Location, table: Table, to: int | None) -> bool:
@@ -117,18 +129,18 @@ def restore(root: Location, table: Table, to: int | None) -> None:
     if version(root, table) in (to, None):
         return
     if to is None:
-        _open(root, table).delete()
+        _sql(root, table, "DELETE FROM {}")
         return
     with spark_setting(root.spark, ENFORCE_AGE, "false"):
-        _open(root, table).restoreToVersion(to)
+        _sql(root, table, f"RESTORE TABLE {{}} TO VERSION AS OF {to}")
 
 
 def compact(root: Location, table: Table, before: float) -> None:
     """Also deletes long-replaced files, and the log up to a checkpoint `before`."""
     if version(root, table) is None:
         return
-    _open(root, table).optimize().executeCompaction()
-    _open(root, table).vacuum()
+    _sql(root, table, "OPTIMIZE {}")
+    _sql(root, table, "VACUUM {}")
     log = root / table.name / "_delta_log"
     written = {name: time for name, time in log.modified().items() if name[:20].isdigit()}
     old = [name[:20] for name, time in written.items() if ".checkpoint." in name and time < before]
@@ -137,5 +149,6 @@ def compact(root: Location, table: Table, before: float) -> None:
             (log / name).delete()
 
 
-def _open(root: Location, table: Table) -> DeltaTable:
-    return DeltaTable.forPath(root.spark, str(root / table.name))
+def _sql(root: Location, table: Table, statement: str) -> None:
+    """With {} for the table. SQL serves every Delta, where its Python package pins a pyspark."""
+    run_sql(root.spark, statement.format(f"delta.{sql_name(str(root / table.name))}"))

@@ -5,10 +5,15 @@ from dataclasses import dataclass, field
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from avepipe.extractors.model import SPELLINGS_FILE
 from avepipe.spark.columns import with_keys
+from avepipe.spark.inference import ModelFolder
+from avepipe.spark.jvm import executors_input_errors
 from avepipe.spark.storage import Location, staged
 from avepipe.warehouse.delta_tables import as_change, as_merged, read_table, with_all_columns
 from avepipe.warehouse.folder import STAGING
+from avepipe.warehouse.model_files import keep_model_files, stored_spellings
+from avepipe.warehouse.published import Published
 from avepipe.warehouse.tables import PRODUCTS, Table
 
 # A row for each input row and each product that is removed: what became of it, the product's next
@@ -16,8 +21,8 @@ from avepipe.warehouse.tables import PRODUCTS, Table
 PLAN = Table(
     "plan",
     "product_id",
-    PRODUCTS.schema.replace("run_id string", "")
-    + """
+    PRODUCTS.schema.replace("run_id string,", "")
+    + """,
     outcome string, reason string, raw string, file string, line long, row_hash long,
     changed boolean, cleared boolean, overwrites string, earlier_title string,
     model_reads boolean, model_replaces boolean, model_only array<string>,
@@ -34,6 +39,7 @@ def as_plan(rows: DataFrame) -> DataFrame:
 class Draft:
     root: Location
     run_id: str
+    has_variants: bool = False
     plan: DataFrame = field(init=False)
     changes: dict[Table, DataFrame] = field(default_factory=dict)
 
@@ -46,13 +52,18 @@ class Draft:
             return self.read(table)
         return with_keys(as_merged(self.read(table), table, self.changes[table]))
 
-    def written(self, table: Table) -> DataFrame | None:
-        change = self.changes.get(table)
-        return (
-            None
-            if change is None
-            else with_keys(change.where("NOT deletes").select(*table.columns))
-        )
+    def written(self, table: Table, *, or_kept: bool = False) -> DataFrame | None:
+        """`or_kept` adds the rows that the run derived again, and found as they were."""
+        if table not in self.changes:
+            return None
+        rows = self.changes[table].where(~F.coalesce("deletes", F.lit(not or_kept)))
+        return with_keys(rows.select(*table.columns))
+
+    def spellings(self, version: str) -> str:
+        return stored_spellings(self.root, version)
+
+    def keep(self, model: ModelFolder) -> None:
+        keep_model_files(self.root, model)
 
     def stage(self, name: str, frame: DataFrame) -> DataFrame:
         return staged(frame, self.root / STAGING / self.run_id / name)
@@ -68,3 +79,26 @@ class Draft:
         for table in self.changes.keys() - {keep}:
             (self.root / STAGING / self.run_id / table.name).delete()
         self.changes.clear()
+
+
+@dataclass
+class Trial(Draft):
+    """A draft that writes nothing to the warehouse, and so needs no lease."""
+
+    tables: Published = field(kw_only=True)
+    models: dict[str, ModelFolder] = field(default_factory=dict)
+
+    def read(self, table: Table) -> DataFrame:
+        return self.tables.read(table)
+
+    def stage(self, name: str, frame: DataFrame) -> DataFrame:
+        with executors_input_errors():
+            return frame.localCheckpoint()
+
+    def spellings(self, version: str) -> str:
+        if version not in self.models:
+            return super().spellings(version)
+        return (self.models[version].folder / SPELLINGS_FILE).read_text(encoding="utf-8")
+
+    def keep(self, model: ModelFolder) -> None:
+        self.models[model.version] = model

@@ -1,13 +1,14 @@
 """Deriving `enriched_catalog` from the other tables, by the cleaning settings."""
 
-from pyspark.sql import Observation
+from pyspark.sql import Column, DataFrame, Observation
 from pyspark.sql import functions as F
 
 from avepipe.cleaning.precedence import REASONS
 from avepipe.cleaning.settings import Cleaning
 from avepipe.core.products import INFERRED, MODEL
 from avepipe.core.steps import step
-from avepipe.warehouse.decisions import decide
+from avepipe.warehouse.changes import side_by_side, sorted_by
+from avepipe.warehouse.decisions import decide, whole_families
 from avepipe.warehouse.draft import Draft
 from avepipe.warehouse.normalizing import normalized_again
 from avepipe.warehouse.runs import Findings, Run
@@ -20,21 +21,21 @@ def stage_enriched(draft: Draft, cleaning: Cleaning, last: Run | None) -> Findin
     """For the products that the run changes, or for all if its settings are not the last run's."""
     products, found = draft.preview(PRODUCTS), {}
     earlier = stored_settings(draft.root, last)
-    if last and (changes := cleaning.changes_from(earlier)):
-        found = {"derived_again": True, "settings_changed": changes}
+    if last and (settings := cleaning.changes_from(earlier)):
+        found = {"derived_again": True, "settings_changed": settings}
         changed = draft.read(PRODUCTS).select("product_id")
         if earlier.schema.version != cleaning.schema.version:
             _stage_normalized_again(draft, cleaning)
     elif (change := draft.changes.get(PRODUCTS, draft.changes.get(CORRECTIONS))) is not None:
-        changed = change.where("deletes").select("product_id")
+        changed = whole_families(draft, change.where("deletes").select("product_id"))
         products = products.join(changed, "product_id", "left_semi")
     else:
         return {}
 
-    values, corrections = draft.preview(ATTRIBUTE_VALUES), draft.preview(CORRECTIONS)
     is_filled, counts = F.col("source").isin(MODEL, INFERRED), Observation()
-    decisions = decide(draft.root, products, values, corrections, cleaning).observe(
+    decisions = decide(draft, products, cleaning).observe(
         counts,
+        F.count_if(F.size("published") > 0).alias("gained"),
         F.count_if(is_filled).alias("filled"),
         F.count_if(F.col("source") == INFERRED).alias("inferred"),
         *(F.count_if(F.col("review") == reason).alias(reason) for reason in REASONS),
@@ -49,15 +50,59 @@ def stage_enriched(draft: Draft, cleaning: Cleaning, last: Run | None) -> Findin
         "source",
         F.when(is_filled, F.col("model_version")).alias("model_version"),
     )
-    draft.stage_change(ENRICHED, rows, changed)
+    if last:
+        stored = draft.read(ENRICHED).join(changed, "product_id", "left_semi")
+        changes = _stage_differences(draft, stored, rows, cleaning.target_precision)
+    else:
+        draft.stage_change(ENRICHED, rows, changed)
     counted = dict(counts.get)
-    fills = {name: counted.pop(name, 0) for name in ("filled", "inferred")}
-    return {**found, **fills, "to_review": counted}
+    gained, *fills = (counted.pop(name, 0) for name in ("gained", "filled", "inferred"))
+    return {
+        **found,
+        **dict(zip(("filled", "inferred"), fills, strict=True)),
+        "to_review": counted,
+        "published_values": changes if last else {"gained": gained},
+    }
+
+
+def _stage_differences(
+    draft: Draft, stored: DataFrame, derived: DataFrame, target: float
+) -> dict[str, int]:
+    """A value that stays keeps its row, with the model and confidence that first published it.
+
+    Such rows are staged for the gate with a null `deletes`, which no merge takes.
+    """
+    old, new = F.col("old"), F.col("new")
+
+    def differ(*names: str) -> Column:
+        return ~sorted_by(old, *names).eqNullSafe(sorted_by(new, *names))
+
+    is_doubtful = F.exists(old, lambda row: F.coalesce(row["confidence"] < target, F.lit(False)))
+    is_due = differ("category", "attribute", "value", "normalized", "source") | is_doubtful
+    kinds = {"gained": F.size(old) == 0, "lost": F.size(new) == 0}
+    kinds["changed"] = ~kinds["gained"] & ~kinds["lost"] & differ("value", "normalized")
+    counts = Observation()
+    cells = side_by_side(stored, derived.withColumn("run_id", F.lit(draft.run_id)))
+    cells = cells.withColumn("is_due", is_due).observe(
+        counts, *(F.count_if(is_so).alias(kind) for kind, is_so in kinds.items())
+    )
+    # A null row after the new ones stands for the deletion of the old.
+    rows = F.when(F.col("is_due") & (F.size(old) > 0), F.array_append(new, None)).otherwise(new)
+    change = cells.select(
+        "product_id", "attribute_key", "is_due", F.explode(rows).alias("row")
+    ).select(
+        "product_id",
+        *(f"row.{name}" for name in ENRICHED.columns[1:]),
+        F.when(F.col("is_due"), F.isnull("row")).alias("deletes"),
+        F.array("attribute_key").alias("only"),
+    )
+    draft.changes[ENRICHED] = draft.stage(ENRICHED.name, change)
+    return dict(counts.get)
 
 
 def _stage_normalized_again(draft: Draft, cleaning: Cleaning) -> None:
     for table in (ATTRIBUTE_VALUES, NER_ENTITIES):
-        rows = normalized_again(draft.root, draft.preview(table), cleaning.schema)
+        rows = normalized_again(draft, draft.preview(table), cleaning.schema)
         # Put aside first, since they are read from the change that they are about to replace.
         rows = draft.stage(f"{table.name}-again", rows)
         draft.stage_change(table, rows, draft.read(PRODUCTS).select("product_id"))

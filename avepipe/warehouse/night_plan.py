@@ -9,11 +9,13 @@ from pyspark.sql import functions as F
 from avepipe.core.steps import step
 from avepipe.errors import InputError
 from avepipe.spark.catalog.cells import unless_future
+from avepipe.spark.catalog.parents import with_inherited
 from avepipe.spark.catalog.seller_attributes import with_others_kept
 from avepipe.spark.catalog.triage import CONTENT, triage
 from avepipe.spark.columns import any_of, first_that_applies
 from avepipe.spark.inference import TEXT
 from avepipe.warehouse.draft import PLAN, Draft, as_plan
+from avepipe.warehouse.echoes import without_echoes
 from avepipe.warehouse.extractions import Extraction
 from avepipe.warehouse.runs import Findings, run_time
 from avepipe.warehouse.tables import PRODUCTS, REMOVED, RUNS
@@ -24,16 +26,23 @@ EPOCH = datetime.fromtimestamp(0, UTC)
 
 @step("plan the night")
 def stage_night_plan(
-    draft: Draft, catalog: DataFrame, extractions: Sequence[Extraction]
+    draft: Draft,
+    catalog: DataFrame,
+    extractions: Sequence[Extraction],
+    default_category: str | None,
 ) -> Findings:
     as_of, products = _feed_time(catalog), draft.read(PRODUCTS)
-    rows = triage(with_stored_ids(catalog, products))
+    catalog = with_inherited(with_stored_ids(catalog, products), products, default_category)
+    rows = without_echoes(triage(catalog), draft.root)
     plan = plan_night(rows, products, draft.read(REMOVED), extractions, as_of)
     draft.plan = draft.stage(PLAN.name, as_plan(plan))
     is_kept = (F.col("outcome") == "uncovered") & F.isnotnull(extractions[0].version)
     hashes = F.sum(F.col("row_hash").cast("decimal(30)"))
-    feed_hash, kept = draft.plan.agg(hashes, F.count_if(is_kept)).collect()[0]
-    return {"as_of": as_of, "feed_hash": str(feed_hash), "values_kept": kept}
+    feed_hash, kept, variants = draft.plan.agg(
+        hashes, F.count_if(is_kept), F.count("parent_id")
+    ).collect()[0]
+    found = {"as_of": as_of, "feed_hash": str(feed_hash), "values_kept": kept}
+    return found | ({"has_variants": True} if variants else {})
 
 
 @step("find what the snapshot lacks")
@@ -113,7 +122,11 @@ def plan_night(
     is_read = any_of(columns[each.reads] for each in extractions)
     # As JSON, since Spark cannot compare maps.
     same_attributes = F.to_json(content["attributes"]).eqNullSafe(F.to_json("old.attributes"))
-    same_time = content["updated_at"].eqNullSafe(F.col("old.updated_at"))
+    for name in ("shop_format", "shop_cells"):  # stale, once another kind of feed changes a value
+        given = F.col(f"new.{name}") if name in triaged.columns else F.lit(None).cast("string")
+        content[name] = F.coalesce(given, F.when(same_attributes, F.col(f"old.{name}")))
+    noted = ("updated_at", "parent_id", "shop_cells")
+    is_noted = any_of(~content[name].eqNullSafe(F.col(f"old.{name}")) for name in noted)
     is_revised = text_changed | (is_taken & ~same_attributes)
     version = columns[extractions[0].version]
     # A product that an older model read counts as uncovered only once it moves.
@@ -132,7 +145,7 @@ def plan_night(
     return joined.select(
         "new.product_id",
         *(column.alias(name) for name, column in (content | columns).items()),
-        (is_revised | is_read | (is_taken & ~same_time)).alias("changed"),
+        (is_revised | is_read | (is_taken & is_noted)).alias("changed"),
         F.when(is_revised, F.coalesce("old.run_id", "gone.run_id")).alias("overwrites"),
         F.xxhash64("new.product_id", given).alias("row_hash"),
         F.coalesce(outcome, "new.outcome").alias("outcome"),
@@ -166,6 +179,7 @@ def _next_content(given: Sequence[str]) -> dict[str, Column]:
         name: F.when(lacks(name), F.coalesce(f"old.{name}", new(name))).otherwise(new(name))
         for name in CONTENT
     }
+    content["parent_id"] = content["parent_id"].cast("string")
     content["attributes"] = content["attributes"].cast("map<string,array<string>>")
     if "attribute_names" in given:
 

@@ -9,25 +9,15 @@ from pyspark.sql import DataFrame
 from avepipe.cleaning.rules import Rules
 from avepipe.cleaning.spellings import Spellings
 from avepipe.core.schema import Schema
-from avepipe.extractors.model import SPELLINGS_FILE
-from avepipe.spark.inference import ModelFolder
-from avepipe.spark.storage import Location
-
-FOLDER = "_spellings"
-
-
-def keep_spellings(root: Location, model: ModelFolder) -> None:
-    copy = root / FOLDER / f"{model.version}.json"
-    if not copy.exists():
-        copy.publish_text((model.folder / SPELLINGS_FILE).read_text(encoding="utf-8"))
+from avepipe.warehouse.draft import Draft
 
 
 def shipped_rules(
-    root: Location, rows: DataFrame, schema: Schema
+    draft: Draft, rows: DataFrame, schema: Schema
 ) -> Callable[[], Callable[[str | None], Rules]]:
     """What a task calls to get the rules for each `model_version` in `rows`."""
     versions = [v for (v,) in rows.select("model_version").distinct().collect() if v]
-    texts = {version: (root / FOLDER / f"{version}.json").read_text() for version in versions}
+    texts = {version: draft.spellings(version) for version in versions}
     as_json = schema.as_json
 
     def of_version(version: str | None) -> Rules:
@@ -36,8 +26,8 @@ def shipped_rules(
     return lambda: cache(of_version)
 
 
-def normalized_again(root: Location, values: DataFrame, schema: Schema) -> DataFrame:
-    open_rules, place = shipped_rules(root, values, schema), values.columns.index("normalized")
+def normalized_again(draft: Draft, values: DataFrame, schema: Schema) -> DataFrame:
+    open_rules, place = shipped_rules(draft, values, schema), values.columns.index("normalized")
 
     def normalize(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         rules = open_rules()

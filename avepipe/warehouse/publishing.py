@@ -63,7 +63,8 @@ class Warehouse:
                     self.check_lease()
                     self._apply(run, table)
             self.check_lease()
-            self.record(run.plus({"step_seconds": seconds}))
+            after = {} if run.status == "undone" else {"versions_after": self.versions()}
+            self.record(run.plus({"step_seconds": seconds, **after}))
         # In this order, so that no intent ever stands over a half-deleted folder.
         for staged in (
             self.root / STAGING / PUBLISH,

@@ -41,6 +41,7 @@ class Running:
 
     def note(self, found: Findings) -> None:
         self.record = self.record.plus(found)
+        self.draft.has_variants = self.record.has_variants
 
     def settings(self, given: Cleaning, model: ModelFolder | None = None) -> Cleaning:
         """What this run derives the tables by."""
@@ -74,6 +75,7 @@ def new_run(root: Location, command: str, **known: Any) -> Iterator[Running]:
             command=command,
             versions_before=warehouse.versions(),
             format_version=FORMAT_VERSION,
+            has_variants=bool(last and last.has_variants),
             **known,
         )
         warehouse.record(record)  # so that a run which is killed is on record too

@@ -81,6 +81,8 @@ class Run(Tally, frozen=True, extra="forbid"):
     settings_changed: list[str] = []
     seller_values: dict[str, int] = {}  # added, changed and cleared
     published_values: dict[str, int] = {}  # gained, changed and lost
+    has_variants: bool = False  # whether any feed so far has named a parent
+    versions_after: dict[str, int] = {}
     inferred: int = 0  # of those filled
     unknown_categories: list[Uncovered] = []  # the largest in the warehouse
     step_seconds: dict[str, float] = {}
@@ -89,7 +91,7 @@ class Run(Tally, frozen=True, extra="forbid"):
         """Counts add up, as over a backfill's chunks. Anything else is replaced."""
         fields = dict(self)
         for name, new in found.items():
-            if isinstance(new, dict):
+            if isinstance(new, dict) and not name.startswith("versions"):
                 new = Counter(fields[name]) + Counter(new)
             fields[name] = fields[name] + new if type(new) is int else new
         return Run(**fields)

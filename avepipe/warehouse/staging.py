@@ -13,7 +13,6 @@ from avepipe.spark.inference import find_values
 from avepipe.warehouse.delta_tables import empty_table
 from avepipe.warehouse.draft import Draft, as_plan
 from avepipe.warehouse.extractions import Extraction
-from avepipe.warehouse.normalizing import keep_spellings
 from avepipe.warehouse.runs import Findings
 from avepipe.warehouse.tables import PRODUCTS, REJECTS
 
@@ -32,7 +31,7 @@ def stage_values(draft: Draft, extractions: Sequence[Extraction]) -> Findings:
                 F.count("value"), F.count("failure")
             ).collect()[0]
             failures += failed
-            keep_spellings(draft.root, each.model)
+            draft.keep(each.model)
     if failures:
         plan = reject_failed(draft.plan, stacked(found.values()))
         undone = {flag: F.col(flag) & F.isnull("failure") for flag in ("changed", *flags)}

@@ -10,6 +10,7 @@ class Table(NamedTuple):
     name: str
     key: str  # a change replaces all the rows that share it
     schema: str
+    has_change_feed: bool = False
 
     @property
     def columns(self) -> list[str]:
@@ -24,7 +25,7 @@ CORRECTIONS = Table(
     "product_id",
     """
     product_id string, attribute string, corrected array<string>, seller_values array<string>,
-    category string, title string, description string, run_id string
+    category string, title string, description string, run_id string, was_right boolean
     """,
 )
 ENRICHED = Table(
@@ -34,6 +35,7 @@ ENRICHED = Table(
     product_id string, category string, attribute string, value string, normalized string,
     source string, confidence double, model_version string, run_id string
     """,
+    has_change_feed=True,
 )
 REJECTS = Table(
     "rejects",
@@ -50,7 +52,8 @@ PRODUCTS = Table(
     """
     product_id string, category string, title string, description string,
     attributes map<string,array<string>>, updated_at timestamp,
-    model_version string, model_patch string, ner_version string, ner_patch string, run_id string
+    model_version string, model_patch string, ner_version string, ner_patch string, run_id string,
+    parent_id string, shop_format string, shop_cells string
     """,
 )
 DATA_TABLES = (ATTRIBUTE_VALUES, NER_ENTITIES, CORRECTIONS, ENRICHED, REJECTS, REMOVED, PRODUCTS)
@@ -69,7 +72,7 @@ RUNS = Table(
     detail:string,examples:array<map<string,string>>>>, versions_before map<string,long>,
     format_version int, feed_hash string, values_kept long, settings_changed array<string>,
     seller_values map<string,long>, published_values map<string,long>,
-    inferred long,
+    inferred long, shop_format string, has_variants boolean, versions_after map<string,long>,
     unknown_categories array<struct<category:string,products:long,nearest_known:string>>,
     step_seconds map<string,double>
     """,

@@ -1,19 +1,27 @@
 """From warehouse format 1 to 2, in which no id has outer spaces.
 
-Its other changes are new columns, which a table gains when it is next merged into.
+It also brings the change feed, and new columns, which a table gains at its next merge.
 """
 
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from avepipe.spark.columns import stacked, stripped
+from avepipe.warehouse.delta_tables import turn_on_change_feed
 from avepipe.warehouse.draft import Draft
 from avepipe.warehouse.enriched import stage_enriched
 from avepipe.warehouse.folder import FORMAT_VERSION
 from avepipe.warehouse.publishing import Warehouse
 from avepipe.warehouse.runs import Findings, Run
 from avepipe.warehouse.settings import stored_settings
-from avepipe.warehouse.tables import ATTRIBUTE_VALUES, CORRECTIONS, NER_ENTITIES, PRODUCTS, REMOVED
+from avepipe.warehouse.tables import (
+    ATTRIBUTE_VALUES,
+    CORRECTIONS,
+    ENRICHED,
+    NER_ENTITIES,
+    PRODUCTS,
+    REMOVED,
+)
 
 UPGRADE = "upgrade"
 
@@ -34,6 +42,7 @@ def upgrade(warehouse: Warehouse, last: Run) -> Run:
 
     Of products whose ids become equal the newest stays, with the newest correction of any of them.
     """
+    turn_on_change_feed(warehouse.root, ENRICHED)
     known: Findings = {"cleaning": last.cleaning, "versions_before": warehouse.versions()}
     run = Run(command=UPGRADE, status="done", format_version=FORMAT_VERSION, **known)
     draft, trimmed = Draft(warehouse.root, run.run_id), stripped(F.col("product_id"))

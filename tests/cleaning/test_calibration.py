@@ -3,11 +3,13 @@
 import random
 
 import pytest
-from helpers import rules
 
 from avepipe import Labelled, Product, Value
 from avepipe.cleaning.agreement import learn_agreement
 from avepipe.cleaning.calibration import Judged, calibrate
+from avepipe.cleaning.rules import Rules
+from avepipe.cleaning.spellings import learn_spellings
+from avepipe.core.schema import Schema
 from avepipe.extractors.candidates import Proposer
 
 
@@ -18,8 +20,9 @@ def answer(score, is_right, attribute="A", weight=1.0, value="x"):
 
 
 def confidence_by(answers, learnt=()):
-    agreement = learn_agreement(learnt, rules())
-    proposer = Proposer({}, rules(), agreement)
+    known = Rules(Schema(), learn_spellings(learnt))
+    agreement = learn_agreement(learnt, known)
+    proposer = Proposer({}, known, agreement)
 
     def candidates(row, values):
         return proposer.candidates([row.product], [values])[0][values[0].attribute]

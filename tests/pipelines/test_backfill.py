@@ -120,7 +120,9 @@ def test_any_history_then_a_backfill_equals_a_fresh_run(
     night(list(truth.values()), warehouse=tmp_path / "fresh", **final)
     ours, fresh = contents(tmp_path / "w"), contents(tmp_path / "fresh")
     assert ours["products"] == fresh["products"]
-    assert ours["enriched_catalog"] == fresh["enriched_catalog"]
+    # A value that stayed keeps the model and confidence that first published it.
+    stamps = "enriched_catalog", "run_id", "model_version", "confidence"
+    assert table(tmp_path / "w", *stamps) == table(tmp_path / "fresh", *stamps)
     for name in ("attribute_values", "ner_entities"):
         close = [
             value | {"score": pytest.approx(value["score"], abs=1e-4)} for value in fresh[name]

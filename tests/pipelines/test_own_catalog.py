@@ -6,6 +6,7 @@ import openpyxl
 from helpers import BEANS, BOOT, CLOGS, LOAFER, MAY_LOSE, TINY, cli, contents, feed, row, table
 
 import avepipe
+from avepipe.cleaning.precedence import SPOT_CHECK
 from avepipe.pipelines.backfill import backfill
 from avepipe.pipelines.catalog_labels import LabelSources, catalog_labels
 from avepipe.sample import labelled_listings
@@ -59,7 +60,10 @@ def test_gaps_are_filled_and_corrections_last(capsys, spark, night, tmp_path, ot
     export = ["export", "--warehouse", warehouse, "--out"]
     assert cli(capsys, *export, queue, "--review")[0] == 0
     book = openpyxl.load_workbook(queue)
-    brands = [cells for cells in book.active if cells[3].value == "Brand"]
+    brands = [
+        cells for cells in book.active if cells[3].value == "Brand" and cells[7].value != SPOT_CHECK
+    ]
+    brands.sort(key=lambda cells: cells[0].value)
     assert [[c.value for c in (r[0], r[4], r[5])] for r in brands] == [
         ["007", "=Acme()", "Kestrov"],
         ["3", "Acme", "Pavio"],

@@ -24,6 +24,7 @@ SHARPNESS = 4  # turns an SVM's margins into rough odds
 LEAST_LIKENESS = 0.08
 ROWS_AT_ONCE = 500  # bounds the table of likenesses
 APPLIES = 0.45  # of the chance that sellers give an attribute for the products that have it
+UNUSUAL = 0.15  # below that chance itself, even a stated value is not trusted
 UNLISTED_CLASS = ""
 _ARRAYS = ("weights", "biases", "titles", "answered", "answers")
 
@@ -113,6 +114,8 @@ class Chooser:
                     f"{kind}class": 1,
                     "applies": chance,
                 }
+                if not does_apply and chance < UNUSUAL:
+                    evidence["unusual"] = 1
 
     def _margins(self, rows: sparse.csr_array, first: int, count: int) -> NDArray[np.float32]:
         own = slice(first, first + count)

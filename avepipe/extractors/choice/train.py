@@ -49,7 +49,8 @@ def train_chooser(
                 rows, list(answers[name]), sorted(others - answers[name].keys())
             )
             choices[name] = Choice(first=size, classes=classes, usual=usual)
-            fitted += [applies, _which(rows, answers[name], classes)]
+            is_sellers = any(labels[number].by_seller for number in answers[name])
+            fitted += [applies, _which(rows, answers[name], classes, is_sellers)]
             size += 1 + len(classes)
     weights, biases = zip(*fitted or [constant(rows, [])], strict=True)
     is_telling = (vocabulary.hashes >> 32 == 0) & (counts < COMMON_WORD)
@@ -75,12 +76,16 @@ def _classes(
     return [UNLISTED_CLASS, *classes] if classes and is_enough else []
 
 
-def _which(rows: sparse.csr_array, answers: Mapping[int, list[str]], classes: list[str]) -> Linear:
+def _which(
+    rows: sparse.csr_array, answers: Mapping[int, list[str]], classes: list[str], is_sellers: bool
+) -> Linear:
+    """Sellers' values are as common as in the catalog. In labels, rare ones need more weight."""
     columns = {key: column for column, key in enumerate(classes)}
     truth = np.zeros((len(answers), len(classes)), bool)
     for place, keys in enumerate(answers.values()):
         truth[place, [columns.get(key, 0) for key in keys]] = True
-    return one_against_the_rest(rows[list(answers)], truth)
+    rarity = truth.sum(0)[truth.argmax(1)] ** (0.0 if is_sellers else -0.5)
+    return one_against_the_rest(rows[list(answers)], truth, rarity / rarity.mean())
 
 
 def _applies(

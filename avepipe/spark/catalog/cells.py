@@ -46,6 +46,9 @@ def parse_cells(texts: DataFrame, layout: Layout) -> DataFrame:
         reasons[f"{name} over {MAX_LENGTHS[name]:,} characters"] = (
             F.length(name) > MAX_LENGTHS[name]
         )
+    if "parent_id" in names:  # WordPress writes 0 for none, and pandas 7.0 for 7
+        parent = F.regexp_replace(stripped(F.col("parent_id")), r"^(\d+)\.0$", "$1")
+        parsed["parent_id"] = F.when((parent != "0") & (parent != parsed["product_id"]), parent)
     if entries:
         keys = F.lit(sorted(map(name_key, layout.attribute_columns)))
         parsed["attribute_names"] = F.array_except(keys, "lacks_attributes")
@@ -59,6 +62,7 @@ def parse_cells(texts: DataFrame, layout: Layout) -> DataFrame:
         parsed["updated_at"] = unless_future(time, F.now())
         is_lost = time.isNull() & ~text.rlike(ZERO_DATE)
         reasons["updated_at fits neither ISO 8601 nor --date-format"] = is_lost
+    reasons["no category"] = reasons.pop("no category")  # last, since a parent may yet give one
     parsed["reason"] = F.coalesce("reason", first_that_applies(reasons))
     catalog = texts.withColumns(parsed)
     if entries:

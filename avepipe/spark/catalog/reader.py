@@ -13,8 +13,10 @@ from avepipe.core.names import name_key
 from avepipe.core.steps import step
 from avepipe.errors import InputError
 from avepipe.io.sheets import TOO_WIDE, missing_column, places_of
+from avepipe.io.shops.formats import MADE, OURS
 from avepipe.spark.catalog.cells import parse_cells
 from avepipe.spark.catalog.json_source import MALFORMED
+from avepipe.spark.catalog.parents import with_inherited
 from avepipe.spark.catalog.seller_attributes import column_entry
 from avepipe.spark.catalog.source_rows import ABOUT
 from avepipe.spark.catalog.sources import read_source
@@ -39,10 +41,14 @@ def read_catalog(
     _check_date_format(spark, layout.date_format)
     ours = {name: layout.columns.get(name, name) for name in get_args(CatalogColumn)}
     wanted = [*filter(None, ours.values()), *layout.attribute_columns.values()]
-    source = read_source(Location.of(spark, path), layout, wanted, snapshot=snapshot)
+    made = [OURS + name for name in dict.fromkeys([*ours, *MADE]) if name not in layout.columns]
+    source = read_source(Location.of(spark, path), layout, wanted + made, snapshot=snapshot)
     if source.columns == [ABOUT]:  # an empty JSON file: no rows, and so no keys
-        source = source.select(*(F.lit("").alias(name) for name in wanted if name), ABOUT)
+        source = source.select(
+            *(F.lit("").alias(name) for name in wanted if name != "parent_id"), ABOUT
+        )
     header = source.columns[:-1]
+    ours |= {name.removeprefix(OURS): name for name in made if name in header}
     source = source.toDF(*(f"c{place}" for place in range(len(header))), ABOUT)
     required = {"product_id", "title", *(name for name in layout.columns if ours[name])}
     required |= set() if layout.default_category else {"category"}
@@ -73,12 +79,15 @@ def read_catalog(
     if entries := [column_entry(n, source.schema[at]) for n in extras for at in extras[n]]:
         cells |= {"entries": F.array(*entries), "lacks_attributes": lacked(extras)}
     mapped = sorted({place for places in (*fields.values(), *extras.values()) for place in places})
-    raw = F.to_json(F.struct(*(F.col(f"c{place}").alias(header[place]) for place in mapped)))
+    shown = {header[place].removeprefix(OURS): place for place in mapped}
+    shown = {name: place for name, place in shown.items() if not name.startswith("shop_")}
+    raw = F.to_json(F.struct(*(F.col(f"c{place}").alias(name) for name, place in shown.items())))
     # The cells of a row that does not parse may be any column's, so none of them is kept.
     is_parsed = ~F.col(f"{ABOUT}.reason").isin(TOO_WIDE, MALFORMED) | F.isnull(f"{ABOUT}.reason")
     cells |= {"lacks": lacked(fields), "raw": F.when(is_parsed, F.make_valid_utf8(raw))}
     told = (f"{ABOUT}.{name}" for name in ("file", "line", "reason"))
-    return parse_cells(source.select(*(c.alias(n) for n, c in cells.items()), *told), layout)
+    catalog = parse_cells(source.select(*(c.alias(n) for n, c in cells.items()), *told), layout)
+    return with_inherited(catalog, catalog.where(F.isnull("reason")), layout.default_category)
 
 
 def _json_id(cell: Column, key: str) -> Column:
@@ -117,6 +126,10 @@ def _as_text(field: T.StructField, name: str) -> Column:
     column, kind = F.col(field.name), field.dataType
     if name == "attributes" and isinstance(kind, NESTED):
         return F.to_json(column)
+    if name == "parent_id" and isinstance(
+        kind, T.FloatType | T.DoubleType
+    ):  # pandas, for its nulls
+        return F.when(~F.isnan(column), column.cast("decimal(38)").cast("string"))
     is_rounded_id = name == "product_id" and isinstance(kind, T.FloatType | T.DoubleType)
     if is_rounded_id or isinstance(kind, NESTED):
         raise InputError(f"The {name} column is of type {kind.simpleString()}. Export it as text.")

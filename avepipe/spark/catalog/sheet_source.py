@@ -26,10 +26,15 @@ def sheet_frame(file: Location, sheet: Sheet, wanted: Collection[str]) -> DataFr
     spark, header = file.spark, _distinct(sheet.header)
     places = sorted({place for name in wanted for place in places_of(name, header)})
     cells = (
-        [str(line), str(len(row)), *(row[n] or None if n < len(row) else None for n in places)]
-        for _, row, line, _ in sheet.rows
+        [
+            str(line),
+            str(len(row)),
+            ",".join(lacks),
+            *(row[n] or None if n < len(row) else None for n in places),
+        ]
+        for _, row, line, _, lacks in sheet.rows
     )
-    columns = ["line", "width", *(f"c{place}" for place in places)]
+    columns = ["line", "width", "lacks", *(f"c{place}" for place in places)]
     name, groups = f"avepipe-sheet-{uuid4().hex}.parquet", 0
 
     def write(path: Path) -> None:
@@ -48,13 +53,14 @@ def sheet_frame(file: Location, sheet: Sheet, wanted: Collection[str]) -> DataFr
         read_groups, ", ".join(f"{column} string" for column in columns)
     )
     width, none = F.col("width").cast("int"), F.lit(None).cast("string")
+    given = F.slice(F.lit(list(map(name_key, header))), 1, width)
     return frame.select(
         *((F.col(f"c{n}") if n in places else none).alias(name) for n, name in enumerate(header)),
         about(
             file=file_name(F.lit(quote(str(file), safe="/:@"))),
             line=F.col("line"),
             reason=F.when(width > len(header), TOO_WIDE),
-            given=F.slice(F.lit(list(map(name_key, header))), 1, width),
+            given=F.array_except(given, F.split("lacks", ",")),
         ),
     )
 

@@ -9,7 +9,8 @@ from pyspark.sql import functions as F
 
 from avepipe.config import Layout
 from avepipe.errors import InputError
-from avepipe.io.sheets import Sheet, is_sheet, read_sheet
+from avepipe.io.sheets import Sheet, is_sheet
+from avepipe.io.shops.formats import read_catalog_sheet
 from avepipe.spark.catalog.json_source import json_frame
 from avepipe.spark.catalog.sheet_source import parquet_sheet, sheet_frame
 from avepipe.spark.catalog.source_rows import about, about_last, file_name
@@ -19,7 +20,7 @@ from avepipe.spark.session import NANOSECONDS, spark_setting
 from avepipe.spark.storage import Location, check_no_colon
 
 FORMATS = {".parquet": "parquet", ".pq": "parquet", "": "parquet"}
-FORMATS |= dict.fromkeys([".jsonl", ".ndjson", ".json"], "text")
+FORMATS |= dict.fromkeys([".jsonl", ".ndjson", ".json"], "text") | {".xml": "sheet"}
 INFER_PARTITION_TYPES = "spark.sql.sources.partitionColumnTypeInference.enabled"
 
 
@@ -41,7 +42,9 @@ def read_source(
     kind = _format(location, files)
     paths = (Location.of(location.spark, unquote(file)) for file in sorted(files))
     if kind == "sheet":
-        return _stacked(paths, lambda path: read_sheet(path, layout or Layout(), wanted), wanted)
+        return _stacked(
+            paths, lambda path: read_catalog_sheet(path, layout or Layout(), wanted), wanted
+        )
     is_partitioned = _is_partitioned(location, files)
     # Unless told, Spark passes over plain subfolders, and over columns that the first file lacks.
     reader = location.spark.read.format(kind)
@@ -91,7 +94,7 @@ def _format(location: Location, files: list[str]) -> str:
         if not (kind := "sheet" if is_sheet(file) else FORMATS.get(suffix)):
             raise InputError(
                 f"{unquote(file)} is not a catalog file. "
-                "Give CSV, TSV, xlsx, Parquet, Delta or JSON."
+                "Give CSV, TSV, xlsx, Parquet, Delta, JSON or Google's XML."
             )
         kinds[kind] = unquote(file)
     if len(kinds) > 1:

@@ -23,6 +23,7 @@ class Tally(BaseModel, frozen=True):
     rejected: int = 0
     reject_reasons: dict[str, int] = {}
     uncovered_categories: dict[str, int] = {}  # the largest ones
+    shop_format: str | None = None
 
     def fail_if_all_rejected(self) -> None:
         if self.rows and self.rejected == self.rows:
@@ -35,13 +36,16 @@ def tally(rows: DataFrame) -> Tally:
     detail = F.when(F.col("outcome") == "uncovered", F.col("category")).otherwise(F.col("reason"))
     outcomes = Counter[str]()
     details = {"rejected": Counter[str](), "uncovered": Counter[str]()}
-    for outcome, name, count in rows.groupBy("outcome", detail).count().collect():
+    shop = F.max("shop_format") if "shop_format" in rows.columns else F.lit(None)
+    groups = rows.groupBy("outcome", detail).agg(F.count("*"), shop).collect()
+    for outcome, name, count, _ in groups:
         outcomes[outcome] += count
         if name is not None:
             details[outcome][name] = count
     return Tally.model_validate(
         {
             **outcomes,
+            "shop_format": max(filter(None, (own for *_, own in groups)), default=None),
             "rows": outcomes.total(),
             "reject_reasons": dict(details["rejected"].most_common()),
             "uncovered_categories": dict(details["uncovered"].most_common(NAMED_CATEGORIES)),

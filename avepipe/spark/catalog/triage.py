@@ -5,7 +5,7 @@ from pyspark.sql import functions as F
 
 from avepipe.spark.columns import fingerprint
 
-CONTENT = ("category", "title", "description", "attributes")
+CONTENT = ("category", "title", "description", "attributes", "parent_id")
 CONFLICT = "rows with this product_id disagree"
 
 

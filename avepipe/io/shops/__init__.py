@@ -1,0 +1,1 @@
+"""Shop systems' files: reading their exports, and writing what their importers take."""

@@ -1,0 +1,95 @@
+"""What a new model would change in a sample, and how each model agrees with people and sellers."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Set
+from typing import NamedTuple
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from avepipe.cleaning.settings import Cleaning
+from avepipe.core.answers import is_right
+from avepipe.core.names import name_key
+from avepipe.core.products import PERSON, SELLER
+from avepipe.extractors.trained_on import TRAINED_ON_FILE, case_hash, load_trained_on
+from avepipe.io.exports import join_cell
+from avepipe.warehouse.changes import differences
+from avepipe.warehouse.decisions import decide
+from avepipe.warehouse.draft import Trial
+from avepipe.warehouse.model_files import stored_trained_on
+from avepipe.warehouse.tables import CORRECTIONS, ENRICHED, PRODUCTS
+
+KINDS = {"added": "gained", "removed": "lost", "changed": "changed"}
+
+
+class Change(NamedTuple):
+    attribute: str
+    kind: str
+    title: str
+    old: str | None
+    new: str | None
+
+
+class Agreement(NamedTuple):
+    """On the attributes of the sample that a source has given, had they been gaps."""
+
+    source: str
+    model: str  # old or new
+    cases: int
+    filled: int
+    right: int
+
+
+def sample_changes(draft: Trial) -> list[Change]:
+    old, new = (_sampled(draft, rows) for rows in (draft.read(ENRICHED), draft.preview(ENRICHED)))
+    rows = differences(old, new).join(draft.plan.select("product_id", "title"), "product_id")
+    changes = (
+        Change(
+            (r.new or r.old)[0].attribute,
+            KINDS[r.change],
+            r.title,
+            *(join_cell(sorted(v.value for v in side)) for side in (r.old, r.new)),
+        )
+        for r in rows.orderBy(F.xxhash64("product_id")).collect()
+    )
+    return [change for change in changes if change.old != change.new]
+
+
+def agreements(draft: Trial, old: Cleaning, new: Cleaning) -> tuple[list[Agreement], bool]:
+    """Both on the same cases, which neither was trained on; and whether that could be told."""
+    versions = _sampled(draft, draft.read(PRODUCTS)).select("model_version").distinct().collect()
+    files = [stored_trained_on(draft.root, version) for (version,) in versions if version]
+    files += [model.folder / TRAINED_ON_FILE for model in draft.models.values()]
+    known = [load_trained_on(file) for file in files if file and file.exists()]
+    truth = dict(_unseen_truth(draft, set[int]().union(*known)))
+    before = Trial(draft.root, draft.run_id, tables=draft.tables)
+    results = []
+    for model, tables, settings in (("old", before, old), ("new", draft, new)):
+        bare = _sampled(draft, tables.preview(PRODUCTS)).withColumn(
+            "attributes", F.map_filter("attributes", lambda *_: F.lit(False))
+        )
+        rows = decide(tables, bare, settings, draft.read(CORRECTIONS).limit(0)).collect()
+        found = {(r.product_id, name_key(r.attribute)): r.published + r.normalized for r in rows}
+        counts: dict[str, Counter[str]] = defaultdict(Counter)
+        for key, (source, values) in truth.items():
+            own = list(filter(None, found.get(key, [])))
+            right = any(is_right(value, values) for value in own)
+            counts[source].update(cases=1, filled=int(bool(own)), right=int(right))
+        results += [Agreement(source, model, **own) for source, own in counts.items()]
+    return sorted(results, key=lambda each: each.source), len(known) == len(files)
+
+
+def _unseen_truth(
+    draft: Trial, seen: Set[int]
+) -> Iterator[tuple[tuple[str, str], tuple[str, list[str]]]]:
+    given = draft.read(ENRICHED).where(F.col("source").isin(SELLER, PERSON))
+    given = given.join(draft.plan.select("product_id", "title"), "product_id")
+    lists = (F.collect_list(name) for name in ("value", "normalized"))
+    rows = given.groupBy("product_id", "attribute_key", "source", "title").agg(*lists).collect()
+    for product_id, name, source, title, values, forms in rows:
+        if seen.isdisjoint(case_hash(title, name, value) for value in values):
+            yield (product_id, name), (source, values + forms)
+
+
+def _sampled(draft: Trial, rows: DataFrame) -> DataFrame:
+    return rows.join(draft.plan, "product_id", "left_semi")
