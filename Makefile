@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow test-cluster notebooks lint java
+.PHONY: install demo test test-slow test-cluster test-matrix test-install worker-env notebooks lint java
 
 install: .venv/installed
 
@@ -14,8 +14,32 @@ test: java install
 test-slow: java install
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 -m slow
 
-test-cluster: java install
+test-cluster: java worker-env
 	$(BIN)/pytest -m cluster
+
+# The Spark tests on each older Spark, or with TESTS, only those.
+test-matrix: test-spark-3.5 test-spark-4.0
+
+test-spark-%: java .venv/spark-%
+	PYTHONPATH=$(CURDIR)/.venv/spark-$* SPARK_HOME=$(CURDIR)/.venv/spark-$*/pyspark OMP_NUM_THREADS=1 \
+		$(BIN)/pytest $(or $(TESTS),--numprocesses 2 tests/spark tests/pipelines tests/quality tests/warehouse)
+
+.PRECIOUS: .venv/spark-%
+.venv/spark-%: | install
+	$(BIN)/pip install --quiet --target $@ 'pyspark==$*.*'
+
+test-install: java install
+	$(BIN)/pytest -m install
+
+worker-env: build/worker-env.tar.gz
+
+build/worker-env.tar.gz: .venv/installed conf/worker-requirements.txt $(shell find avepipe -name '*.py')
+	rm -rf build/worker-env $@
+	$(PYTHON) -m venv --without-pip build/worker-env
+	$(BIN)/pip freeze --exclude-editable > build/versions.txt
+	$(BIN)/pip --python build/worker-env/bin/python install --quiet --no-compile -c build/versions.txt -r conf/worker-requirements.txt
+	$(BIN)/pip --python build/worker-env/bin/python install --quiet --no-compile --no-deps .
+	$(BIN)/venv-pack --quiet --prefix build/worker-env --output $@
 
 notebooks: java install
 	$(BIN)/jupyter execute notebooks/*.ipynb

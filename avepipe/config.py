@@ -27,6 +27,9 @@ TARGET_PRECISION = 0.9
 NO_CATEGORY = "(none)"
 
 
+Device = Annotated[str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$")]
+
+
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
@@ -34,7 +37,7 @@ class Section(BaseModel):
 class Training(Section):
     """How Ask-and-Verify is trained. What is left unset comes from the preset."""
 
-    preset: Literal["fast", "fastest", "accurate", "paper"] = "fast"
+    preset: Literal["fast", "fastest", "tiny", "accurate", "paper"] = "fast"
     encoder: str | None = None
     layers: PositiveInt | None = None
     inner_size: PositiveInt | None = None
@@ -52,6 +55,7 @@ class Training(Section):
     threshold: float | None = Field(default=None, gt=0, lt=1)  # by default, the best held-out one
     held_out_share: float | None = Field(default=None, gt=0, le=0.5)
     seed: NonNegativeInt = 0
+    device: Device = "auto"
     max_products: PositiveInt = 20_000  # of a catalog, taken evenly from its categories
     max_listed_products: PositiveInt = 100_000  # the same, for choosing from lists
     min_found_share: float = Field(default=0.15, ge=0, le=1)  # of sellers' values, in the text
@@ -81,8 +85,8 @@ class CrfTraining(Section):
 
 
 class Inference(Section):
-    # auto: the GPU that Spark gave the task, or else the CPU
-    device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    # auto: the GPU that Spark gave the task, or outside a cluster this machine's, or else the CPU
+    device: Device = "auto"
     # auto: int8 on a CPU, float16 on a GPU
     precision: Literal["auto", "float32"] = "auto"
 
@@ -186,6 +190,8 @@ class Config(Layout):
     vectors: str | None = None
     general: str | None = None
     warehouse: str | None = None
+    database: str | None = Field(default=None, alias="register")  # for the tables' names
+    summary: str | None = None
     snapshot: bool = False
     out: str | None = None
     count: int = Field(default=300, gt=0, le=100_000)  # of products to label

@@ -26,6 +26,7 @@ class GateError(Exception):
     def __init__(self, message: str, checks: Iterable[object] = ()) -> None:
         super().__init__(message)
         self.checks = list(checks)
+        self.run: object = None  # its record
 
 
 def is_disk_full(error: BaseException) -> bool:

@@ -18,9 +18,9 @@ import pyarrow.parquet as pq
 from safetensors.numpy import load_file
 
 import avepipe
-from avepipe.core.products import COLLECT_EVERY, MAX_LENGTHS, in_chunks
+from avepipe.core.products import COLLECT_EVERY, MAX_LENGTHS
 from avepipe.extractors.span.engines import WEIGHTS_FILE
-from avepipe.extractors.span.extractor import SpanExtractor, equal_length_batches
+from avepipe.extractors.span.extractor import SpanExtractor, batches
 from avepipe.extractors.span.passages import make_batch
 
 
@@ -91,18 +91,16 @@ def main() -> None:
         print(f"{name}: {seconds / count * 1e6:,.0f} µs a title, {count / seconds:,.0f}/s")
 
     show("text to values", quickest(lambda: model.extract(products), tries=3))
-    batches = [
-        make_batch(passages)
-        for chunk in in_chunks(products)
-        for passages in equal_length_batches(maker.passages(chunk), engine.batch_tokens)
-    ]
+    passages = maker.passages(products)
+    groups = batches([len(each.ids) for each in passages], engine.batch_tokens, pads=engine.pads)
+    inputs = [make_batch([passages[number] for number in group]) for group in groups]
 
     def run_network() -> None:
-        for pending in [engine.start(batch) for batch in batches]:
+        for pending in [engine.start(batch) for batch in inputs]:
             pending()
 
     show("the network alone", quickest(run_network, tries=3))
-    tokens = sum(batch.ids.size for batch in batches)
+    tokens = sum(batch.ids.size for batch in inputs)
     rate = int8_rate() if args.device == "cpu" else float16_rate(args.device)
     show("the floor", tokens * multiplications_per_token(args.model) / rate)
     print(f"{tokens / count:.1f} sub-words a title, {rate / 1e9:,.0f}e9 multiplications/s")

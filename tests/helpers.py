@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 from itertools import count
@@ -123,3 +124,8 @@ def plain_model(attributes, spellings, calibration=None, spans=None):
     own = Rules(avepipe.Schema(), spellings)
     calibration = calibration or Calibration()
     return Model(spans, Proposer({"c": attributes}, own, calibration.agreement), calibration, own)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]

@@ -20,8 +20,8 @@ def within_family(
 ) -> dict[str, list[Decision]]:
     """Values pass only from the parent down, so that no variant's reaches its siblings."""
     by_attribute: dict[str, dict[str, Decision]] = defaultdict(dict)
-    for product, own in decisions.items():
-        for decision in own:
+    for product, some in decisions.items():
+        for decision in some:
             by_attribute[name_key(decision.attribute)][product] = decision
     results: dict[str, list[Decision]] = {product: [] for product in decisions}
     for name, members in sorted(by_attribute.items()):

@@ -8,7 +8,7 @@ from io import TextIOWrapper
 
 import typer
 
-from avepipe.cli import catalogs, crf, demo, models, predict, results
+from avepipe.cli import catalogs, crf, demo, gpu, models, predict, results
 from avepipe.core.steps import log
 from avepipe.errors import DISK_FULL, GateError, InputError, is_disk_full
 
@@ -19,7 +19,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
-    *(demo.demo, catalogs.schema, catalogs.label, models.train, models.evaluate, predict.predict),
+    *(
+        demo.demo,
+        catalogs.schema,
+        catalogs.label,
+        models.train,
+        models.evaluate,
+        predict.predict,
+        gpu.check_gpu,
+    ),
     *(catalogs.extract, catalogs.enrich, catalogs.backfill, catalogs.undo),
     *(results.report, results.export, results.review),
     *(crf.tokenize, crf.embed, crf.neighbours, crf.train_ner),
@@ -48,3 +56,12 @@ def main(args: Sequence[str] | None = None) -> None:
         if not is_disk_full(error):
             raise
         sys.exit(f"Error: {DISK_FULL}")
+
+
+def job() -> None:
+    """For spark-submit, and for a platform's wheel task, which takes any exit for a failure."""
+    try:
+        main()
+    except SystemExit as stop:
+        if stop.code:
+            raise

@@ -1,6 +1,6 @@
 """Commands that take a catalog through Spark."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -11,6 +11,9 @@ from avepipe.config import Config
 from avepipe.core.labels import RANDOM
 from avepipe.io.label_files import labels_writer
 from avepipe.io.schema_files import schema_writer
+
+if TYPE_CHECKING:
+    from avepipe.warehouse.runs import Run
 
 
 @with_config("catalog", "warehouse", "out", *LAYOUT)
@@ -62,12 +65,13 @@ def extract(config: Config) -> None:
 
 
 @with_config("catalog", "model", "ner", "warehouse", "snapshot", *PUBLISHING, *INFERENCE, *LAYOUT)
-def enrich(config: Config) -> None:
+def enrich(config: Config) -> "Run":
     """Merge a catalog and its values into a Delta warehouse: the nightly job."""
     spark = start_spark(config, "catalog", "model", "warehouse")
     from avepipe.pipelines.enrich import enrich
 
-    show.run(enrich(spark, config), config.required("warehouse"))
+    show.run(run := enrich(spark, config), config.required("warehouse"))
+    return run
 
 
 @with_config("model", "ner", "warehouse", "attribute", "category", *PUBLISHING, *INFERENCE)
@@ -76,15 +80,16 @@ def backfill(
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show what would change, from a sample.")
     ] = False,
-) -> None:
+) -> "Run":
     """Redo what an older model did, or fill a new attribute, from the stored text."""
     spark = start_spark(config, "model", "warehouse")
     from avepipe.pipelines import backfill
 
     if dry_run:
-        show_dry_run(backfill.dry_run(spark, config))
-    else:
-        show.run(backfill.backfill(spark, config), config.required("warehouse"))
+        show_dry_run(result := backfill.dry_run(spark, config))
+        return result.run
+    show.run(run := backfill.backfill(spark, config), config.required("warehouse"))
+    return run
 
 
 @with_config("warehouse")

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from avepipe.cli import show
 from avepipe.cli.flags import LAYOUT, start_spark, with_config
+from avepipe.cli.remote import fetched
 from avepipe.config import Config
 from avepipe.errors import InputError, some_of
 from avepipe.extractors.crf.word2vec import WHOLE_CATALOG, load_vectors, read_index
@@ -51,7 +52,7 @@ def neighbours(
 ) -> None:
     """Show the words nearest to these in a category's vectors."""
 
-    folder = Path(config.required("vectors")).expanduser()
+    folder = Path(fetched(config.required("vectors"), config.spark)).expanduser()
     if category and read_index(folder).corpus(category) == WHOLE_CATALOG:
         show.line(f"{category!r} has no vectors of its own. These are the whole catalog's.")
     space = load_vectors(folder, category)

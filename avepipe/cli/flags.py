@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from avepipe.cleaning.schema_checks import load_schema
-from avepipe.config import Config
+from avepipe.cli.remote import Summary, fetched
+from avepipe.config import Config, Spark
 from avepipe.core.steps import step
 from avepipe.errors import InputError
 from avepipe.io.config_files import load_config
@@ -31,7 +32,7 @@ LAYOUT = {
     "quotes": ("", "Whether quotation marks enclose cells, or are plain text."),
 }
 INFERENCE = {
-    "device": ("NAME", "auto (the GPU that Spark assigns, else the CPU), cpu, cuda or cuda:N."),
+    "device": ("NAME", "auto (a GPU if there is one, else the CPU), cpu, cuda or cuda:N."),
     "precision": ("NAME", "auto (int8 on a CPU, float16 on a GPU) or float32."),
 }
 LLM = {
@@ -41,6 +42,8 @@ LLM = {
 PUBLISHING = {
     "schema": ("FILE", "The attributes that are wanted, and their rules: YAML or a spreadsheet."),
     "target_precision": ("SHARE", "How right filled values must be (0.9)."),
+    "register": ("NAME", "A database in which to name the warehouse's tables."),
+    "summary": ("URI", "Write the outcome here as JSON, whatever it is."),
     "force": ("CHECK...", "Publish although this check fails."),
 }
 FLAGS = {
@@ -49,7 +52,7 @@ FLAGS = {
     **PUBLISHING,
     **LLM,
     "count": ("N", "How many products (300)."),
-    "catalog": ("PATH", "Listings in CSV, TSV, xlsx, Parquet, Delta or JSON."),
+    "catalog": ("PATH", "A shop's export, CSV, xlsx, Parquet, Delta, JSON, or table:NAME."),
     "labels": ("FILE", "Labelled products: JSON Lines or a spreadsheet."),
     "partial": ("", "Whether an attribute that a row leaves out is unknown, or absent."),
     "model": ("DIR", "A trained model."),
@@ -61,7 +64,7 @@ FLAGS = {
     "category": ("NAME...", "Only this category."),
     "unlabelled": ("CATALOG", "More products, for a teacher to label."),
     "teacher": ("DIR", "That teacher, in place of training one."),
-    "preset": ("NAME", "fast (the default), fastest, accurate or paper."),
+    "preset": ("NAME", "fast (the default), fastest, tiny, accurate or paper."),
     "encoder": ("NAME", "A BERT-like encoder, by Hugging Face name or folder."),
     "epochs": ("N", "Passes over the labels."),
     "seed": ("N", "Equal seeds give equal models."),
@@ -79,7 +82,8 @@ KEYS |= {"column": "columns", "attribute_column": "attribute_columns", "force": 
 KEYS |= {"attribute": "backfill.attributes", "category": "backfill.categories"}
 KEYS |= {"llm": "llm.name", "llm_url": "llm.url"}
 KEYS |= {"size": "embedding.sizes", "optimizer": "tagging.optimizer"}
-Command = Callable[..., None]
+Command = Callable[..., Any]
+ON_THE_DRIVER = ("schema", "labels", "teacher", "general")  # these may be URIs too
 
 
 def with_config(*names: str) -> Callable[[Command], Command]:
@@ -89,7 +93,17 @@ def with_config(*names: str) -> Callable[[Command], Command]:
         @wraps(command)
         def run(config: str | None, **arguments: Any) -> None:
             given = {n: flag for n in names if (flag := arguments.pop(n)) not in (None, [])}
-            command(configured(config, given, names), **arguments)
+            summary = Summary(command.__name__, given.get("summary"))
+            try:
+                settings = configured(config and fetched(config, Spark()), given, names)
+                if "summary" in names:
+                    summary.out, summary.spark = settings.summary, settings.spark
+                summary.write("running", None)
+                record = command(settings, **arguments)
+            except Exception as error:
+                summary.write_failure(error)
+                raise
+            summary.write("done", 0, record)
 
         _, *own = inspect.signature(command).parameters.values()
         own = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in own]
@@ -125,8 +139,9 @@ def configured(file: str | None, given: dict[str, Any], offered: Sequence[str]) 
     if "catalog" in given and "tokens" in given:
         raise InputError("Give --catalog or --tokens, not both.")
     settings: dict[str, Any] = {"tokens": ""} if "catalog" in given else {}
+    keys = KEYS | ({"device": "training.device"} if "preset" in offered else {})
     for name, flag in given.items():
-        section, _, key = KEYS.get(name, name).rpartition(".")
+        section, _, key = keys.get(name, name).rpartition(".")
         (settings.setdefault(section, {}) if section else settings)[key] = _parsed(name, flag)
     if "llm" in offered and ("llm" in given) != (
         "model" in given
@@ -135,6 +150,9 @@ def configured(file: str | None, given: dict[str, Any], offered: Sequence[str]) 
     if "warehouse" in given and "catalog" not in given and "schema" not in offered:
         settings["catalog"] = ""  # `schema --warehouse` must not draft from the config's catalog
     config = load_config(file, **settings)
+    paths = {name: getattr(config, name) for name in ON_THE_DRIVER if name in offered}
+    copies = {n: fetched(path, config.spark) for n, path in paths.items() if isinstance(path, str)}
+    config = config.model_copy(update=copies)
     if "schema" in offered and config.schema is not None:  # its faults show before Spark starts
         config = config.model_copy(update={"schema": load_schema(config.schema)})
     if "labels" in offered and "catalog" not in offered:  # so the flags describe the labels

@@ -9,6 +9,7 @@ from avepipe.cleaning.schema_checks import load_schema
 from avepipe.cleaning.spellings import Commonest
 from avepipe.cli import show
 from avepipe.cli.flags import INFERENCE, LAYOUT, LLM, start_spark, with_config
+from avepipe.cli.remote import fetched, model_folder
 from avepipe.config import Config
 from avepipe.core.labels import Labelled, as_partial, attributes_by_category
 from avepipe.core.metrics import Evaluation
@@ -34,6 +35,7 @@ from avepipe.pipelines.train import load_teacher
     "encoder",
     "epochs",
     "seed",
+    "device",
     *LLM,
     *LAYOUT,
 )
@@ -48,7 +50,7 @@ def train(config: Config) -> None:
     ):
         raise InputError("--out would replace the teacher. Give it another folder.")
     llm = config.llm if config.llm.name and config.unlabelled else None
-    teacher = load_teacher(config.teacher) if config.teacher else llm
+    teacher = load_teacher(config.teacher, config.training) if config.teacher else llm
     spellings = None
     if is_from_catalog := bool(config.catalog or config.warehouse):
         rows, spellings = _catalog_labels(config)
@@ -69,16 +71,17 @@ def train(config: Config) -> None:
             load_schema(config.schema),
             config.training,
         )
-    trained = train(
-        rows,
-        out,
-        config.training,
-        schema=config.schema,
-        partial=config.partial or is_from_catalog,
-        unlabelled=unlabelled,
-        teacher=teacher,
-        seller_spellings=spellings,
-    )
+    with model_folder(out, config.spark) as folder:
+        trained = train(
+            rows,
+            folder,
+            config.training,
+            schema=config.schema,
+            partial=config.partial or is_from_catalog,
+            unlabelled=unlabelled,
+            teacher=teacher,
+            seller_spellings=spellings,
+        )
     accounts = by_key(account.attribute for account in trained.accounts)
     others = by_key([*(name for row in rows for name in row.attributes), *config.attribute_columns])
     show.accounts(trained, [name for key, name in others.items() if key not in accounts])
@@ -129,7 +132,8 @@ def evaluate(
     rows = read_labels(config.required("labels"), config.layout)
     folders = model or ([] if config.llm.name else [config.required("model")])
     models: list[Extractor] = [
-        load_model(f, config.inference, schema=config.schema) for f in folders
+        load_model(fetched(f, config.spark), config.inference, schema=config.schema)
+        for f in folders
     ]
     models += [_llm(config, rows)] if config.llm.name else []
     if len(models) > 2:

@@ -10,6 +10,7 @@ from avepipe.cleaning.precedence import Policy, Suggestion
 from avepipe.cleaning.schema_checks import load_schema
 from avepipe.cli import show
 from avepipe.cli.flags import INFERENCE, with_config
+from avepipe.cli.remote import fetched
 from avepipe.config import Config
 from avepipe.core.products import Product, Value
 from avepipe.core.schema import CATEGORY, Schema
@@ -33,7 +34,7 @@ def predict(
     """Show the values in titles, and which would be published. Without any, read standard input."""
     schema, category = load_schema(config.schema), category or config.default_category or ""
     extractor = load_model(
-        config.required("model"),
+        fetched(config.required("model"), config.spark),
         config.inference,
         schema=schema if category else schema.under(Schema(infer_category=True)),
         target_precision=config.target_precision,

@@ -6,6 +6,7 @@ from typer import Option
 
 from avepipe.cli import show
 from avepipe.cli.flags import start_spark, with_config
+from avepipe.cli.remote import fetched
 from avepipe.config import Config, Layout
 from avepipe.errors import some_of
 from avepipe.io.review_files import read_review
@@ -66,7 +67,7 @@ def review(
     encoding: Annotated[str | None, Option(metavar="NAME", help="Of a CSV file.")] = None,
 ) -> None:
     """Publish the decisions and corrections in a review queue."""
-    reviewed = read_review(apply, Layout(sheet=sheet, encoding=encoding))
+    reviewed = read_review(fetched(apply, config.spark), Layout(sheet=sheet, encoding=encoding))
     spark = start_spark(config, "warehouse")
     from avepipe.pipelines.review import review
 

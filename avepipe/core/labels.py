@@ -24,6 +24,7 @@ class Labelled:
     by_seller: bool = False  # who may give values that the text does not state
     checked: bool = True  # or else a suggestion, which says nothing of what it leaves out
     chosen: str | None = None  # by `label`: PICKED or RANDOM
+    chances: dict[str, float] = field(default_factory=dict)  # a teacher's, for each attribute
 
     @property
     def is_fair(self) -> bool:

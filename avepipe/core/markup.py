@@ -2,6 +2,7 @@
 
 import html
 import html.entities
+from functools import lru_cache
 
 import regex
 
@@ -63,6 +64,7 @@ def decode_entities(text: str) -> str:
     return ENTITY.sub(_character, text) if "&" in text else text
 
 
+@lru_cache(maxsize=64)  # variants share a description
 def as_shown(text: str) -> tuple[str, list[int] | None]:
     """The text as a page shows it, and where each character was, unless none has moved."""
     if "<" not in text and "&" not in text:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property, lru_cache
+from itertools import accumulate, pairwise
 from typing import NamedTuple, Protocol
 
 from avepipe.core.markup import FILLER, blank_markup
-from avepipe.core.tokens import Token, spaced_words, tokenize
+from avepipe.core.tokens import Token, plain_words, spaced_words, tokenize
 from avepipe.errors import InputError
 
 SELLER, MODEL, INFERRED, PERSON = "seller", "model", "inferred", "person"  # a value's sources
@@ -55,26 +56,29 @@ class Failed(list[Value]):
         self.reason = reason
 
 
-class Text(NamedTuple):
-    """A product's title or description, as given and as tokens."""
+class Text:
+    """A product's title or description. `words` are its tokens as `spaced_words` gives them."""
 
-    field: str
-    given: str
-    visible: str
-    tokens: list[Token]
-
-    def words(self) -> list[str]:
-        """As `spaced_words`, but a tag such as `<b>` is no space."""
-        words = spaced_words(self.tokens)
-        if FILLER in self.visible:
+    def __init__(self, field: str, given: str) -> None:
+        self.field, self.given, self.visible = field, given, blank_markup(given)
+        if words := plain_words(self.visible):
+            self.words, self.ends = words, list(accumulate(map(len, words), initial=-1))[1:]
+            return
+        self.words, self.ends = spaced_words(self.tokens), [token.end for token in self.tokens]
+        if FILLER in self.visible:  # a tag such as `<b>` is no space
             for place, (before, token) in enumerate(pairwise(self.tokens), start=1):
                 if not self.visible[before.end : token.start].strip(FILLER):
-                    words[place] = token.text
-        return words
+                    self.words[place] = token.text
+
+    @cached_property
+    def tokens(self) -> list[Token]:
+        return tokenize(self.visible)
 
     def value(self, attribute: str, first: int, last: int, score: float) -> Value | None:
         """The value that these tokens spell, unless HTML markup lies between them."""
-        start, end = self.tokens[first].start, self.tokens[last].end
+        start, end = self.ends[first] - len(self.words[first].lstrip(" ")), self.ends[last]
+        if "&" in self.visible and ";" in self.visible:  # an entity is longer than its character
+            start = self.tokens[first].start
         if (spelling := self.given[start:end]) != self.visible[start:end]:
             return None
         return Value(attribute, spelling, self.field, start, end, score)
@@ -95,11 +99,13 @@ class Extractor(Protocol):
 
 def read_texts(product: Product) -> list[Text]:
     """The product's fields that hold any token."""
-    texts = []
-    for field, given in (("title", product.title), ("description", product.description)):
-        if given and (tokens := tokenize(visible := blank_markup(given))):
-            texts.append(Text(field, given, visible, tokens))
-    return texts
+    texts = [Text("title", product.title), _description(product.description or "")]
+    return [text for text in texts if text.words]
+
+
+@lru_cache(maxsize=64)  # variants share theirs
+def _description(given: str) -> Text:
+    return Text("description", given)
 
 
 def select_values(candidates: Iterable[Value]) -> list[Value]:
@@ -120,14 +126,14 @@ def _clash(one: Value, other: Value) -> bool:
     return overlap or one.value.casefold() == other.value.casefold()
 
 
-def in_chunks(products: Iterable[Product]) -> Iterator[list[Product]]:
+def in_chunks(products: Iterable[Product], scale: int = 1) -> Iterator[list[Product]]:
     """Runs of products that are long enough to batch well and short enough to bound memory."""
     chunk: list[Product] = []
     characters = 0
     for product in products:
         chunk.append(product)
         characters += len(product.title) + len(product.description or "")
-        if characters >= _CHUNK_CHARACTERS:
+        if characters >= _CHUNK_CHARACTERS * scale:
             yield chunk
             chunk, characters = [], 0
     if chunk:

@@ -22,6 +22,7 @@ _TOKEN = regex.compile(
     regex.VERBOSE | regex.VERSION1,
     names=ENTITY.named_lists["names"],
 )
+_SPACED = regex.compile(rf"[ ]?(?:{_TOKEN.pattern})", _TOKEN.flags, **_TOKEN.named_lists)
 _JOINED = regex.compile(
     rf"""
     (?<=[{_CASED}\p{{N}}])(?=[{_CASED}\p{{N}}]) | (?<={_UNCASED})(?=\p{{N}})
@@ -54,6 +55,14 @@ def spaced_words(tokens: Sequence[Token]) -> list[str]:
         token.text if token.start == end else " " + token.text
         for token, end in zip(tokens, ends, strict=False)
     ]
+
+
+def plain_words(text: str) -> list[str] | None:
+    """`spaced_words` with no object for each token, if single spaces are all that parts them."""
+    if "&" in text and ";" in text:
+        return None
+    words = _SPACED.findall(spaced := " " + text.rstrip())
+    return words if len("".join(words)) == len(spaced) else None
 
 
 def find_spans(tokens: Sequence[Token], value: str) -> list[Span]:

@@ -1,5 +1,6 @@
 """Pretrained BERT-like encoders, by hub name or folder."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from avepipe.errors import InputError
+from avepipe.io.files import cache_folder
 
 
 def load_encoder(name: str) -> tuple[Tokenizer, transformers.PreTrainedModel]:
@@ -34,6 +36,8 @@ def _pretrained(kind: Any, name: str, **options: object) -> Any:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     source = str(Path(name).expanduser()) if name.startswith("~") else name
+    if not os.environ.keys() & {"HF_HOME", "HF_HUB_CACHE"} and cache_folder().name != "avepipe":
+        options["cache_dir"] = cache_folder()  # the home folder is read-only
     try:
         return kind.from_pretrained(source, trust_remote_code=False, **options)
     except (OSError, ValueError) as error:

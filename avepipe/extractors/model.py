@@ -46,7 +46,8 @@ class Model:
         return self.rules.schema.known_categories(self.attributes)
 
     def extract(self, products: Sequence[Product]) -> list[list[Value]]:
-        return [values for chunk in in_chunks(products) for values in self._extract(chunk)]
+        chunks = in_chunks(products, getattr(self.spans, "chunk_scale", 1))
+        return [values for chunk in chunks for values in self._extract(chunk)]
 
     def completed(
         self, categories: Sequence[str], found: Sequence[Mapping[str, list[Candidate]]]

@@ -36,10 +36,10 @@ def worth_distilling(
 def teachers_training(student: Training) -> Training:
     """It holds out the rows that its student is judged on."""
     if student.encoder:  # which may read a language that `accurate`'s does not
-        preset = "fast" if student.preset == "fastest" else student.preset
+        preset = "fast" if student.preset in ("fastest", "tiny") else student.preset
         return student.model_copy(update={"preset": preset, "layers": None, "inner_size": None})
     shared = student.model_dump(
-        include={"seed", "held_out_share", "max_products", "min_found_share"}
+        include={"seed", "device", "held_out_share", "max_products", "min_found_share"}
     )
     return Training(preset="accurate", **shared)
 
@@ -57,10 +57,15 @@ def distilled(
     for chunk in with_progress(chunks, "Labelling") if len(chunks) > 1 else chunks:
         for product, values in zip(chunk, teacher.extract(chunk), strict=True):
             answers: dict[str, list[str]] = {}
+            chances: dict[str, float] = {}
             for value in (value for value in values if value.field):
                 if name := spellings[product.category].get(name_key(value.attribute)):
-                    answers.setdefault(name, []).append(value.value)
-            rows += [] if isinstance(values, Failed) else [Labelled(product, answers)]
+                    if name not in answers or value.score > 0.5:
+                        answers.setdefault(name, []).append(value.value)
+                    chances.setdefault(name, value.score)
+            rows += (
+                [] if isinstance(values, Failed) else [Labelled(product, answers, chances=chances)]
+            )
     return rows
 
 

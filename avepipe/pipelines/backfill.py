@@ -40,7 +40,7 @@ def backfill(spark: SparkSession, config: Config) -> Run:
     root, extractions = Location.of(spark, config.required("warehouse")), _open(spark, config)
     given = given_cleaning(config)
     check_format(root)
-    with new_run(root, "backfill", **model_versions(extractions)) as run:
+    with new_run(root, "backfill", config.database, **model_versions(extractions)) as run:
         draft, categories = run.draft, config.backfill.categories
         settings = run.settings(given, extractions[0].model)
         extractions = [each.under(settings) for each in extractions]
@@ -80,7 +80,7 @@ def dry_run(spark: SparkSession, config: Config) -> DryRun:
     extractions = [each.under(settings) for each in extractions]
     plan = plan_backfill(tables.read(PRODUCTS), extractions, config.backfill.categories)
     counts = dict(tally(plan)) | {"shop_format": None, "cleared": plan.where("cleared").count()}
-    run = Run(command="backfill", **counts)
+    run = Run(command="backfill").plus(counts)
     if not last or not (run.extracted or run.cleared):
         return DryRun(run)
     draft = Trial(tables.root, run.run_id, last.has_variants, tables=tables)

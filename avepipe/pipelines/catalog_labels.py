@@ -14,6 +14,7 @@ from avepipe.core.labels import Labelled, combine, with_first_spellings
 from avepipe.core.products import Product
 from avepipe.core.schema import Schema
 from avepipe.core.steps import step
+from avepipe.extractors.span.recipe import recipe_for
 from avepipe.labelling.sellers import real_values
 from avepipe.spark.catalog.reader import read_catalog
 from avepipe.spark.catalog.tally import Tally, tally
@@ -103,13 +104,15 @@ def unlabelled_products(
     schema: Schema,
     training: Training,
 ) -> list[Product]:
-    """Up to `training.max_products` that `labels` lack, evenly from the labels' categories."""
+    """Products that `labels` lack, evenly from the labels' categories."""
     products, _ = accepted_rows(spark, path, layout.model_copy(update={"attribute_columns": {}}))
     known = schema.known_categories({main_category(row.product.category) for row in labels})
     is_known = in_python(lambda name: bool(known.find(name)), "boolean")(F.col("category"))
     labelled = spark.createDataFrame([(row.product.title,) for row in labels], "title string")
     wanted = products.where(is_known).join(labelled, "title", "left_anti")
-    return [product for product, _ in training_sample(wanted, training.max_products, training.seed)]
+    is_given = "max_products" in training.model_fields_set
+    most = training.max_products if is_given else recipe_for(training).taught_products
+    return [product for product, _ in training_sample(wanted, most, training.seed)]
 
 
 def accepted_rows(spark: SparkSession, path: str, layout: Layout) -> tuple[DataFrame, Tally]:

@@ -47,7 +47,7 @@ def embed(spark: SparkSession, config: Config) -> Embedded:
 
 
 def _read_tokens(location: Location) -> DataFrame:
-    tokens = read_source(location) if location.exists() else None
+    tokens = read_source(location.spark, str(location)) if location.exists() else None
     if tokens is None or not {"product_id", "category", "field", "tokens"} <= set(tokens.columns):
         raise InputError(f"No tokens at {location}. Give the --out folder of `tokenize`.")
     return tokens

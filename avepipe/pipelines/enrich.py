@@ -40,7 +40,7 @@ def enrich(spark: SparkSession, config: Config) -> Run:
     if not (root / MARKER).exists():  # a mistyped first command leaves no warehouse behind
         catalog(models()[0].under(given).infers_categories)
     feed = {"catalog": without_passwords(path), "snapshot": config.snapshot}
-    with new_run(root, "enrich", **feed) as run:
+    with new_run(root, "enrich", config.database, **feed) as run:
         settings, draft = run.settings(given, models()[0].model), run.draft
         extractions = [each.under(settings) for each in models()]
         rows = catalog(extractions[0].infers_categories)

@@ -76,6 +76,8 @@ def _choices(settings: Cleaning) -> dict[str, list[str]]:
 
 
 def _update(tables: Published, shop: str, out: str) -> int:
-    rows = (Gain(*cells, json.loads(values)) for *cells, values in gains(tables).toLocalIterator())
+    rows = (
+        Gain._make([*cells, json.loads(own)]) for *cells, own in gains(tables).toLocalIterator()
+    )
     with saving_file(tables.root.spark, out) as path:
         return record_echoes(tables.root, write_import(path, shop, rows))

@@ -23,7 +23,10 @@ def extract(spark: SparkSession, config: Config) -> tuple[Tally, int]:
     with replacing_location(target, "extract") as (out, scratch):
         rows, counts = stage_rows(config.required("catalog"), layout, scratch, is_covered)
         with step("extract"):
-            found = find_values(rows.where("outcome = 'extracted'"), model, counts.extracted)
+            is_described = not rows.where(F.isnotnull("description")).isEmpty()
+            found = find_values(
+                rows.where("outcome = 'extracted'"), model, counts.extracted, is_described
+            )
             found = staged(found, scratch / "found")
             written = staged(values_of(found), out).count()
         if found.count() > written:

@@ -25,7 +25,7 @@ from avepipe.labelling.wanted import wanted_labels
 from avepipe.pipelines.catalog_labels import accepted_rows
 from avepipe.spark.columns import in_python
 from avepipe.spark.sampling import training_sample
-from avepipe.spark.storage import saving_file
+from avepipe.spark.storage import on_local_disk, saving_file
 
 CANDIDATES, MOST_CANDIDATES = 20, 50_000  # for each product that is asked for, and in all
 
@@ -42,7 +42,11 @@ def label(spark: SparkSession, config: Config) -> list[Labelled]:
         if config.labels
         else []
     )
-    model = load_model(config.model, config.inference, schema=schema) if config.model else None
+    model = (
+        load_model(on_local_disk(spark, config.model), config.inference, schema=schema)
+        if config.model
+        else None
+    )
     with saving_file(spark, out) as path:
         rows = _candidates(spark, config, schema, done)
         lists = ListExtractor(schema, {row.product.category for row in rows})

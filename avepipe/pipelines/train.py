@@ -28,6 +28,7 @@ from avepipe.labelling.training_set import TrainingSet, training_set
 from avepipe.labelling.wanted import in_schemas_categories
 from avepipe.pipelines.evaluate import as_answers
 
+FAINTEST = 0.1
 MOST_CATEGORIES = 200  # of more, inferring is learned only if the schema asks for it
 
 
@@ -63,14 +64,15 @@ def train(
     """
     from avepipe.extractors.span.languages import with_suitable_encoder
 
-    training, schema = training or Training(), load_schema(schema)
+    training = asked = training or Training()
+    schema = load_schema(schema)
     if teacher and unlabelled is None:
         raise InputError("A teacher needs products to label. Add --unlabelled.")
 
     def teacher_for(data: TrainingSet) -> Extractor:
         if isinstance(teacher, Llm):
             return LlmExtractor(teacher, schema, data.span_attributes, data.held.learnt)
-        return teacher or _new_teacher(labels, training, schema, partial)
+        return teacher or _new_teacher(labels, asked, schema, partial)
 
     with replacing_folder(out, "train") as folder:
         if schema.names or any(row.attributes for row in labels) or not schema.infer_category:
@@ -112,11 +114,9 @@ def _save_categorizer(
     return accuracy
 
 
-def load_teacher(path: str | Path) -> Model:
-    """A model on the device that training uses."""
-    from avepipe.extractors.span.fit import training_device
-
-    return load_model(path, Inference(device=training_device().type))
+def load_teacher(path: str | Path, training: Training) -> Model:
+    """On the device that training uses. Its faint values teach too, by their scores."""
+    return load_model(path, Inference(device=training.device), threshold=FAINTEST)
 
 
 def _train_spans(
@@ -158,4 +158,4 @@ def _new_teacher(
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "teacher")
         train(labels, folder, teachers_training(student), schema=schema, partial=partial)
-        return load_teacher(folder)
+        return load_teacher(folder, student)

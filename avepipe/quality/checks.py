@@ -97,7 +97,7 @@ def output_suite(staged: Staged) -> Suite | None:
     rows = stacked([values, *tables]).select("table", *values.columns)
     texts = staged.draft.preview(PRODUCTS).select("product_id", "title", "description")
     text = F.when(F.col("field") == "title", F.col("title")).otherwise(F.col("description"))
-    sliced = F.substring(text, F.col("start") + 1, F.col("end") - F.col("start"))
+    sliced = text.substr(F.col("start") + 1, F.col("end") - F.col("start"))
     key = ("product_id", "table", "attribute", "field", "start")  # sorts quickest by its first
     is_inferred = F.col("source").eqNullSafe(INFERRED)
     same = Window.partitionBy(*key, F.when(is_inferred, F.col("value")))

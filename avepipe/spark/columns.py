@@ -33,6 +33,15 @@ def stripped(text: Column) -> Column:
     return F.regexp_replace(text, r"(?U)^\s+|(?<!\s)\s+$", "")
 
 
+def as_utf8(text: Column) -> Column:
+    """With each byte that is not UTF-8 replaced, as a pass through Java's strings does it."""
+    return F.regexp_replace(text, r"\A", "")
+
+
+def is_utf8(text: Column) -> Column:
+    return as_utf8(text) == text
+
+
 def is_empty(cell: Column) -> Column:
     """Blank, a spreadsheet's error code in any language, or what a database writes for null."""
     return cell.rlike(r"(?U)^\s*+(#N/[AD]|#NV|#[¡¿]?\p{Lu}{3,}(/0)?[!?]|NULL|\\N)?\s*$")

@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import tempfile
-from importlib.metadata import version
 from pathlib import Path
 
 import pyspark
@@ -12,7 +11,8 @@ from pyspark import SparkConf
 
 from avepipe.core.steps import log
 from avepipe.errors import InputError
-from avepipe.spark.jvm import has_class, load_jar
+from avepipe.io.files import cache_folder
+from avepipe.spark.jvm import delta_package, has_class, load_jar
 
 DELTA_CATALOG = "org.apache.spark.sql.delta.catalog.DeltaCatalog"
 DELTA_EXTENSION = "io.delta.sql.DeltaSparkSessionExtension"
@@ -33,14 +33,11 @@ def provide_delta(conf: SparkConf, own_folder: str | None) -> None:
 
 
 def _fetched(conf: SparkConf) -> Path:
-    release = version("delta-spark")
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "avepipe")
-    folder = cache / f"delta-{release}"
+    package, cache = delta_package(), cache_folder()
+    folder = cache / f"delta-{package.rpartition(':')[2]}"
     if folder.is_dir():
         return folder
-    package = f"io.delta:delta-spark_4.1_2.13:{release}"
     log.warning("Fetching %s into %s", package, folder)
-    cache.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=cache) as scratch:
         draft = Path(scratch, "jars")
         draft.mkdir()

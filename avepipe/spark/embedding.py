@@ -1,8 +1,10 @@
-"""word2vec on the executors: a task for each corpus, which it spools to its own disk."""
+"""word2vec on the executors: each corpus is one task's, which spools it to its own disk."""
 
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,9 +45,9 @@ def train_corpora(tokens: DataFrame, own: list[Category], settings: Embedding) -
             F.array_join("tokens", " ").alias("line"),
             F.xxhash64("product_id", "field").alias("order"),
         )
-        .repartitionById(len(own) + 1, "corpus")
+        .repartitionByRange(len(own) + 1, "corpus")
         # Shuffled, since feeds come sorted by brand, but alike each time, so that vectors are too.
-        .sortWithinPartitions("order", "line")
+        .sortWithinPartitions("corpus", "order", "line")
         .drop("order")
     )
     return lines.mapInPandas(partial(_train, settings), "corpus int, name string, content binary")
@@ -56,15 +58,18 @@ def _train(settings: Embedding, batches: Iterable[pd.DataFrame]) -> Iterator[pd.
     assert task
     # Beside Spark's own scratch files: /tmp is often small, or in memory.
     with tempfile.TemporaryDirectory(dir=shipped()) as scratch:
-        corpus, tokens = Path(scratch, "corpus.txt"), 0
-        with corpus.open("w", encoding="utf-8") as file:
-            for batch in batches:
-                text = "".join(f"{line}\n" for line in batch["line"]).lower()
-                tokens += text.count(" ") + len(batch)
-                file.write(text)
-        for size in settings.sizes:
-            vectors = train_vectors(corpus, tokens, size, settings, task.cpus())
+        tokens = Counter[int]()
+        for batch in batches:
+            for corpus, lines in batch.groupby("corpus")["line"]:
+                text = "".join(f"{line}\n" for line in lines).lower()
+                tokens[number := int(str(corpus))] += text.count(" ") + len(lines)
+                with Path(scratch, str(number)).open("a", encoding="utf-8") as file:
+                    file.write(text)
+        for number, size in product(tokens, settings.sizes):
+            vectors = train_vectors(
+                Path(scratch, str(number)), tokens[number], size, settings, task.cpus()
+            )
             if vectors is not None:
-                path = Path(scratch, file_name(task.partitionId(), size))
+                path = Path(scratch, file_name(number, size))
                 vectors.save_word2vec_format(str(path), binary=True)
-                yield pd.DataFrame([(task.partitionId(), path.name, path.read_bytes())])
+                yield pd.DataFrame([(number, path.name, path.read_bytes())])

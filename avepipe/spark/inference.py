@@ -29,8 +29,10 @@ from avepipe.core.products import (
     Failed,
     Product,
     Value,
+    in_chunks,
 )
 from avepipe.core.schema import CATEGORY, Schema
+from avepipe.extractors.devices import usable_device
 from avepipe.extractors.kinds import LoadOptions, load_extractor, read_model_manifest
 from avepipe.extractors.manifest import MANIFEST_FILE, Manifest
 from avepipe.extractors.model import (
@@ -40,12 +42,13 @@ from avepipe.extractors.model import (
     stored_schema,
 )
 from avepipe.extractors.span.engines import ONNX_FILE, WEIGHTS_FILE
+from avepipe.extractors.span.extractor import GPU_CHUNKS
 from avepipe.extractors.trained_on import TRAINED_ON_FILE
 from avepipe.spark.columns import in_python
-from avepipe.spark.jvm import assigns_gpus, cores, ship, shipped
-from avepipe.spark.storage import Location
+from avepipe.spark.jvm import assigns_gpus, cores, is_local, ship, shipped
+from avepipe.spark.storage import on_local_disk
 
-ROWS_PER_TASK = 5_000
+ROWS_PER_TASK, GPU_WORKERS = 5_000, 4
 TEXT = ("category", "title", "description")
 VALUE_COLUMNS = {
     "product_id": "string", "category": "string", "attribute": "string", "value": "string",
@@ -79,6 +82,11 @@ class ModelFolder:
     def infers_categories(self) -> bool:
         return bool(self.schema.under(self.given).infer_category)
 
+    def has_gpu(self, spark: SparkSession) -> bool:
+        return self.inference.device != "cpu" and (
+            self.inference.device != "auto" or assigns_gpus(spark)
+        )
+
     def under(self, settings: Cleaning) -> "ModelFolder":
         return replace(self, given=settings.schema, target_precision=settings.target_precision)
 
@@ -101,10 +109,10 @@ class ModelFolder:
 def open_model(
     spark: SparkSession, path: str | Path, inference: Inference | None = None
 ) -> ModelFolder:
-    folder = Location.of(spark, path).on_local_disk()
-    return ModelFolder(
-        folder, read_model_manifest(folder), inference or Inference(), stored_schema(folder)
-    )
+    folder, inference = on_local_disk(spark, path), inference or Inference()
+    if is_local(spark) and inference.device == "auto":
+        inference = inference.model_copy(update={"device": usable_device("auto")})
+    return ModelFolder(folder, read_model_manifest(folder), inference, stored_schema(folder))
 
 
 def extract_values(
@@ -126,14 +134,22 @@ def values_of(found: DataFrame) -> DataFrame:
     return found.where(F.isnull("failure")).drop("failure")
 
 
-def find_values(products: DataFrame, model: ModelFolder, rows: int | None) -> DataFrame:
+def find_values(
+    products: DataFrame, model: ModelFolder, rows: int | None, by_description: bool = False
+) -> DataFrame:
     """The values, and a row with the `failure` of each product that the model could not read."""
     spark = products.sparkSession
-    tasks = task_count(spark, products.count() if rows is None else rows)
+    rows = products.count() if rows is None else rows
+    tasks = task_count(spark, rows // GPU_CHUNKS if model.has_gpu(spark) else rows)
+    if model.has_gpu(spark) and is_local(spark):  # each task's worker opens a CUDA context
+        tasks = min(tasks, GPU_WORKERS)
     # Grouping by a constant too would cost a second shuffle, which Spark joins into one task.
     given = [name for name in TEXT if name in products.columns]
     description = "description" if "description" in given else F.lit(None).cast("string")
-    texts = products.repartition(tasks, *given).groupBy(*given)
+    if by_description:  # so that a task meets all who share one, without skew if all do
+        texts = products.repartitionByRange(tasks, *reversed(given)).groupBy(*given)
+    else:
+        texts = products.repartition(tasks, *given).groupBy(*given)
     found = _as_udf(spark, model)("category", "title", description).alias("found")
     is_guessed = (F.get("attribute", 0) == CATEGORY) & F.get("field", 0).isNull()
     return (
@@ -160,17 +176,20 @@ def task_inference(inference: Inference, task: TaskContext) -> Inference:
     gpu = task.resources().get("gpu")
     if gpu and inference.device in ("auto", "cuda"):
         return inference.model_copy(update={"device": f"cuda:{gpu.addresses[0]}"})
+    if inference.device == "auto":  # the machine's GPUs are other jobs'
+        return inference.model_copy(update={"device": "cpu"})
     return inference
 
 
 def _as_udf(spark: SparkSession, model: ModelFolder) -> Any:
-    load = _loader(spark, model)
+    load, scale = _loader(spark, model), GPU_CHUNKS if model.has_gpu(spark) else 1
 
     def extract(
         batches: Iterator[tuple[pd.Series, pd.Series, pd.Series]],
     ) -> Iterator[pd.DataFrame]:
-        for batch in batches:
-            found = load(with_spans=True).extract(_products(*batch))
+        products = (product for batch in batches for product in _products(*batch))
+        for chunk in in_chunks(products, scale):
+            found = load(with_spans=True).extract(chunk)
             yield pd.DataFrame(map(_as_lists, found), columns=[*Value._fields, "failure"])
 
     # Marked so that the optimizer never copies the call into a filter, and runs the model twice.
@@ -194,8 +213,7 @@ def _as_lists(values: list[Value]) -> list[object]:
 def _loader(spark: SparkSession, model: ModelFolder) -> Callable[..., Model]:
     """What a task calls to get the model. Only the files that its device needs are sent."""
     inference = model.inference
-    has_gpu = inference.device != "cpu" and (inference.device != "auto" or assigns_gpus(spark))
-    unused = ONNX_FILE if has_gpu or inference.precision == "float32" else WEIGHTS_FILE
+    unused = ONNX_FILE if model.has_gpu(spark) or inference.precision == "float32" else WEIGHTS_FILE
     archive = f"avepipe-model-{model.version}-without-{Path(unused).stem}.zip"
 
     def pack(path: Path) -> None:

@@ -1,11 +1,12 @@
-"""All that reaches past Spark's DataFrame API: the JVM, the SparkContext, and errors' text."""
+"""All that reaches past the DataFrame API, and all that differs between Spark's versions."""
 
 import re
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark import SparkConf, SparkContext, SparkFiles, StorageLevel
@@ -15,12 +16,51 @@ from pyspark.sql import SparkSession
 from avepipe.errors import InputError
 
 SPARK_ERRORS = (PySparkException, Py4JError)
-_UNREADABLE = ("FAILED_READ_FILE", "CANNOT_MERGE_SCHEMAS", "CANNOT_READ_FILE_FOOTER", "PARQUET_")
+# For each Spark: the Maven package of its Delta.
+DELTAS = {
+    "3.5": "io.delta:delta-spark_2.12:3.3.2",
+    "4.0": "io.delta:delta-spark_2.13:4.0.1",
+    "4.1": "io.delta:delta-spark_4.1_2.13:4.4.1",
+}
+CONNECT_CORES = 16  # a Connect session does not tell
+_UNREADABLE = (
+    "CANNOT_MERGE_INCOMPATIBLE",
+    "error while reading file",
+    "FAILED_READ_FILE",
+    "CANNOT_MERGE_SCHEMAS",
+    "CANNOT_READ_FILE_FOOTER",
+    "PARQUET_",
+)
+
+
+_sent: WeakKeyDictionary[object, set[str]] = WeakKeyDictionary()
 
 
 def start_jvm(settings: Mapping[str, str]) -> None:
     """Unless spark-submit has."""
     SparkContext._ensure_initialized(conf=SparkConf().setAll([*settings.items()]))
+
+
+def delta_package() -> str:
+    version = str(_jvm().org.apache.spark.package.SPARK_VERSION())
+    if version[:3] not in DELTAS:
+        raise InputError(f"This is Spark {version}, and avepipe runs on {', '.join(DELTAS)}.")
+    return DELTAS[version[:3]]
+
+
+def is_connect(spark: SparkSession) -> bool:
+    return ".connect." in type(spark).__module__
+
+
+def is_local(spark: SparkSession) -> bool:
+    return not is_connect(spark) and spark.sparkContext.master.split("[")[0] == "local"
+
+
+def needs_jvm(spark: SparkSession) -> None:
+    if is_connect(spark):
+        raise InputError(
+            "This needs Spark's file systems, which Spark Connect lacks: use a classic session."
+        )
 
 
 def has_own_logging() -> bool:
@@ -51,10 +91,18 @@ def session_folder(spark: SparkSession) -> Path:
 
 def ship(spark: SparkSession, name: str, write: Callable[[Path], object]) -> None:
     """Send executors a file, once for each name. A zip arrives unpacked."""
-    context = spark.sparkContext
-    if not any(uri.endswith(name) for uri in context.listArchives):
+    sent = _sent.setdefault(spark if is_connect(spark) else spark.sparkContext, set())
+    if name in sent:
+        return
+    if is_connect(spark):
+        with tempfile.TemporaryDirectory() as folder:
+            write(path := Path(folder, name))
+            spark.addArtifact(str(path), archive=True)
+    else:
         write(path := session_folder(spark) / name)
+        context = spark.sparkContext
         (context.addArchive if path.suffix == ".zip" else context.addFile)(path.as_uri())
+    sent.add(name)
 
 
 def shipped(name: str = "") -> Path:
@@ -63,11 +111,13 @@ def shipped(name: str = "") -> Path:
 
 
 def cores(spark: SparkSession) -> int:
-    return spark.sparkContext.defaultParallelism
+    return CONNECT_CORES if is_connect(spark) else spark.sparkContext.defaultParallelism
 
 
 def assigns_gpus(spark: SparkSession) -> bool:
-    return float(spark.conf.get("spark.task.resource.gpu.amount", None) or 0) > 0
+    with suppress(*SPARK_ERRORS):  # a serverless platform hides its settings
+        return float(spark.conf.get("spark.task.resource.gpu.amount", None) or 0) > 0
+    return False
 
 
 def in_parallel(spark: SparkSession, work: Callable[[Any], Any], tasks: list[Any]) -> Iterator[Any]:
@@ -87,7 +137,7 @@ def cause(error: Exception) -> str:
 
 
 def refuses_parquet_type(error: Exception) -> bool:
-    return "PARQUET_TYPE_" in str(error)
+    return bool(re.search("PARQUET_TYPE_|Illegal Parquet type", str(error)))
 
 
 @contextmanager

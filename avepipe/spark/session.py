@@ -46,6 +46,8 @@ def spark_session(settings: Spark | None = None) -> SparkSession:
         return active
     settings = settings or Spark()
     chosen = {key: str(value) for key, value in settings.conf.items()}
+    if {"SPARK_REMOTE", "DATABRICKS_RUNTIME_VERSION"} & os.environ.keys():
+        return SparkSession.builder.getOrCreate()  # the server's or the platform's, as it is
     if "PYSPARK_GATEWAY_PORT" not in os.environ:  # spark-submit has started a JVM, and sets this
         _check_java()
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
@@ -59,7 +61,8 @@ def spark_session(settings: Spark | None = None) -> SparkSession:
     for key, value in (defaults | chosen).items():
         conf.setIfMissing(key, value)
     extensions = [name for name in conf.get("spark.sql.extensions", "").split(",") if name]
-    conf.set("spark.sql.extensions", ",".join(dict.fromkeys([*extensions, DELTA_EXTENSION])))
+    if not any("delta" in name.lower() for name in extensions):  # or else it is the platform's
+        conf.set("spark.sql.extensions", ",".join([*extensions, DELTA_EXTENSION]))
     provide_delta(conf, settings.delta_jars)
     return SparkSession.builder.config(conf=conf).getOrCreate()
 
@@ -76,6 +79,16 @@ def spark_setting(spark: SparkSession, key: str, value: str) -> Iterator[None]:
             spark.conf.unset(key)
         else:
             spark.conf.set(key, callers)
+
+
+def check_has_delta(spark: SparkSession) -> None:
+    """A platform may have a catalog of its own that knows Delta, so only Spark's own is refused."""
+    catalog = spark.conf.get("spark.sql.catalog.spark_catalog", None)
+    if catalog in (None, "builtin") and "DATABRICKS_RUNTIME_VERSION" not in os.environ:
+        raise InputError(
+            "This Spark session lacks Delta. Start it with Delta's extension and catalog, "
+            "or with avepipe.spark.spark_session()."
+        )
 
 
 def run_sql(spark: SparkSession, statement: str) -> DataFrame:

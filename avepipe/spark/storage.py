@@ -3,7 +3,7 @@
 import re
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,8 @@ from avepipe.spark.jvm import (
     executors_input_errors,
     file_system,
     hadoop_path,
+    is_connect,
+    needs_jvm,
     session_folder,
 )
 
@@ -35,6 +37,7 @@ class Location:
     @classmethod
     def of(cls, spark: SparkSession, uri: str | Path) -> "Location":
         text = str(Path(uri).expanduser() if str(uri).startswith("~") else uri)
+        needs_jvm(spark)
         check_no_colon(text)
         text += "/" if re.fullmatch(r"\w+://[^/]+", text) else ""  # a bucket's root
         try:
@@ -64,7 +67,7 @@ class Location:
     @property
     def literal(self) -> str:
         """For Spark's file readers, which take brackets and stars for patterns."""
-        return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", str(self))
+        return as_literal(str(self))
 
     def exists(self) -> bool:
         return bool(self.fs.exists(self.path))
@@ -76,6 +79,8 @@ class Location:
         """The names in a folder, with when each was last written, by the store's clock."""
         if self.is_file():
             raise InputError(f"{self} is a file. Give a folder.")
+        if folder := self.local:  # each entry would take three calls to the JVM
+            return _modified_here(folder)
         entries = self.fs.listStatus(self.path) if self.exists() else []
         return {entry.getPath().getName(): entry.getModificationTime() / 1000 for entry in entries}
 
@@ -134,6 +139,25 @@ class Location:
         copy = Location.of(self.spark, f"file:{session_folder(self.spark)}") / self.name
         self.fs.copyToLocalFile(False, self.path, copy.path, True)
         return copy.on_local_disk()
+
+
+def _modified_here(folder: Path) -> dict[str, float]:
+    times = {}
+    for file in folder.iterdir() if folder.exists() else []:
+        with suppress(FileNotFoundError):  # another run may be deleting it
+            times[file.name] = file.stat().st_mtime
+    return {name: time for name, time in times.items() if not re.fullmatch(r"\..*\.crc", name)}
+
+
+def on_local_disk(spark: SparkSession, path: str | Path) -> Path:
+    """A Connect session has no file system, but the client's own files will do."""
+    if is_connect(spark) and "://" not in str(path):
+        return Path(path).expanduser()
+    return Location.of(spark, path).on_local_disk()
+
+
+def as_literal(path: str) -> str:
+    return re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", path)
 
 
 def check_no_colon(uri: str) -> None:

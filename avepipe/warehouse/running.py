@@ -18,11 +18,13 @@ from avepipe.errors import (
     without_passwords,
 )
 from avepipe.spark.inference import ModelFolder
+from avepipe.spark.session import check_has_delta
 from avepipe.spark.storage import Location
 from avepipe.warehouse.delta_tables import read_table
 from avepipe.warehouse.draft import Draft
 from avepipe.warehouse.folder import FORMAT_VERSION, MARKER, create
 from avepipe.warehouse.publishing import Warehouse, locked_warehouse
+from avepipe.warehouse.registering import check_names, register
 from avepipe.warehouse.runs import PUBLISHED, Findings, Run, Status, newest_runs, now
 from avepipe.warehouse.settings import keep_settings, next_settings
 from avepipe.warehouse.tables import REJECTS, RUNS
@@ -60,13 +62,13 @@ class Running:
 
 
 @contextmanager
-def new_run(root: Location, command: str, **known: Any) -> Iterator[Running]:
+def new_run(
+    root: Location, command: str, database: str | None = None, **known: Any
+) -> Iterator[Running]:
     """Creates the warehouse if need be. If the block fails, only the run's record is published."""
-    if "delta" not in str(root.spark.conf.get("spark.sql.catalog.spark_catalog", "")).lower():
-        raise InputError(
-            "This Spark session lacks Delta. Start it with Delta's extension and catalog, "
-            "or with avepipe.spark.spark_session()."
-        )
+    check_has_delta(root.spark)
+    if database:
+        check_names(root, database)
     if not (root / MARKER).exists():
         create(root)
     with locked_warehouse(root) as warehouse:
@@ -87,6 +89,8 @@ def new_run(root: Location, command: str, **known: Any) -> Iterator[Running]:
                 with suppress(Exception):  # Spark may be gone; the first error is the one to show
                     _record_failure(run, error)
                 raise
+        if database:
+            register(root, database)
         warehouse.compact_if_due()
 
 
@@ -118,7 +122,7 @@ def _record_failure(run: Running, error: Exception) -> None:
         run.note({"checks": error.checks})
         if has_published:
             run.publish("undone")
-        run.publish("stopped")
+        error.run = run.publish("stopped")
     else:
         why = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         run.note({"error": without_passwords(DISK_FULL if is_disk_full(error) else why)[:2_000]})

@@ -21,11 +21,14 @@ from avepipe.warehouse.tables import PRODUCTS, REJECTS
 def stage_values(draft: Draft, extractions: Sequence[Extraction]) -> Findings:
     """A product that a model fails to read is rejected, and keeps what is stored."""
     flags = [flag for each in extractions for flag in (each.reads, each.replaces)]
-    due = draft.plan.agg(*(F.count_if(flag).alias(flag) for flag in flags)).collect()[0]
+    counts = (F.count_if(flag).alias(flag) for flag in flags)
+    due = draft.plan.agg(*counts, F.count("description").alias("described")).collect()[0]
     found, written, failures = {}, {}, 0
     for each in extractions:
         if each.model and due[each.reads]:
-            rows = find_values(draft.plan.where(each.reads), each.model, due[each.reads])
+            rows = find_values(
+                draft.plan.where(each.reads), each.model, due[each.reads], due.described > 0
+            )
             found[each.name] = rows = draft.stage(f"found-by-{each.name}", _wanted(each, rows))
             written[each.table.name], failed = rows.agg(
                 F.count("value"), F.count("failure")

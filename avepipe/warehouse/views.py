@@ -31,8 +31,8 @@ def joined(values: Column) -> Column:
 def wide_catalog(tables: Published, *, normalized: bool) -> tuple[DataFrame, list[str]]:
     """A row for each product, and its header. The best-filled attributes come first."""
     enriched = tables.read(ENRICHED)
-    names = commonest(enriched, ["attribute_key"], "attribute")
-    names = names.orderBy(F.desc("count"), "attribute_key").collect()
+    counts = commonest(enriched, ["attribute_key"], "attribute")
+    names = counts.orderBy(F.desc("count"), "attribute_key").collect()
     row = F.struct("value", "normalized", "attribute", "source")
     cells = enriched.groupBy("product_id", "attribute_key").agg(
         F.array_sort(F.collect_list(row)).alias("rows")

@@ -4,9 +4,9 @@ import json
 import os
 import re
 import signal
-import socket
 import subprocess
 import sys
+import tarfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -15,7 +15,7 @@ from typing import NamedTuple
 import psutil
 import pyarrow.parquet as pq
 import pytest
-from helpers import LOAFER, contents, expected, feed, found, row, submit, table
+from helpers import LOAFER, contents, expected, feed, found, free_port, row, submit, table
 
 from avepipe.sample import labelled_listings
 
@@ -54,11 +54,6 @@ class Cluster(NamedTuple):
                                 return executor
             time.sleep(0.1)
         pytest.fail(driver.communicate()[0])
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
 
 
 @pytest.fixture(scope="module")
@@ -171,3 +166,24 @@ def test_each_task_takes_the_gpu_that_spark_assigned(cluster, tmp_path, model):
         time.sleep(1)
     os.killpg(driver.pid, signal.SIGKILL)
     assert taken == [{address} for address in GPUS]
+
+
+def test_workers_need_only_the_slim_environment(cluster, tmp_path, model, crf):
+    packed = Path(__file__).parents[2] / "build" / "worker-env.tar.gz"
+    assert packed.stat().st_size < 250e6
+    conf = [
+        f"spark.archives={packed}#env",
+        "spark.pyspark.python=./env/bin/python",
+        f"spark.pyspark.driver.python={sys.executable}",
+    ]
+    rows = [row("1", LOAFER)]
+    flags = ["--catalog", feed(tmp_path, rows), "--model", model, "--ner", crf, "--warehouse", "w"]
+    output, _ = (driver := cluster.start(tmp_path, "enrich", *flags, conf=conf)).communicate(
+        timeout=600
+    )
+    assert driver.returncode == 0, output
+    assert found(table(tmp_path / "w", "attribute_values")) == expected(model, rows)
+    with tarfile.open(packed) as archive:
+        folders = {name.split("/")[3] for name in archive.getnames() if name.count("/") > 3}
+    assert "avepipe" in folders
+    assert not folders & {"torch", "transformers", "great_expectations", "pyspark"}

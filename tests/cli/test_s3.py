@@ -40,3 +40,6 @@ def test_a_buckets_root_keeps_its_scheme_and_name(endpoint, tmp_path, model):
         assert process.returncode == 0, output
         listing = s3.list_objects_v2(Bucket=bucket, Delimiter="/")
         assert folders <= {each["Prefix"] for each in listing["CommonPrefixes"]}
+    export = ["--warehouse", "s3a://warehouse", "--out", "s3a://shop/e.csv"]
+    output, _ = submit("export", export, options).communicate()
+    assert b"Kestrov" in s3.get_object(Bucket="shop", Key="e.csv")["Body"].read(), output

@@ -1,6 +1,7 @@
 """The entry points as users start them, each with a JVM of its own."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -14,7 +15,9 @@ from avepipe.spark.delta_jars import _fetched
 pytestmark = pytest.mark.slow
 
 
-def test_spark_submit_writes_delta_and_a_summary_and_nothing_else(tmp_path, model, monkeypatch):
+def test_spark_submit_writes_delta_and_a_summary_and_nothing_else(
+    spark, tmp_path, model, monkeypatch
+):
     home = tmp_path / "home"
     home.mkdir()
     conf = tmp_path / "c.yaml"
@@ -29,7 +32,7 @@ def test_spark_submit_writes_delta_and_a_summary_and_nothing_else(tmp_path, mode
         output, _ = (job := submit("enrich", [*flags, "--config", conf])).communicate()
         assert job.returncode == 0, output
         assert found(table(tmp_path / "w", "attribute_values")) == expected(model, rows)
-        assert len(output.splitlines()) < 20
+        assert len(output.splitlines()) - len(re.findall(r": [\d.]+ s\n", output)) < 20
     assert not [path for path in home.rglob("*") if path.is_file()]  # such as telemetry
 
 

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from avepipe.core.markup import blank_markup
-from avepipe.core.products import Product, read_texts
-from avepipe.core.tokens import find_spans, tokenize
+from avepipe.core.products import Product, Text, read_texts
+from avepipe.core.tokens import find_spans, plain_words, spaced_words, tokenize
 
 
 @pytest.mark.parametrize(
@@ -28,6 +28,13 @@ def test_offsets_slice_to_the_token(text):
     assert all(text[token.start : token.end] == token.text for token in tokenize(text))
 
 
+@given(st.text(" \ta&é1.🔥\u200b\u0301靴") | st.text())
+def test_the_quick_way_to_words_agrees_with_the_tokens(given):
+    if words := plain_words(given):
+        assert words == spaced_words(tokens := tokenize(given))
+        assert Text("title", given).ends == [token.end for token in tokens] or "<" in given
+
+
 def test_markup_is_blanked_in_place():
     text = '<p a="1>2">Red</p><style>b{}</style><!-- <b>x --> 3<5 >2<script>alert(1)'
     blanked = blank_markup(text)
@@ -45,7 +52,7 @@ def test_markup_is_blanked_in_place():
 )
 def test_a_model_reads_marked_up_text_as_it_reads_plain_text(marked, plain):
     texts = [*read_texts(Product("c", marked, marked)), *read_texts(Product("c", plain))]
-    assert texts[0].words() == texts[1].words() == texts[2].words()
+    assert texts[0].words == texts[1].words == texts[2].words
 
 
 def test_a_bare_less_than_sign_hides_nothing():

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 import torch
-from helpers import spans
+from helpers import cli, spans
 
 import avepipe
 from avepipe import Inference
-from avepipe.extractors.span.torch_engine import load_network, torch_engine
+from avepipe.extractors.span.extractor import batches
+from avepipe.extractors.span.torch_engine import GPU_TOKENS, load_network, torch_engine
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
@@ -81,3 +82,18 @@ import conftest, engine, test_engines
 print(sorted({{"pyspark", "delta", "deltalake"}} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+
+
+def test_padding_changes_no_value_and_fills_a_gpus_batches(network, exact, products):
+    engine = torch_engine(network, "cpu", half=False, threads=None)._replace(pads=True)
+    assert (
+        agreement(replace(exact, engine=engine).extract(products), exact.extract(products)) > 0.999
+    )
+    lengths = [len(passage.ids) for passage in exact.maker.passages(products)] * 150
+    assert sum(lengths) / len(list(batches(lengths, GPU_TOKENS, pads=True))) > 0.8 * GPU_TOKENS
+
+
+def test_the_check_compares_a_device_with_float32(capsys, model):
+    status, printed = cli(capsys, "check-gpu", "--model", model, "--device", "cpu")
+    assert ("values are the same on cpu" in printed, "titles a second" in printed) == (True, True)
+    assert status == (float(printed.split("%")[0]) < 98)

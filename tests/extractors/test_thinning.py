@@ -46,6 +46,12 @@ def test_fastest_learns_its_labels_and_reloads_in_both_engines(tmp_path, labels,
         assert avepipe.evaluate(avepipe.load_model(tmp_path / "m", inference), labels).f1 > 70
 
 
+def test_tiny_learns_its_labels_and_reloads_in_both_engines(tmp_path, labels, encoder):
+    avepipe.train(labels, tmp_path / "m", Training(preset="tiny", encoder=encoder, epochs=30))
+    for inference in (Inference(), Inference(precision="float32")):
+        assert avepipe.evaluate(avepipe.load_model(tmp_path / "m", inference), labels).f1 > 85
+
+
 def test_a_teacher_is_never_cut_down():
     assert teachers_training(Training(preset="fastest")) == Training(preset="accurate")
     student = Training(preset="fastest", encoder="other", layers=2, inner_size=8, seed=3)

@@ -231,7 +231,7 @@ def test_nanoseconds_are_read_without_changing_the_callers_session(spark, tmp_pa
     when = datetime(2026, 10, 25, tzinfo=UTC)
     pd.DataFrame([row("1", "a", updated_at=when)]).to_parquet(tmp_path / "c.parquet")
     with spark_setting(spark, NANOSECONDS, "false"):
-        before = spark.conf.getAll
+        before = spark.sql("SET").collect()
         catalog = read_catalog(spark, tmp_path / "c.parquet")
-        assert spark.conf.getAll == before
+        assert spark.sql("SET").collect() == before
         assert catalog.first().updated_at.astimezone(UTC) == when

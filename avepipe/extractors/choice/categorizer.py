@@ -44,7 +44,7 @@ class Categorizer:
         return values
 
     def candidates(self, products: Sequence[Product]) -> list[Candidate]:
-        candidates = []
+        candidates: list[Candidate] = []
         for start in range(0, len(products), ROWS_AT_ONCE):
             some = products[start : start + ROWS_AT_ONCE]
             rows = self.vocabulary.rows([features_of(replace(p, category="")) for p in some])

@@ -58,7 +58,7 @@ class CrfExtractor:
                         groups.setdefault(product.category, []).append((number, text))
             for category, texts in groups.items():
                 crf, vectors = self.tagger(category)
-                results = crf.tag([text.words() for _, text in texts], vectors)
+                results = crf.tag([text.words for _, text in texts], vectors)
                 for (number, text), result in zip(texts, results, strict=True):
                     yield Tagged(number, category, text, *result)
             done += len(chunk)

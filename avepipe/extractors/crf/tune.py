@@ -57,6 +57,6 @@ def _fit(
 ) -> list[Crf]:
     texts = [(text, row) for row in labels for text in read_texts(row.product)]
     encoder = Encoder(vectors)
-    items = [encoder.items(text.words()) for text, _ in texts]
+    items = [encoder.items(text.words) for text, _ in texts]
     tags = [bio_tags(text, row.attributes) for text, row in texts]
     return [as_arrays(fit(items, tags, c2, settings), encoder) for c2 in c2s]

@@ -20,6 +20,7 @@ Pending = Callable[[], Sequence[NDArray[Any]]]  # waits for what `network.Candid
 class Engine(NamedTuple):
     start: Callable[[Batch], Pending]
     batch_tokens: int
+    pads: bool = False  # whether a batch may hold passages of several lengths
 
 
 def onnx_engine(folder: Path, threads: int | None) -> Engine:

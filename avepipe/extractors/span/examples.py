@@ -17,6 +17,7 @@ NO_VALUE = (0, 0)
 # towards "no value" keeps the model from answering for all of them.
 UNKNOWN_WEIGHT = 0.05
 SAMPLED_NEGATIVES = 24
+SURE = 0.8
 
 
 class Example(NamedTuple):
@@ -47,8 +48,23 @@ def make_examples(
             else:  # a value that the text spells another way is neither a span nor an absence
                 weights.append(float(bool(spans[name]) or not given[name]))
         if any(weights):
-            examples.append(Example(passage, answers, weights))
+            chances = [row.chances.get(maker.names[number], 1.0) for number in passage.attributes]
+            examples.append(_softened(Example(passage, answers, weights), chances))
     return examples
+
+
+def _softened(example: Example, chances: Sequence[float]) -> Example:
+    """What a teacher doubts is asked twice: with its answer, and with none."""
+    passage, answers, weights = example
+    doubted = [n for n, chance in enumerate(chances) if chance < SURE and answers[n] != [NO_VALUE]]
+    if not doubted:
+        return example
+    return Example(
+        passage._replace(attributes=passage.attributes + [passage.attributes[n] for n in doubted]),
+        answers + [[NO_VALUE]] * len(doubted),
+        [chances[n] if n in doubted else weight for n, weight in enumerate(weights)]
+        + [1 - chances[n] for n in doubted],
+    )
 
 
 def masked(examples: Sequence[Example], maker: PassageMaker, rng: random.Random) -> list[Example]:

@@ -1,8 +1,8 @@
 """A trained Ask-and-Verify model as an `Extractor`."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +10,21 @@ from tokenizers import Tokenizer
 
 from avepipe.core.labels import without
 from avepipe.core.products import Failed, Product, Value, in_chunks, select_values
+from avepipe.extractors.devices import usable_device
 from avepipe.extractors.kinds import LoadOptions
 from avepipe.extractors.manifest import Manifest
-from avepipe.extractors.span.engines import TOKENIZER_FILE, Engine, Pending, onnx_engine
+from avepipe.extractors.span.engines import TOKENIZER_FILE, Engine, onnx_engine
 from avepipe.extractors.span.passages import Passage, PassageMaker, make_batch
 from avepipe.extractors.span.recipe import Recipe
 from avepipe.extractors.span.stems import cut_to_stem
 
+GPU_CHUNKS = 10  # a chunk must fill several of its batches
 OVERFLOW = "the model's scores are not numbers; see --precision float32"
+
+
+REMEMBERED_PASSAGES = 50_000  # of descriptions
+
+Spans = list[tuple[int, int, int, float]] | None  # attribute, first, last, score; None if it failed
 
 
 @dataclass(frozen=True)
@@ -26,55 +33,97 @@ class SpanExtractor:
     engine: Engine
     threshold: float
     version: str = ""
+    _known: dict[Hashable, Spans] = field(default_factory=dict, init=False)
 
     @property
     def attributes(self) -> Mapping[str, Sequence[str]]:
         return self.maker.attributes
 
-    def extract(self, products: Sequence[Product]) -> list[list[Value]]:
-        found: list[list[Value]] = []
-        size, running = 0, list[tuple[list[Passage], Pending]]()
-        for chunk in in_chunks(products):
-            passages = self.maker.passages(chunk)  # while a GPU works on the chunk before
-            found += self._collect(size, running)
-            batches = equal_length_batches(passages, self.engine.batch_tokens)
-            size, running = len(chunk), [(b, self.engine.start(make_batch(b))) for b in batches]
-        return found + self._collect(size, running)
+    @property
+    def chunk_scale(self) -> int:
+        return GPU_CHUNKS if self.engine.pads else 1
 
-    def _collect(
-        self, products: int, running: list[tuple[list[Passage], Pending]]
-    ) -> list[list[Value]]:
-        candidates: list[list[Value]] = [[] for _ in range(products)]
-        failed: set[int] = set()
-        for batch, pending in running:
-            attributes, firsts, lasts, scores = pending()
-            failed.update(batch[row].product for row in np.nonzero(np.isnan(scores))[0])
-            passed = np.nonzero(scores > self.threshold)
-            spans = (
-                passed[0],
-                attributes[passed[:2]],
-                firsts[passed],
-                lasts[passed],
-                scores[passed],
-            )
-            for row, number, first, last, score in zip(*(c.tolist() for c in spans), strict=True):
-                name = self.maker.names[number]
-                if value := _span_value(batch[row], name, first, last, score):
-                    stems = self.maker.recipe.stems.get(name)
-                    candidates[batch[row].product].append(
-                        cut_to_stem(value, stems) if stems else value
-                    )
+    def extract(self, products: Sequence[Product]) -> list[list[Value]]:
+        return [v for chunk in in_chunks(products, self.chunk_scale) for v in self._extract(chunk)]
+
+    def _extract(self, products: Sequence[Product]) -> list[list[Value]]:
+        """Each distinct description is read once, as a product with no title."""
+        keys = dict.fromkeys((p.category, p.description) for p in products if p.description)
+        titles = (Product(p.category, p.title) if p.description else p for p in products)
+        found = self._read([*titles, *(Product(category, "", text) for category, text in keys)])
+        described = dict(zip(keys, found[len(products) :], strict=True))
+        both = (
+            (own, described.get((p.category, p.description or ""), []))
+            for p, own in zip(products, found, strict=False)
+        )
         return [
-            Failed(OVERFLOW) if number in failed else select_values(values)
-            for number, values in enumerate(candidates)
+            Failed(OVERFLOW) if own is None or more is None else select_values(own + more)
+            for own, more in both
         ]
+
+    def _read(self, products: Sequence[Product]) -> list[list[Value] | None]:
+        """Boilerplate is read once too, since a description's passages are remembered."""
+        if len(known := self._known) > REMEMBERED_PASSAGES:
+            known.clear()
+        passages = self.maker.passages(products)
+        keys = [
+            n
+            if p.text.field == "title"
+            else (p.category, *p.attributes[:1], *p.ids, *p.marks, *p.words)
+            for n, p in enumerate(passages)
+        ]
+        due = {
+            key: passage for key, passage in zip(keys, passages, strict=True) if key not in known
+        }
+        spans = dict(zip(due, self._spans(list(due.values())), strict=True))
+        known.update((key, own) for key, own in spans.items() if not isinstance(key, int))
+        found: list[list[Value] | None] = [[] for _ in products]
+        for key, passage in zip(keys, passages, strict=True):
+            own, values = spans[key] if key in spans else known[key], found[passage.product]
+            if own is None or values is None:
+                found[passage.product] = None
+            elif own:
+                values += filter(None, (self._value(passage, *span) for span in own))
+        return found
+
+    def _spans(self, passages: Sequence[Passage]) -> list[Spans]:
+        engine, results = self.engine, list[Spans]([] for _ in passages)
+        groups = batches([len(p.ids) for p in passages], engine.batch_tokens, pads=engine.pads)
+        # All are started first, so that a GPU works while the next ones are put together.
+        running = [(g, engine.start(make_batch([passages[n] for n in g]))) for g in groups]
+        for group, pending in running:
+            attributes, firsts, lasts, scores = pending()
+            passed = np.nonzero(scores > self.threshold)
+            columns = attributes[passed[:2]], firsts[passed], lasts[passed], scores[passed]
+            spans = list(zip(*(column.tolist() for column in columns), strict=True))
+            edges = np.searchsorted(passed[0], np.arange(len(group) + 1)).tolist()
+            failed = np.isnan(scores).any((1, 2)).tolist()
+            for number, (start, stop), is_failed in zip(
+                group, pairwise(edges), failed, strict=True
+            ):
+                results[number] = None if is_failed else spans[start:stop]
+        return results
+
+    def _value(
+        self, passage: Passage, number: int, first: int, last: int, score: float
+    ) -> Value | None:
+        part, window, name = passage.part, passage.window, self.maker.names[number]
+        first, last = window[first - 1], window[last - 1]
+        # A span at a cut edge may be the stump of a value, and the next window sees it whole.
+        if part.start < first == window.start or last + 1 == window.stop < part.stop:
+            return None
+        value, stems = (
+            passage.text.value(name, first, last, score),
+            self.maker.recipe.stems.get(name),
+        )
+        return cut_to_stem(value, stems) if value and stems else value
 
 
 def load(folder: Path, manifest: Manifest, options: LoadOptions) -> SpanExtractor:
     inference, threads, threshold = options
     recipe = Recipe.model_validate(manifest.settings)
     attributes = without(manifest.attributes, recipe.unasked)
-    device = "cpu" if inference.device == "auto" else inference.device
+    device = usable_device(inference.device)
     tuned = inference.precision == "auto"
     if device == "cpu" and tuned:
         engine = onnx_engine(folder, threads)
@@ -89,21 +138,14 @@ def load(folder: Path, manifest: Manifest, options: LoadOptions) -> SpanExtracto
     return SpanExtractor(maker, engine, threshold, manifest.model_version)
 
 
-def equal_length_batches(passages: Sequence[Passage], tokens: int) -> Iterator[list[Passage]]:
-    """With no padding, no arithmetic is wasted and no passage is touched by its neighbours."""
-
-    def length(passage: Passage) -> int:
-        return len(passage.ids)
-
-    for size, group in groupby(sorted(passages, key=length), key=length):
-        alike, rows = list(group), max(1, tokens // size)
-        yield from (alike[start : start + rows] for start in range(0, len(alike), rows))
-
-
-def _span_value(passage: Passage, name: str, first: int, last: int, score: float) -> Value | None:
-    window = passage.window
-    first, last = window[first - 1], window[last - 1]
-    # A span at a cut edge may be the stump of a value, and the next window sees it whole.
-    if 0 < first == window.start or last + 1 == window.stop < len(passage.text.tokens):
-        return None
-    return passage.text.value(name, first, last, score)
+def batches(lengths: Sequence[int], tokens: int, *, pads: bool) -> Iterator[list[int]]:
+    """Passages' numbers. With no padding, no arithmetic is wasted, but batches are small."""
+    batch: list[int] = []
+    for number in sorted(range(len(lengths)), key=lengths.__getitem__):
+        size = lengths[number]
+        if batch and (size * (len(batch) + 1) > tokens or not (pads or size == lengths[batch[0]])):
+            yield batch
+            batch = []
+        batch.append(number)
+    if batch:
+        yield batch

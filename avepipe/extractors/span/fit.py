@@ -12,15 +12,22 @@ from avepipe.core.steps import log, step, with_progress
 from avepipe.extractors.span.examples import Example, make_targets
 from avepipe.extractors.span.loss import total_loss
 from avepipe.extractors.span.network import Network
-from avepipe.extractors.span.passages import make_batch, padded
+from avepipe.extractors.span.passages import make_batch
+from avepipe.extractors.span.torch_engine import on_device
 
 BATCHES_SORTED_TOGETHER = 8
+MOST_LOGGED = 25  # epochs
 
 
 @step("train the span model")
-def fit(network: Network, draw: Callable[[int], Sequence[Example]], rng: random.Random) -> None:
-    """Train in place, on examples drawn anew for each epoch, and on a GPU if there is one."""
-    recipe, device = network.recipe, training_device()
+def fit(
+    network: Network,
+    draw: Callable[[int], Sequence[Example]],
+    rng: random.Random,
+    device: torch.device,
+) -> None:
+    """Train in place, on examples drawn anew for each epoch."""
+    recipe = network.recipe
     if device.type == "cpu":  # there, the fused kernel's backward pass is up to three times slower
         network.reader.encoder.set_attn_implementation("eager")
     optimizer = _optimizer(network.to(device))
@@ -40,14 +47,11 @@ def fit(network: Network, draw: Callable[[int], Sequence[Example]], rng: random.
             _step(optimizer, network, working)
             schedule.step()
             total += loss.item()
-        log.info("%s: loss %.3f", label, total / len(batches))
+        if epoch % -(-recipe.epochs // MOST_LOGGED) == 0:
+            log.info("%s: loss %.3f", label, total / len(batches))
         examples = draw(epoch) if epoch < recipe.epochs else []
     optimizer.zero_grad()
     network.cpu().eval()
-
-
-def training_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 @torch.no_grad()
@@ -95,10 +99,8 @@ def _batches(examples: Sequence[Example], size: int, rng: random.Random) -> Iter
 
 
 def _loss(network: Network, batch: Sequence[Example], device: torch.device) -> torch.Tensor:
-    passages = [example.passage for example in batch]
-    mask = padded([[1] * len(passage.ids) for passage in passages], 0)
-    arrays = (*make_batch(passages), mask, *make_targets(batch))
-    *inputs, answers, weights = (torch.from_numpy(array).to(device) for array in arrays)
+    inputs = on_device(make_batch([example.passage for example in batch]), device)
+    answers, weights = (torch.from_numpy(array).to(device) for array in make_targets(batch))
     return total_loss(network(*inputs), answers, weights)
 
 

@@ -65,7 +65,7 @@ def cut_vocabulary(
     content["normalizer"] = {"type": "Sequence", "normalizers": list(steps)}
     marker = {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "never", "split": True}
     content["pre_tokenizer"] = marker
-    words = sorted({word for p in products for text in read_texts(p) for word in text.words()})
+    words = sorted({word for p in products for text in read_texts(p) for word in text.words})
     encodings = Tokenizer.from_str(json.dumps(content)).encode_batch(words)
     letters = {*"".join(words), "▁"}
     spare = [n for n, (piece, _) in enumerate(pieces) if letters.issuperset(piece)][:SPARE_PIECES]

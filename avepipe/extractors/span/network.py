@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from avepipe.extractors.span.passages import PADDING
-from avepipe.extractors.span.readers import VERIFY_SIZE, OnePassReader, PairReader
+from avepipe.extractors.span.readers import OnePassReader, PairReader
 from avepipe.extractors.span.recipe import Recipe
 
 LENGTH_SIZE = 150
@@ -86,11 +86,11 @@ def pick(states: Tensor, positions: Tensor) -> Tensor:
 class SpanFeatures(nn.Module):
     """Equations 9 and 10, with the layer split by input so that it runs per word, not per span."""
 
-    def __init__(self, size: int, max_words: int) -> None:
+    def __init__(self, size: int, verify_size: int, max_words: int) -> None:
         super().__init__()
-        self.from_first = nn.Linear(size, VERIFY_SIZE, bias=False)
-        self.from_last = nn.Linear(size, VERIFY_SIZE, bias=False)
-        self.from_length = nn.Linear(LENGTH_SIZE, VERIFY_SIZE)
+        self.from_first = nn.Linear(size, verify_size, bias=False)
+        self.from_last = nn.Linear(size, verify_size, bias=False)
+        self.from_length = nn.Linear(LENGTH_SIZE, verify_size)
         self.lengths = nn.Embedding(max_words, LENGTH_SIZE)
         self.dropout = nn.Dropout(0.2)
 
@@ -112,13 +112,15 @@ class Network(nn.Module):
         self.recipe = recipe
         names = len(set(chain(*attributes.values())))
         self.reader = (
-            PairReader(encoder, names)
+            PairReader(encoder, names, recipe.verify_size)
             if recipe.reader == "pair"
-            else OnePassReader(encoder, len(attributes), names)
+            else OnePassReader(encoder, len(attributes), names, recipe.verify_size)
         )
         asked = 1 if recipe.reader == "pair" else max(map(len, attributes.values()))
         self.prunes = asked > MOST_VERIFIED
-        self.features = SpanFeatures(encoder.config.hidden_size, recipe.max_span_words)
+        self.features = SpanFeatures(
+            encoder.config.hidden_size, recipe.verify_size, recipe.max_span_words
+        )
 
     def forward(
         self,
@@ -135,7 +137,8 @@ class Network(nn.Module):
         if self.prunes and not self.training:
             attributes = likeliest(attributes, word_scores(queries[:, :size], states, words))
         asked = nn.functional.embedding(attributes.clamp(min=0), queries)
-        sizes = [size, size, VERIFY_SIZE, queries.shape[-1] - 2 * size - VERIFY_SIZE]
+        sizes = [size, size, self.recipe.verify_size]
+        sizes.append(queries.shape[-1] - sum(sizes))
         for_start, for_end, for_verify, for_inside = asked.split(sizes, dim=-1)
 
         # Equations 3 and 4.
@@ -165,9 +168,15 @@ class Candidates(nn.Module):
         self.network = network
 
     def forward(
-        self, ids: Tensor, marks: Tensor, words: Tensor, category: Tensor, attributes: Tensor
+        self,
+        ids: Tensor,
+        marks: Tensor,
+        words: Tensor,
+        category: Tensor,
+        attributes: Tensor,
+        mask: Tensor | None = None,
     ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        proposal = self.network(ids, marks, words, category, attributes)
+        proposal = self.network(ids, marks, words, category, attributes, mask)
         verified = proposal.attributes + 0  # an output of an ONNX graph cannot be its input
         overflow = 0 * proposal.start[..., :1]  # a NaN must show, and not pass for "no value"
         return verified, proposal.first, proposal.last, proposal.verify_logit.sigmoid() + overflow

@@ -16,7 +16,7 @@ SHAPES = 11  # special tokens, then five letter cases with and without a space b
 MAX_WORD_PIECES = 16
 MAX_QUESTION_PIECES = 48
 PADDING = -1
-REMEMBERED_WORDS = 2**16
+REMEMBERED_WORDS = 2**17
 
 
 class Passage(NamedTuple):
@@ -24,7 +24,8 @@ class Passage(NamedTuple):
 
     product: int
     text: Text
-    window: range  # of the text's tokens
+    part: range  # of the text's tokens: all of them, or a sentence
+    window: range  # within that
     ids: list[int]
     marks: list[int]  # each sub-word's shape (one-pass reader) or segment (pair reader)
     words: list[int]  # where "no value" and then each word of the window are read
@@ -44,7 +45,7 @@ class Batch(NamedTuple):
 
 def make_batch(passages: Sequence[Passage]) -> Batch:
     return Batch(
-        ids=padded([passage.ids for passage in passages], 0),
+        ids=padded([passage.ids for passage in passages], PADDING),
         marks=padded([passage.marks for passage in passages], 0),
         words=padded([passage.words for passage in passages], PADDING),
         category=np.array([passage.category for passage in passages], dtype=np.int64),
@@ -106,16 +107,22 @@ class PassageMaker:
     def _passages_of(
         self, product: int, text: Text, category: int, attributes: list[int]
     ) -> Iterator[Passage]:
-        pieces, shapes = zip(*map(self._pieces, text.words()), strict=True)
-        sizes = list(map(len, pieces))
-        # With this overlap, each span lies clear of the cut edges in one window at least.
-        for window in windows(sizes, self.recipe.window_tokens, self.recipe.max_span_words + 1):
-            first, stop = window.start, window.stop
-            ids, own_shapes = (list(chain(*words[first:stop])) for words in (pieces, shapes))
-            for before, after, marks, asked in self._layouts(own_shapes, attributes):
-                words = [0, *accumulate(sizes[first : stop - 1], initial=len(before))]
-                framed = before + ids + after
-                yield Passage(product, text, window, framed, marks, words, category, asked)
+        pieces, shapes = zip(*map(self._pieces, text.words), strict=True)
+        sizes, skimming = list(map(len, pieces)), self.recipe.skimming
+        is_skimmed = skimming and text.field == "description"
+        for part in skimming.sentences(text) if skimming and is_skimmed else [range(len(sizes))]:
+            # With this overlap, each span lies clear of the cut edges in one window at least.
+            overlap = self.recipe.max_span_words + 1
+            for own in windows(sizes[part.start : part.stop], self.recipe.window_tokens, overlap):
+                window = part[own.start : own.stop]
+                first, stop = window.start, window.stop
+                ids, own_shapes = list(chain(*pieces[first:stop])), list(chain(*shapes[first:stop]))
+                for before, after, marks, asked in self._layouts(own_shapes, attributes):
+                    words = [0, *accumulate(sizes[first : stop - 1], initial=len(before))]
+                    framed = before + ids + after
+                    yield Passage(
+                        product, text, part, window, framed, marks, words, category, asked
+                    )
 
     def _layouts(
         self, shapes: list[int], attributes: list[int]

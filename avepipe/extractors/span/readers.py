@@ -9,18 +9,17 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
+from avepipe.extractors.span.convolutions import Convolutions
 from avepipe.extractors.span.passages import SHAPES
-
-VERIFY_SIZE = 256
 
 
 class PairReader(nn.Module):
     """The paper's: the attribute is in the encoder's input, so one query serves them all."""
 
-    def __init__(self, encoder: PreTrainedModel, attributes: int) -> None:
+    def __init__(self, encoder: PreTrainedModel, attributes: int, verify_size: int) -> None:
         super().__init__()
         self.encoder, self.attributes = encoder, attributes
-        self.query = nn.Parameter(0.02 * torch.randn(2 * encoder.config.hidden_size + VERIFY_SIZE))
+        self.query = nn.Parameter(0.02 * torch.randn(2 * encoder.config.hidden_size + verify_size))
 
     def forward(
         self, ids: Tensor, marks: Tensor, category: Tensor, mask: Tensor | None
@@ -34,17 +33,20 @@ class PairReader(nn.Module):
 class OnePassReader(nn.Module):
     """The text is encoded once, and each attribute has a query made from its name."""
 
-    def __init__(self, encoder: PreTrainedModel, categories: int, attributes: int) -> None:
+    def __init__(
+        self, encoder: PreTrainedModel, categories: int, attributes: int, verify_size: int
+    ) -> None:
         super().__init__()
         self.encoder = encoder
         size = encoder.config.hidden_size
-        # A few thousand titles touch too little of the vocabulary to improve it.
-        vocabulary = next(encoder.get_input_embeddings().parameters()).requires_grad_(False)
+        # A few thousand titles touch too little of the vocabulary to improve a transformer's.
+        vocabulary = next(encoder.get_input_embeddings().parameters())
+        vocabulary.requires_grad_(isinstance(encoder, Convolutions))
         embedding_size = vocabulary.shape[1]
         self.shapes = nn.Parameter(torch.zeros(SHAPES, embedding_size))
         self.categories = nn.Parameter(torch.zeros(categories, embedding_size))
         self.names = nn.Parameter(torch.zeros(attributes, size))  # training starts it from names
-        self.to_query = nn.Linear(size, 3 * size + VERIFY_SIZE)
+        self.to_query = nn.Linear(size, 3 * size + verify_size)
 
     def forward(
         self, ids: Tensor, marks: Tensor, category: Tensor, mask: Tensor | None

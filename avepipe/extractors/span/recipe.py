@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from avepipe.config import Training
+from avepipe.extractors.span.skimming import Skimming
 from avepipe.extractors.span.stems import Stems
 
 LEAST_EPOCHS = 3
@@ -15,6 +16,8 @@ class Recipe(BaseModel):
     encoder: str
     layers: int | None = None  # how many of the encoder's are kept
     inner_size: int | None = None  # the same for the units of each feed-forward block
+    convolutions: int | None = None  # their width, if they take the place of its layers
+    verify_size: int = 256
     epochs: int
     max_tokens: int | None = None  # over all epochs: a large training set needs fewer passes
     batch_size: int
@@ -27,7 +30,9 @@ class Recipe(BaseModel):
     swap_share: float
     mask_share: float
     taught_passes: int = 2  # over the products that a teacher labelled
+    taught_products: int = 20_000  # unless `max_products` is given
     threshold: float = 0.5
+    skimming: Skimming | None = None  # with it, a description is read sentence by sentence
     descriptions: dict[str, str] = {}
     stems: Stems = {}
     unasked: list[str] = []  # the model's attributes that only lists and the chooser find
@@ -67,6 +72,23 @@ PRESETS = {
             "batch_size": 32,
             "learning_rate": 6e-4,
             "taught_passes": 6,
+        }
+    ),
+    "tiny": _FAST.model_copy(
+        update={
+            "convolutions": 192,
+            "layers": 4,
+            "verify_size": 64,
+            "top_k": 2,
+            "max_span_words": 12,
+            "epochs": 100,
+            "max_tokens": 3_500_000,
+            "batch_size": 64,
+            "learning_rate": 3e-3,
+            "head_learning_rate": 3e-3,
+            "layer_decay": 1.0,
+            "taught_passes": 8,
+            "taught_products": 100_000,
         }
     ),
     "accurate": _FAST.model_copy(

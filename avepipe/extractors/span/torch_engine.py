@@ -10,12 +10,12 @@ from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from transformers import AutoConfig, AutoModel
 
-from avepipe.errors import InputError
 from avepipe.extractors.span.engines import ENCODER_FILE, WEIGHTS_FILE, Engine, Pending
 from avepipe.extractors.span.network import Candidates, Network
-from avepipe.extractors.span.passages import Batch
+from avepipe.extractors.span.passages import PADDING, Batch
 from avepipe.extractors.span.recipe import Recipe
 
+GPU_TOKENS = 65_536
 Forward = Callable[[Batch], Sequence[Tensor]]
 # Not cuDNN's, which builds a plan for each shape: here nearly every batch has its own.
 ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
@@ -30,24 +30,31 @@ def load_network(folder: Path, recipe: Recipe, attributes: Mapping[str, Sequence
 
 
 def torch_engine(network: Network, device: str, *, half: bool, threads: int | None) -> Engine:
-    if device != "cpu" and (torch.device(device).index or 0) >= torch.cuda.device_count():
-        raise InputError(f"torch finds no GPU at {device}. Check its driver, or pass --device cpu.")
     if threads:
         torch.set_num_threads(threads)
-    candidates = Candidates(network).to(device, torch.float16 if half else torch.float32)
+    candidates = Candidates(network).to(device)
+    for weight in (
+        candidates.parameters() if half else ()
+    ):  # buffers, such as frequencies, stay exact
+        weight.data = weight.data.half()
 
     @_within_memory
     @torch.inference_mode()
     def run(batch: Batch) -> Sequence[Tensor]:
-        inputs = (torch.from_numpy(array).to(device, non_blocking=True) for array in batch)
         with sdpa_kernel(ATTENTION):
-            return tuple(candidates(*inputs))
+            return tuple(candidates(*on_device(batch, device)))
 
     def start(batch: Batch) -> Pending:
         outputs = run(batch)  # on a GPU this only queues the work, and the copy back waits for it
         return lambda: [output.cpu().numpy() for output in outputs]
 
-    return Engine(start, batch_tokens=2_048 if device == "cpu" else 65_536)
+    return Engine(start, 2_048) if device == "cpu" else Engine(start, GPU_TOKENS, pads=True)
+
+
+def on_device(batch: Batch, device: str | torch.device) -> list[Tensor]:
+    """The network's inputs, with a mask if there is padding."""
+    ids, *rest = (torch.from_numpy(array).to(device, non_blocking=True) for array in batch)
+    return [ids.clamp(min=0), *rest, *([ids != PADDING] if batch.ids.min() < 0 else [])]
 
 
 def _within_memory(run: Forward) -> Forward:

@@ -12,8 +12,10 @@ from tokenizers import Tokenizer
 
 from avepipe.config import Training
 from avepipe.core.labels import Labelled
+from avepipe.extractors.devices import usable_device
 from avepipe.extractors.encoders import load_encoder
 from avepipe.extractors.span import engines
+from avepipe.extractors.span.convolutions import convolutions_over
 from avepipe.extractors.span.examples import Example, make_examples, masked
 from avepipe.extractors.span.export import export_int8
 from avepipe.extractors.span.extractor import SpanExtractor
@@ -23,6 +25,7 @@ from avepipe.extractors.span.network import Network
 from avepipe.extractors.span.passages import MAX_QUESTION_PIECES, Passage, PassageMaker
 from avepipe.extractors.span.readers import OnePassReader
 from avepipe.extractors.span.recipe import Recipe, recipe_for
+from avepipe.extractors.span.skimming import learn_skimming
 from avepipe.extractors.span.stems import learn_stems, with_whole_words
 from avepipe.extractors.span.swaps import swap_values
 from avepipe.extractors.span.thinning import keep_busiest_units, keep_lower_layers
@@ -36,6 +39,7 @@ class Student(NamedTuple):
     maker: PassageMaker
     network: Network
     learnt: Sequence[Labelled]
+    device: str
 
 
 def new_student(
@@ -47,28 +51,31 @@ def new_student(
     torch.manual_seed(training.seed)
     recipe = recipe_for(training)
     recipe.stems, recipe.descriptions = learn_stems(learnt), descriptions
-    return Student(*untrained(recipe, attributes, learnt), learnt)
+    if recipe.reader == "one-pass":
+        recipe.skimming = learn_skimming(learnt)
+    device = usable_device(training.device)
+    return Student(*untrained(recipe, attributes, learnt), learnt, device)
 
 
 def train_student(
     student: Student, taught: Sequence[Labelled], folder: Path, seed: int, *, partial: bool
 ) -> SpanExtractor:
     """`taught` rows have a teacher's answers for labels. Returns the int8 graph, as it will run."""
-    maker, network, learnt = student
+    maker, network, learnt, device = student
     recipe, rng = network.recipe, random.Random(seed)
     learnt, taught = (with_whole_words(rows, recipe.stems) for rows in (learnt, taught))
     plain = [example.passage for example in make_examples(learnt, maker, rng, partial=partial)]
     recipe.epochs = recipe.epochs_for(sum(len(passage.ids) for passage in plain))
-    lessons = [row for _ in range(recipe.taught_passes) for row in rng.sample(taught, len(taught))]
+    once = make_examples(taught, maker, rng, partial=False)
+    lessons = [each for _ in range(recipe.taught_passes) for each in rng.sample(once, len(once))]
 
     def draw(epoch: int) -> list[Example]:
         swapped = swap_values(learnt, recipe.swap_share, rng)
         start, stop = (len(lessons) * n // recipe.epochs for n in (epoch, epoch + 1))
         examples = make_examples(swapped, maker, rng, partial=partial)
-        examples += make_examples(lessons[start:stop], maker, rng, partial=False)
-        return masked(examples, maker, rng)
+        return masked(examples + lessons[start:stop], maker, rng)
 
-    fit(network, draw, rng)
+    fit(network, draw, rng, torch.device(device))
     _save(network, maker, rng.choices(plain, k=SAMPLE_SIZE), folder)
 
     return SpanExtractor(maker, engines.onnx_engine(folder, None), recipe.threshold)
@@ -79,10 +86,13 @@ def untrained(
 ) -> tuple[PassageMaker, Network]:
     tokenizer, encoder = load_encoder(recipe.encoder)
     tokenizer = cut_vocabulary(tokenizer, encoder, [row.product for row in rows])
-    room = encoder.config.max_position_embeddings - MAX_QUESTION_PIECES - 8  # special tokens
-    recipe.window_tokens = min(recipe.window_tokens, room)
+    if recipe.convolutions:
+        encoder = convolutions_over(encoder, recipe.convolutions, recipe.layers or 4)
+    else:
+        room = encoder.config.max_position_embeddings - MAX_QUESTION_PIECES - 8  # special tokens
+        recipe.window_tokens = min(recipe.window_tokens, room)
     maker = PassageMaker(tokenizer, recipe, attributes)
-    if recipe.layers:
+    if recipe.layers and not recipe.convolutions:
         keep_lower_layers(encoder, recipe.layers)
     if recipe.inner_size:
         products = [row.product for row in random.Random(0).choices(rows, k=SAMPLE_SIZE)]

@@ -10,7 +10,7 @@ from avepipe.core.names import name_key
 from avepipe.core.products import MAX_LENGTHS
 from avepipe.io.exports import SEPARATOR
 from avepipe.spark.catalog.seller_attributes import seller_attributes
-from avepipe.spark.columns import first_that_applies, is_empty, stripped
+from avepipe.spark.columns import as_utf8, first_that_applies, is_empty, is_utf8, stripped
 
 REQUIRED = ("product_id", "title", "category")
 ROUNDED_ID = r"^\d([.,]\d+)?E\+\d\d$"  # what a spreadsheet makes of a long number: 8.1E+12
@@ -24,10 +24,10 @@ AHEAD = "INTERVAL 15 HOURS"  # a time that names no zone may be that far ahead o
 def parse_cells(texts: DataFrame, layout: Layout) -> DataFrame:
     names = [name for name in texts.columns if name in get_args(CatalogColumn)]
     entries = [F.col("entries")] if "entries" in texts.columns else []
-    is_utf8 = F.is_valid_utf8(F.concat_ws(" ", *names))
+    is_sound = is_utf8(F.concat_ws(" ", *names))
     texts = texts.withColumns(
-        {name: F.when(~is_empty(F.col(name)), F.make_valid_utf8(name)) for name in names}
-        | {"reason": F.coalesce("reason", F.when(~is_utf8, "not UTF-8"))}
+        {name: F.when(~is_empty(F.col(name)), as_utf8(F.col(name))) for name in names}
+        | {"reason": F.coalesce("reason", F.when(~is_sound, "not UTF-8"))}
     )
     given = stripped(F.col("category")) if "category" in names else F.lit(None).cast("string")
     default = layout.default_category and layout.default_category.strip()
@@ -78,7 +78,7 @@ def unless_future(time: Column, now: Column) -> Column:
 
 
 def _time(text: Column, date_format: str | None) -> Column:
-    days = F.replace(text, F.lit(","), F.lit(".")).try_cast("double") - SERIAL_OF_1970
+    days = F.replace(text, F.lit(","), F.lit(".")).cast("double") - SERIAL_OF_1970
     serial = F.when(text.rlike(SERIAL_DATE), F.timestamp_seconds(F.round(days * 86_400)))
     formatted = [F.try_to_timestamp(text, F.lit(date_format))] if date_format else []
     return F.coalesce(*formatted, serial, F.try_to_timestamp(text))

@@ -5,7 +5,7 @@ from pyspark.sql import functions as F
 
 from avepipe.errors import InputError
 from avepipe.spark.catalog.source_rows import about, file_name
-from avepipe.spark.columns import stripped
+from avepipe.spark.columns import is_utf8, stripped
 from avepipe.spark.storage import Location
 
 MAX_KEYS = 1_000
@@ -31,7 +31,7 @@ def json_frame(reader: DataFrameReader, location: Location, *, is_whole: bool) -
             f"{location} is not a catalog in JSON. Save it as UTF-8, with one object a line or as "
             f"one whole array of objects, and with {MAX_KEYS:,} distinct keys at most."
         )
-    reason = F.when(~F.is_valid_utf8(text), "not UTF-8").when(F.isnull("_fields"), MALFORMED)
+    reason = F.when(~is_utf8(text), "not UTF-8").when(F.isnull("_fields"), MALFORMED)
     names = F.concat(F.map_keys("_fields"), F.lit(partitions).cast("array<string>"))
     given = F.lit(None) if is_whole else F.transform(names, lambda name: F.lower(stripped(name)))
     place = {"file": file_name(F.col("_file")), "line": F.col("_line")}

@@ -15,7 +15,7 @@ def with_inherited(catalog: DataFrame, parents: DataFrame, default: str | None) 
         *(F.max(name).alias(f"parents_{name}") for name in names)
     )
     own = {name: F.col(name) for name in names}
-    own["category"] = F.when(~F.col("category").eqNullSafe(default), F.col("category"))
+    own["category"] = F.when(~F.col("category").eqNullSafe(F.lit(default)), F.col("category"))
     cells = {name: F.coalesce(own[name], f"parents_{name}", name) for name in names}
     is_mended = (F.col("reason") == "no category") & F.isnotnull("parents_category")
     cells["reason"] = F.when(is_mended, None).otherwise(F.col("reason"))

@@ -20,9 +20,8 @@ from avepipe.spark.catalog.parents import with_inherited
 from avepipe.spark.catalog.seller_attributes import column_entry
 from avepipe.spark.catalog.source_rows import ABOUT
 from avepipe.spark.catalog.sources import read_source
-from avepipe.spark.columns import ISO_TIME
+from avepipe.spark.columns import ISO_TIME, as_utf8
 from avepipe.spark.jvm import SPARK_ERRORS
-from avepipe.spark.storage import Location
 
 LEAST_NANOSECONDS = 10**17  # since 1970, in 1973; a smaller number is in some other unit
 NESTED = (T.ArrayType, T.MapType, T.StructType)
@@ -42,7 +41,7 @@ def read_catalog(
     ours = {name: layout.columns.get(name, name) for name in get_args(CatalogColumn)}
     wanted = [*filter(None, ours.values()), *layout.attribute_columns.values()]
     made = [OURS + name for name in dict.fromkeys([*ours, *MADE]) if name not in layout.columns]
-    source = read_source(Location.of(spark, path), layout, wanted + made, snapshot=snapshot)
+    source = read_source(spark, str(path), layout, wanted + made, snapshot=snapshot)
     if source.columns == [ABOUT]:  # an empty JSON file: no rows, and so no keys
         source = source.select(
             *(F.lit("").alias(name) for name in wanted if name != "parent_id"), ABOUT
@@ -84,7 +83,7 @@ def read_catalog(
     raw = F.to_json(F.struct(*(F.col(f"c{place}").alias(name) for name, place in shown.items())))
     # The cells of a row that does not parse may be any column's, so none of them is kept.
     is_parsed = ~F.col(f"{ABOUT}.reason").isin(TOO_WIDE, MALFORMED) | F.isnull(f"{ABOUT}.reason")
-    cells |= {"lacks": lacked(fields), "raw": F.when(is_parsed, F.make_valid_utf8(raw))}
+    cells |= {"lacks": lacked(fields), "raw": F.when(is_parsed, as_utf8(raw))}
     told = (f"{ABOUT}.{name}" for name in ("file", "line", "reason"))
     catalog = parse_cells(source.select(*(c.alias(n) for n, c in cells.items()), *told), layout)
     return with_inherited(catalog, catalog.where(F.isnull("reason")), layout.default_category)
@@ -95,7 +94,8 @@ def _json_id(cell: Column, key: str) -> Column:
     snapshot then counts as present."""
     text, start = F.col(f"{ABOUT}.text"), rf'(?i)"\Q{key}\E"\s*:\s*'
     is_float = cell.rlike(r"^\d+(\.\d+)?([eE]\+?\d+)?$") & ~cell.rlike(r"^\d+$")
-    number = cell.try_cast("decimal(38,10)")
+    number = F.when(cell.cast("double") < 1e27, cell.cast("decimal(38,10)"))
+    number = F.when(is_float, number)
     whole = F.when(number < 2**53, number.cast("long").cast("string"))
     salvaged = F.nullif(F.regexp_extract(text, start + r'"?((?<=")[^"]+|\d+)', 1), F.lit(""))
     return (

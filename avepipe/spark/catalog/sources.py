@@ -1,37 +1,49 @@
 """Catalog files of each format, as a DataFrame with the file's own column names."""
 
+import re
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote
 
-from pyspark.sql import DataFrame, DataFrameReader
+from pyspark.sql import DataFrame, DataFrameReader, SparkSession
 from pyspark.sql import functions as F
 
 from avepipe.config import Layout
-from avepipe.errors import InputError
+from avepipe.errors import InputError, without_passwords
 from avepipe.io.sheets import Sheet, is_sheet
 from avepipe.io.shops.formats import read_catalog_sheet
 from avepipe.spark.catalog.json_source import json_frame
 from avepipe.spark.catalog.sheet_source import parquet_sheet, sheet_frame
 from avepipe.spark.catalog.source_rows import about, about_last, file_name
 from avepipe.spark.columns import stacked
-from avepipe.spark.jvm import SPARK_ERRORS, refuses_parquet_type, unreadable_as_input_error
+from avepipe.spark.jvm import (
+    SPARK_ERRORS,
+    cause,
+    is_connect,
+    refuses_parquet_type,
+    unreadable_as_input_error,
+)
 from avepipe.spark.session import NANOSECONDS, spark_setting
-from avepipe.spark.storage import Location, check_no_colon
+from avepipe.spark.storage import Location, as_literal, check_no_colon
 
 FORMATS = {".parquet": "parquet", ".pq": "parquet", "": "parquet"}
 FORMATS |= dict.fromkeys([".jsonl", ".ndjson", ".json"], "text") | {".xml": "sheet"}
+TABLE = "table:"
 INFER_PARTITION_TYPES = "spark.sql.sources.partitionColumnTypeInference.enabled"
 
 
 def read_source(
-    location: Location,
+    spark: SparkSession,
+    path: str,
     layout: Layout | None = None,
     wanted: Collection[str] = (),
     *,
     snapshot: bool = False,
 ) -> DataFrame:
     """The last column is `source_rows.about`. A spreadsheet's header is known by the `wanted`."""
+    if path.startswith(TABLE) or is_connect(spark):
+        return _by_name(spark, path).select("*", about(file=F.lit(without_passwords(path))))
+    location = Location.of(spark, path)
     if not location.exists():
         raise InputError(f"No catalog at {location}. Check the path.")
     reader = location.spark.read
@@ -63,6 +75,34 @@ def read_source(
     if is_partitioned:
         raise InputError(f"{location} has a column type that Spark refuses. Export it as text.")
     return _stacked(paths, lambda path: parquet_sheet(path, wanted), wanted)
+
+
+def _by_name(spark: SparkSession, path: str) -> DataFrame:
+    """What Spark can read with no look at the files, which Connect does not allow."""
+    if path.startswith(TABLE):
+        readers = [lambda: spark.table(path.removeprefix(TABLE))]
+    elif (
+        is_sheet(path)
+        or FORMATS.get(PurePosixPath(path.removesuffix(".gz")).suffix, "parquet") != "parquet"
+    ):
+        raise InputError("On Spark Connect, a catalog must be a table, Parquet or Delta.")
+    else:
+        literal = as_literal(path)
+        readers = [
+            lambda: spark.read.load(path, "delta"),
+            lambda: spark.read.parquet(literal, mergeSchema=True),
+        ]
+    for read in readers:
+        try:
+            if (frame := read()).columns:
+                return frame
+        except SPARK_ERRORS as error:
+            why = cause(error)
+            if "delta" in why.lower() and not re.search(
+                "not a Delta table|DATA_SOURCE_NOT|format", why
+            ):
+                break  # its files must not be read as plain Parquet, old ones and all
+    raise InputError(f"Cannot read the catalog {path}: {why}.")
 
 
 def _parquet(reader: DataFrameReader, location: Location) -> DataFrame | None:

@@ -1,0 +1,76 @@
+"""URIs for the commands that work on the driver's disk. Spark starts only if one is given."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
+
+from avepipe.config import Spark
+from avepipe.errors import GateError, InputError, without_passwords
+from avepipe.io.files import RECEIPT, replacing_file
+
+if TYPE_CHECKING:
+    from avepipe.spark.storage import Location
+
+
+@dataclass
+class Summary:
+    """For a scheduler that cannot see the exit status. A killed run leaves `running`."""
+
+    command: str
+    out: str | None
+    spark: Spark | None = None
+
+    def write(
+        self,
+        status: str,
+        exit_status: int | None,
+        run: BaseModel | None = None,
+        error: str | None = None,
+    ) -> None:
+        if not self.out:
+            return
+        outcome = {"command": self.command, "status": status, "exit_status": exit_status}
+        text = json.dumps(outcome | {"error": error, "run": run and run.model_dump(mode="json")})
+        if "://" in self.out:
+            from avepipe.spark.storage import saving_file
+
+            saving = saving_file(_location(self.out, self.spark).spark, self.out)
+        else:
+            saving = replacing_file(self.out)
+        with saving as path:
+            path.write_text(text)
+
+    def write_failure(self, error: Exception) -> None:
+        status, code = ("stopped", 3) if isinstance(error, GateError) else ("failed", 1)
+        code += isinstance(error, InputError)
+        with suppress(InputError):  # the first error is the one to show
+            self.write(status, code, getattr(error, "run", None), without_passwords(str(error)))
+
+
+def fetched(path: str, settings: Spark) -> str:
+    return str(_location(path, settings).on_local_disk()) if "://" in path else path
+
+
+@contextmanager
+def model_folder(out: str, settings: Spark) -> Iterator[str | Path]:
+    """Yield where `train` should write, so that its model ends up at `out`."""
+    if "://" not in out:
+        yield out
+        return
+    from avepipe.spark.storage import saving_folder
+
+    with saving_folder(_location(out, settings), "train") as folder:
+        yield folder
+        (folder / RECEIPT).unlink()  # the copy gets its own
+
+
+def _location(uri: str, settings: Spark | None) -> "Location":
+    from avepipe.spark.session import spark_session
+    from avepipe.spark.storage import Location
+
+    return Location.of(spark_session(settings), uri)

@@ -1,0 +1,82 @@
+"""Which sentences of a description are worth the network's time, going by their words."""
+
+import math
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+from pydantic import BaseModel
+
+from avepipe.core.labels import Labelled
+from avepipe.core.products import Text, read_texts
+from avepipe.core.tokens import find_spans
+
+LEAST_HOLDING = 30  # sentences with a value, or else too little is known to skip any
+MISSED = 0.02  # the share of those that may be skipped
+_BREAK = re.compile(r"[\n•]|(?:<|&lt;)/?(?:p|li|br|div|tr|h\d)\b", re.IGNORECASE)
+
+
+class Skimming(BaseModel):
+    weights: dict[str, float] = {}
+    least: float = 0.0
+
+    def sentences(self, text: Text) -> Iterator[range]:
+        for own in sentences(text):
+            cues = _cues(text, own) if self.weights else ()
+            if not self.weights or math.fsum(self.weights.get(c, 0) for c in cues) >= self.least:
+                yield own
+
+
+def sentences(text: Text) -> Iterator[range]:
+    """Ranges of tokens. A full stop after a short word, as in `oz.`, ends none."""
+    words, ends = text.words, text.ends
+    starts = {bisect_right(ends, match.start()) for match in _BREAK.finditer(text.given)}
+    starts |= {
+        place + 1
+        for place, word in enumerate(words[1:-1], start=1)
+        if word in ".!?" and len(words[place - 1]) > 5 and words[place + 1][1:2].isupper()
+    }
+    return (range(*pair) for pair in pairwise(sorted({0, *starts, len(words)})))
+
+
+def learn_skimming(labels: Sequence[Labelled]) -> Skimming:
+    """A sentence counts if it holds a value that the title lacks."""
+    from sklearn.feature_extraction import DictVectorizer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import cross_val_predict
+
+    cases = dict(case for row in labels if row.product.description for case in _cases(row))
+    holds = np.array(list(cases.values()), bool)
+    if min(holds.sum(), (~holds).sum()) < LEAST_HOLDING:
+        return Skimming()
+    encoder, model = DictVectorizer(), LogisticRegression(C=0.3, fit_intercept=False)
+    features = encoder.fit_transform(dict.fromkeys(("", *cues), 1) for cues in cases)
+    odds = cross_val_predict(model, features, holds, method="decision_function")
+    weights = dict(
+        zip(
+            encoder.feature_names_,
+            model.fit(features, holds).coef_[0].round(3).tolist(),
+            strict=True,
+        )
+    )
+    least = float(np.quantile(odds[holds], MISSED)) - weights.pop("")
+    return Skimming(weights={cue: w for cue, w in weights.items() if abs(w) > 0.01}, least=least)
+
+
+def _cases(row: Labelled) -> Iterator[tuple[frozenset[str], bool]]:
+    *titles, text = read_texts(row.product)
+    firsts = [
+        first
+        for values in row.attributes.values()
+        for value in values
+        if not any(find_spans(title.tokens, value) for title in titles)
+        for first, _ in find_spans(text.tokens, value)
+    ]
+    return ((_cues(text, own), any(first in own for first in firsts)) for own in sentences(text))
+
+
+def _cues(text: Text, sentence: range) -> frozenset[str]:
+    words = " ".join(text.words[sentence.start : sentence.stop])
+    return frozenset(re.sub(r"\d+", "0", words.lower()).split())
