@@ -42,7 +42,8 @@ def main(args: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
-    log.handlers, log.propagate = [handler], False
+    log.addHandler(handler)
+    log.propagate = False
     log.setLevel(logging.INFO)
     try:
         app(args, prog_name="avepipe")
@@ -56,6 +57,9 @@ def main(args: Sequence[str] | None = None) -> None:
         if not is_disk_full(error):
             raise
         sys.exit(f"Error: {DISK_FULL}")
+    finally:
+        log.removeHandler(handler)
+        log.propagate = True
 
 
 def job() -> None:

@@ -112,7 +112,11 @@ class Location:
         """Write a file that is never seen half written."""
         draft = self.parent / f".{self.name}.draft"
         draft.write_text(text)
-        if self.local or not self.exists():
+        if (file := self.local) and draft.local:  # with Hive's jars, Hadoop renames over no file
+            for each in (file, draft.local):
+                each.with_name(f".{each.name}.crc").unlink(missing_ok=True)
+            draft.local.replace(file)
+        elif not self.exists():
             draft.rename(self)
         else:  # other stores cannot rename over a file, but replace one whole
             self.write_text(text)

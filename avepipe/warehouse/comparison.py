@@ -66,7 +66,7 @@ def agreements(draft: Trial, old: Cleaning, new: Cleaning) -> tuple[list[Agreeme
     results = []
     for model, tables, settings in (("old", before, old), ("new", draft, new)):
         bare = _sampled(draft, tables.preview(PRODUCTS)).withColumn(
-            "attributes", F.map_filter("attributes", lambda *_: F.lit(False))
+            "attributes", F.map_filter("attributes", lambda name, values: F.lit(False))
         )
         rows = decide(tables, bare, settings, draft.read(CORRECTIONS).limit(0)).collect()
         found = {(r.product_id, name_key(r.attribute)): r.published + r.normalized for r in rows}

@@ -68,7 +68,7 @@ avepipe.load_model({str(model)!r}).extract([avepipe.Product("Shoes", {BLEND!r})]
 print(sorted({{"sklearn", "torch"}} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
-    assert {file.suffix for file in model.iterdir()} == {".json", ".onnx", ".safetensors"}
+    assert {file.suffix for file in model.iterdir()} == {".bin", ".json", ".onnx", ".safetensors"}
 
 
 def test_a_closed_list_publishes_its_own_spelling_and_sends_the_rest_to_review():
