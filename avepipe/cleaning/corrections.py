@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from avepipe.cleaning.precedence import SPOT_CHECK
+from avepipe.cleaning.precedence import SPOT_CHECK, UNLISTED
 from avepipe.core.answers import plain
 from avepipe.core.products import SELLER
 from avepipe.io.exports import SEPARATOR, join_cell, split_cell
@@ -17,6 +17,7 @@ class Standing(NamedTuple):
     values: list[str]
     suggested: list[str]
     review: str | None
+    is_multiple: bool = False
 
 
 class Stale(Exception):
@@ -39,13 +40,15 @@ def corrected_values(row: ReviewRow, title: str | None, standing: Standing | Non
     is_sellers = standing and standing.source == SELLER and "current_value" in row.seen
     if is_sellers and row.seen.get("reason") and shown != plain(SEPARATOR.join(current)):
         raise Stale("the seller's value has changed")
+    # An unlisted value is asked about by itself, so the answer leaves listed ones as they are.
+    kept = current if standing and standing.review == UNLISTED and standing.is_multiple else []
     if row.correction:
-        return split_cell(row.correction)
+        return list(dict.fromkeys(kept + split_cell(row.correction)))
     if standing and standing.review and not suggestion and not differs("suggestion", ""):
         return [] if row.decision == "accept" else current  # the model now finds nothing
     if not standing or not suggestion or differs("suggestion", suggestion):
         raise Stale("the model has no such suggestion; put your value under correction")
     if row.decision == "accept":
-        return standing.suggested
+        return kept + standing.suggested
     wrong = standing.suggested if row.seen.get("reason") == SPOT_CHECK else [suggestion]
     return [value for value in current if value not in wrong]

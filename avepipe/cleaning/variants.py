@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from avepipe.cleaning.precedence import Decision
+from avepipe.cleaning.precedence import WORTH_A_LOOK, Decision
 from avepipe.core.answers import value_key
 from avepipe.core.names import name_key
 from avepipe.core.products import MODEL, PERSON, SELLER
@@ -16,7 +16,7 @@ Members = Mapping[str, Decision]  # of one attribute, by product
 
 
 def within_family(
-    parent: str, decisions: Mapping[str, Sequence[Decision]]
+    family: str, parent: str | None, decisions: Mapping[str, Sequence[Decision]]
 ) -> dict[str, list[Decision]]:
     """Values pass only from the parent down, so that no variant's reaches its siblings."""
     by_attribute: dict[str, dict[str, Decision]] = defaultdict(dict)
@@ -27,25 +27,31 @@ def within_family(
     for name, members in sorted(by_attribute.items()):
         is_shared = not _varies(name, parent, members)
         for product in decisions:
-            own, parents = members.get(product), members.get(parent)
+            own, parents = members.get(product), members.get(parent or "")
             if is_shared:
-                own = _asked_once(_inherited(own, parents) if product != parent else own, parent)
+                own = _asked_once(_inherited(own, parents) if product != parent else own, family)
             elif product == parent and own and own.source not in (SELLER, PERSON):
                 own = None  # no one value is the whole family's
             results[product] += [own] if own else []
     return results
 
 
-def _varies(name: str, parent: str, members: Members) -> bool:
+def _varies(name: str, parent: str | None, members: Members) -> bool:
     def said(decision: Decision) -> frozenset[str]:
-        stated = (each.value for each in decision.suggested if each.source == MODEL)
+        stated = (
+            s.value
+            for s in decision.suggested
+            if s.source == MODEL and (s.confidence or 0) >= WORTH_A_LOOK
+        )
         return frozenset(map(value_key, decision.values or stated))
 
     # A person's word on one variant takes nothing from the others.
     own = [each for product, each in members.items() if product != parent and each.source != PERSON]
-    parents = said(members[parent]) if parent in members else frozenset()
-    is_chosen = _CHOSEN.search(name) or any(d.source == SELLER and said(d) < parents for d in own)
-    return len(set(filter(None, map(said, own)))) > 1 or bool(is_chosen and len(parents) > 1)
+    parents = said(members[parent]) if parent and parent in members else frozenset()
+    distinct = set(filter(None, map(said, own)))
+    if _CHOSEN.search(name) or any(d.source == SELLER and said(d) != parents for d in own):
+        return len(parents) > 1 or len(distinct | ({parents} if parents else set())) > 1
+    return len(distinct) > 1
 
 
 def _inherited(own: Decision | None, parents: Decision | None) -> Decision | None:
@@ -56,5 +62,5 @@ def _inherited(own: Decision | None, parents: Decision | None) -> Decision | Non
     return parents._replace(suggested=parents.filled, review=None, is_inherited=True)
 
 
-def _asked_once(decision: Decision | None, parent: str) -> Decision | None:
-    return decision and decision._replace(family=parent)
+def _asked_once(decision: Decision | None, family: str) -> Decision | None:
+    return decision and decision._replace(family=family)

@@ -24,7 +24,8 @@ def load_config(path: str | Path | None = None, **flags: Any) -> Config:
         return Config.model_validate(_overlay(settings or {}, flags))
     except ValidationError as error:
         raise InputError(
-            f"Bad settings: {describe_problems(error)}. docs/reference/configuration.md lists them all."
+            f"Bad settings: {describe_problems(error)}. "
+            "docs/reference/configuration.md lists them all."
         ) from None
 
 

@@ -63,7 +63,14 @@ def _corrections(
     decisions = decisions.where(F.isnotnull("is_named") | (F.col("review") == UNLISTED))
     decided = {(row.product_id, name_key(row.attribute)): row for row in decisions.collect()}
     standing = {
-        key: Standing(row.attribute, row.source, row.published, row.suggested, row.review)
+        key: Standing(
+            row.attribute,
+            row.source,
+            row.published,
+            row.suggested,
+            row.review,
+            settings.schema.rule(row.category, row.attribute).multiple,
+        )
         for key, row in decided.items()
     }
     reviewed = _for_all_alike(reviewed, decided)

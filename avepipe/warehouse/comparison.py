@@ -83,11 +83,18 @@ def _unseen_truth(
     draft: Trial, seen: Set[int]
 ) -> Iterator[tuple[tuple[str, str], tuple[str, list[str]]]]:
     given = draft.read(ENRICHED).where(F.col("source").isin(SELLER, PERSON))
-    given = given.join(draft.plan.select("product_id", "title"), "product_id")
+    # A variant's inherited value was trained on under its parent's title.
+    parents = draft.read(PRODUCTS).select(
+        F.col("product_id").alias("parent_id"), F.col("title").alias("above")
+    )
+    titles = draft.plan.join(parents, "parent_id", "left").select(
+        "product_id", F.array_compact(F.array("title", "above")).alias("titles")
+    )
+    given = given.join(titles, "product_id")
     lists = (F.collect_list(name) for name in ("value", "normalized"))
-    rows = given.groupBy("product_id", "attribute_key", "source", "title").agg(*lists).collect()
-    for product_id, name, source, title, values, forms in rows:
-        if seen.isdisjoint(case_hash(title, name, value) for value in values):
+    rows = given.groupBy("product_id", "attribute_key", "source", "titles").agg(*lists).collect()
+    for product_id, name, source, own, values, forms in rows:
+        if seen.isdisjoint(case_hash(title, name, value) for title in own for value in values):
             yield (product_id, name), (source, values + forms)
 
 

@@ -93,7 +93,9 @@ def _family_rows(
     family: str, members: list[dict[str, Any]], policy: Callable[[str | None], Policy]
 ) -> Iterator[tuple[object, ...]]:
     decisions = {p["product_id"]: _decisions(policy(p["model_version"]), p) for p in members}
-    decisions = within_family(family, decisions) if len(members) > 1 else decisions
+    # Google's groups have no parent, though one may be named after its first item.
+    parent = None if members[0]["shop_format"] == "google" else family
+    decisions = within_family(family, parent, decisions) if len(members) > 1 else decisions
     for product in members:
         keys = product["product_id"], product["category"]
         yield from ((*keys, *_cells(each, keys[0])) for each in decisions[keys[0]])
@@ -128,6 +130,7 @@ def _gathered(products: DataFrame, values: DataFrame, corrections: DataFrame) ->
     )
     product = F.struct(
         *("product_id", "category", "model_version", "attributes", "found", "corrections"),
+        "shop_format",
         family_of(),
         F.when(F.isnotnull("corrections"), text).alias("text"),
     )

@@ -9,6 +9,7 @@ from avepipe.core.products import INFERRED, MODEL
 from avepipe.core.steps import step
 from avepipe.warehouse.changes import side_by_side, sorted_by
 from avepipe.warehouse.decisions import decide, whole_families
+from avepipe.warehouse.delta_tables import version
 from avepipe.warehouse.draft import Draft
 from avepipe.warehouse.normalizing import normalized_again
 from avepipe.warehouse.runs import Findings, Run
@@ -50,7 +51,7 @@ def stage_enriched(draft: Draft, cleaning: Cleaning, last: Run | None) -> Findin
         "source",
         F.when(is_filled, F.col("model_version")).alias("model_version"),
     )
-    if last:
+    if is_stored := version(draft.root, ENRICHED) is not None:
         stored = draft.read(ENRICHED).join(changed, "product_id", "left_semi")
         changes = _stage_differences(draft, stored, rows, cleaning.target_precision)
     else:
@@ -61,7 +62,7 @@ def stage_enriched(draft: Draft, cleaning: Cleaning, last: Run | None) -> Findin
         **found,
         **dict(zip(("filled", "inferred"), fills, strict=True)),
         "to_review": counted,
-        "published_values": changes if last else {"gained": gained},
+        "published_values": changes if is_stored else {"gained": gained},
     }
 
 

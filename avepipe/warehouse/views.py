@@ -11,6 +11,7 @@ from avepipe.warehouse.changes import differences
 from avepipe.warehouse.published import Published
 from avepipe.warehouse.tables import ENRICHED, PRODUCTS
 
+_SILENT = r"(?<!\d)[ '’-]|[ '’-](?!\d)"  # as in `value_key`
 LISTING = ("product_id", "category", "title")
 CHANGES = (
     "product_id",
@@ -80,7 +81,8 @@ def changed_cells(old: DataFrame, new: DataFrame) -> DataFrame:
 
 def gains(tables: Published) -> DataFrame:
     """Each product with values that are not its seller's, as the shop spells them elsewhere."""
-    enriched = tables.read(ENRICHED).withColumn("form", F.lower(F.coalesce("normalized", "value")))
+    enriched = tables.read(ENRICHED)
+    enriched = enriched.withColumn("form", F.regexp_replace(F.lower("value"), _SILENT, ""))
     sellers, keys = enriched.where(F.col("source") == SELLER), ["attribute_key", "form"]
     shops = commonest(sellers, keys, "value").select(*keys, F.col("value").alias("spelled"))
     own = enriched.where((F.col("source") != SELLER) & (F.col("attribute_key") != CATEGORY))

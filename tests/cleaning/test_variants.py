@@ -11,7 +11,7 @@ def published(**members):
     for name, given in members.items():
         found = [Suggestion(n, v, v, 0.95, "v") for n, v in given.pop("found", {}).items()]
         decisions[name] = policy.decide("c", given.items(), found, [])
-    family = within_family("parent", decisions)
+    family = within_family("parent", "parent", decisions)
     return {name: {d.attribute: d.values for d in own} for name, own in family.items()}
 
 
@@ -31,3 +31,8 @@ def test_no_variants_value_reaches_a_sibling_or_the_parent():
     )
     assert (family["bare"], family["tan"]) == ({}, {"Color": ["Tan"]})
     assert "Color" not in family["parent"]
+
+
+def test_a_parents_colour_gives_way_to_a_variants_own():
+    family = published(parent={"Color": ["Black"]}, red={"found": {"Color": "Red"}}, bare={})
+    assert (family["red"], family["bare"]) == ({"Color": ["Red"]}, {})

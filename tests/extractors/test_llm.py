@@ -80,6 +80,7 @@ def test_a_bad_reply_costs_one_row(server):
         "cut": [said('{"Brand": ["cu', "length")],
         "prose": [said("Sure! The brand is prose.")],
         "long": [(400, {"error": {"message": "too long"}})],
+        "fatal": [(500, {})],
         "odd": [(200, {"choices": []})],
         CLOGS: [said({"Brand": ["Pavio"]})],
     }

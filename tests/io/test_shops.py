@@ -93,3 +93,19 @@ def test_a_google_feed_reads_alike_as_text_and_xml(tmp_path):
         read(tmp_path, xml[:-9], "c.xml")
     with pytest.raises(InputError, match="not read from a Shopify export"):
         written(tmp_path, product, "shopify", Fit=["Slim"])
+
+
+def test_an_update_leaves_alone_what_the_shop_has_under_any_name(tmp_path):
+    text = "Handle,Title,Vendor,Fabric (product.metafields.custom.material)\ntee,Tee,,Wool\n"
+    (tee,) = read(tmp_path, text)
+    assert written(tmp_path, tee, "shopify", Material=["Silk"], Brand=["Pavio"]) == [
+        "Handle,Title,Vendor", "tee,Tee,Pavio"
+    ]  # fmt: skip
+    (phone,) = read(tmp_path, "sku,name,color,additional_attributes\nP,Phone,Blue,supplier=Acme\n")
+    gained = {
+        "Color": ["Red"],
+        "Supplier": ["Pavio"],
+        "Weight": ["6 oz"],
+        "Sleeve Length": ["Long"],
+    }
+    assert written(tmp_path, phone, "magento", **gained)[1:] == ["P,sleeve_length=Long"]

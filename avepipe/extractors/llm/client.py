@@ -88,6 +88,8 @@ def _reply(client: Any, settings: Llm, request: Request) -> Reply:
         text = (message.content or "").encode(errors="replace").decode()
     except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
         return Reply("", f"turned down ({_without_secrets(error.message)})", None)
+    except (openai.InternalServerError, openai.APITimeoutError):
+        return Reply("", "lost to a server error or a timeout", None)
     except openai.OpenAIError as error:
         raise InputError(
             f"{_without_secrets(f'{settings.url} failed: {error}').rstrip('.')}. Check --llm, "

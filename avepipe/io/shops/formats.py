@@ -12,7 +12,7 @@ from avepipe.io.csv_rows import Row
 from avepipe.io.sheets import MAX_ROWS_ABOVE_HEADER, Sheet, file_rows, places_of, read_sheet
 from avepipe.io.shops.google import Google, xml_rows
 from avepipe.io.shops.magento import ATTRIBUTES, Magento
-from avepipe.io.shops.shop import Record, Shop, squashed
+from avepipe.io.shops.shop import Record, Shop, is_private, squashed
 from avepipe.io.shops.shopify import Shopify
 from avepipe.io.shops.woocommerce import WooCommerce
 
@@ -75,6 +75,11 @@ def _has_own_ids(shop: Shop, layout: Layout) -> bool:
 def _converted(row: Row, name: str, shop: Shop, ours: list[str], layout: Layout) -> Row:
     record = shop.unescaped(dict(zip(shop.header, row.cells, strict=False)))
     cells, attributes, kept = shop.listing(record)
+    # A column of its own may hold an attribute too, as Magento's `weight` does.
+    filled = (n for n, cell in record.items() if cell.strip() and isinstance(shop, Magento))
+    has = set(map(squashed, [*attributes, *filled]))
+    is_silent = not attributes and not kept and ATTRIBUTES not in record
+    attributes = {n: own for n, own in attributes.items() if not is_private(n)}
     if layout.date_format:
         cells.pop("updated_at", None)
     texts = [cells.get(column, record.get(shop.mapped[column], "")) for column in ours]
@@ -83,10 +88,10 @@ def _converted(row: Row, name: str, shop: Shop, ours: list[str], layout: Layout)
         attributes = {n: own for n, own in attributes.items() if squashed(n) != squashed(attribute)}
         if (own := shop.column(column)) in record:
             attributes[attribute], mapped[own] = shop.values(record, own, attribute), ""
-    has = sorted(squashed(attribute) for attribute, values in attributes.items() if values)
-    made = [json.dumps(attributes), name, json.dumps({"has": has, "rows": kept})]
+            has |= {squashed(attribute)} if any(attributes[attribute]) else set()
+            is_silent = False
+    made = [json.dumps(attributes), name, json.dumps({"has": sorted(has), "rows": kept})]
     lacks = [OURS + column for column in ours if shop.mapped[column] not in record]
-    is_silent = not has and not kept and ATTRIBUTES not in record
     lacks += [OURS + "attributes"] * (is_silent or len(row.cells) < len(shop.header))
     own_cells = [
         mapped.get(n, record.get(n, cell)) for n, cell in zip(shop.header, row.cells, strict=False)

@@ -14,22 +14,15 @@ from avepipe.io.shops.shop import (
     Update,
     Values,
     code,
+    given,
+    in_googles_words,
     parts,
-    public,
     without,
 )
 
 FIELDS = ("brand", "color", "size", "material", "pattern", "gender", "age_group", "size_type")
 SLASHED, MOST_SLASHED = ("color", "material"), 3
 DETAIL = "product_detail"  # section:attribute:value, for what has no field
-WORDS = {
-    "gender": {
-        "male": "m[ae]n_?s?|boys?",
-        "female": "wom[ae]n_?s?|girls?|ladies",
-        "unisex": "unisex.*",
-    },
-    "age_group": dict.fromkeys(["newborn", "infant", "toddler", "kids", "adult"], ""),
-}
 
 
 class Google(Shop):
@@ -54,12 +47,12 @@ class Google(Shop):
 
     def listing(self, record: Record) -> Listing:
         kept = {name: record.get(column, "") for name, column in self._fields.items()}
-        given = [(n, self.values(kept, n, n)) for n in FIELDS if n in kept]
+        pairs = [(n, self.values(kept, n, n)) for n in FIELDS if n in kept]
         for detail in parts(kept.get(DETAIL, ""), ",(?=[^,:]*:[^,:]+:)"):
             if len(three := detail.split(":", 2)) == 3:
-                given.append((three[1].strip(), parts(three[2], r"\|")))
+                pairs.append((three[1].strip(), parts(three[2], r"\|")))
         category = record.get(self.mapped.get("category", "")) or record.get(self._taxonomy)
-        return Listing({"category": category} if category else {}, public(given), [kept])
+        return Listing({"category": category} if category else {}, given(pairs), [kept])
 
     def values(self, record: Record, column: str, attribute: str) -> list[str]:
         return parts(record.get(column, ""), "/" if column.lower() in SLASHED else r"\|")
@@ -69,9 +62,8 @@ class Google(Shop):
         row, needed, written = {"id": product_id, **(kept[0] if kept else {})}, ["id"], {}
         for name, values in without(gained, '[\t\n"]'):
             field = code(name).replace("colour", "color")
-            if field in WORDS:
-                words = WORDS[field].items()
-                values = [w for w, more in words if re.fullmatch(f"{w}|{more}", code(values[0]))]
+            values = in_googles_words(field, values)
+            values = parts("/".join(values), "/") if field in SLASHED else values  # as it is read
             if field in FIELDS and values and not row.get(field):
                 values = values[: MOST_SLASHED if field in SLASHED else 1]
                 row[field] = "/".join(values)

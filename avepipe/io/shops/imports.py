@@ -31,12 +31,19 @@ def check_import_name(name: str, out: str) -> None:
 def write_import(path: Path, name: str, gains: Iterable[Gain]) -> Iterator[tuple[str, Values]]:
     """Yields what it writes for each product. The file is whole once all is taken."""
     header: dict[str, None] = {}
+    exports: set[frozenset[str]] = set()
     with tempfile.TemporaryFile("w+") as spool:  # the header is known only at the end
         for gain in gains:
             if (update := _update(name, gain)) and update.written:
                 header |= dict.fromkeys(update.needed)
+                exports |= set() if update.exported is None else {frozenset(update.exported)}
                 spool.writelines(json.dumps(row) + "\n" for row in update.rows)
                 yield gain.product_id, update.written
+        if uneven := [n for n in header if len({n in columns for columns in exports}) > 1]:
+            raise InputError(
+                f"Some products were read from an export that lacks {uneven[0]!r}, and an import "
+                "would blank it for them. Run enrich on one whole export first."
+            )
         spool.seek(0)
         with path.open("w", encoding="utf-8", newline="") as file:
             columns = list(header) or SHOPS[name].columns["product_id"][:1]

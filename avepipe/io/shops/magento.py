@@ -5,19 +5,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 
-from avepipe.io.shops.shop import (
-    Listing,
-    Record,
-    Shop,
-    Update,
-    Values,
-    code,
-    parts,
-    public,
-    without,
-)
+from avepipe.io.shops.shop import Listing, Record, Shop, Update, Values, code, given, parts, without
 
 ATTRIBUTES, VARIATIONS, VIEW = "additional_attributes", "configurable_variations", "store_view_code"
+SYSTEM = {"sku", "name", "weight", "price", "status", "visibility", "qty", "country_of_manufacture"}
 SETTINGS = {
     "has_options", "required_options", "quantity_and_stock_status", "shipment_type", "links_title",
     "links_purchased_separately", "samples_title", "gift_wrapping_available", "is_returnable",
@@ -64,7 +55,7 @@ class Magento(Shop):
             time = " ".join(record.get("updated_at", "").split())
             cells["updated_at"] = datetime.strptime(time, "%m/%d/%y, %I:%M %p").isoformat()
         pairs = _pairs(record.get(ATTRIBUTES, "")).items()
-        return Listing(cells, public((n, _listed(v)) for n, v in pairs if n not in SETTINGS), [])
+        return Listing(cells, given((n, _listed(v)) for n, v in pairs if n not in SETTINGS), [])
 
     def values(self, record: Record, column: str, attribute: str) -> list[str]:
         cell = record.get(column, "")
@@ -72,7 +63,7 @@ class Magento(Shop):
 
     @classmethod
     def update(cls, product_id: str, kept: list[Record], gained: Values) -> Update:
-        written = dict(without(gained, "[|=]"))
+        written = {name: own for name, own in without(gained, "[|=]") if code(name) not in SYSTEM}
         pairs = ",".join(f"{code(name)}={'|'.join(values)}" for name, values in written.items())
         return Update([{"sku": product_id, ATTRIBUTES: pairs}], ["sku", ATTRIBUTES], written)
 

@@ -9,21 +9,33 @@ from avepipe.io.sheets import places_of
 Record = dict[str, str]  # a row's cells, by the file's own column names
 Values = dict[str, list[str]]  # by attribute
 # A shop's own fields may hold what is nobody's business, and no search filter.
-_PRIVATE = re.compile(r"cost|price|margin|supplier|e-?mail|internal|private|\bnotes?\b", re.I)
+_PRIVATE = re.compile(
+    r"\b(cost|price|margin|supplier|e-?mail|private|(internal|admin|staff) note)s?\b|^notes?$",
+    re.IGNORECASE,
+)
+_WORDS = {
+    "gender": {
+        "male": "m[ae]n_?s?|boys?",
+        "female": "wom[ae]n_?s?|girls?|ladies",
+        "unisex": "unisex.*",
+    },
+    "age_group": dict.fromkeys(["newborn", "infant", "toddler", "kids", "adult"], ""),
+}
 
 
 class Listing(NamedTuple):
     """What a row says beyond its plain columns."""
 
     cells: dict[str, str]  # of avepipe's columns
-    attributes: Values
+    attributes: Values  # all that the shop has, private ones too
     kept: list[Record]  # the cells that an import must give back, or else lose
 
 
 class Update(NamedTuple):
     rows: list[Record]
     needed: list[str]  # columns; the rows' other cells are written only if the file has the column
-    written: Values
+    written: Values  # under the names that they will come back with
+    exported: list[str] | None = None  # its export's columns of values, if a blank cell erases
 
 
 class Shop:
@@ -78,8 +90,20 @@ def parts(cell: str, between: str) -> list[str]:
     return [part for each in re.split(between, cell) if (part := each.strip())]
 
 
-def public(pairs: Iterable[tuple[str, list[str]]]) -> Values:
-    return {name: own for name, own in pairs if own and not _PRIVATE.search(name.replace("_", " "))}
+def is_private(name: str) -> bool:
+    return bool(_PRIVATE.search(name.replace("_", " ")))
+
+
+def given(pairs: Iterable[tuple[str, list[str]]]) -> Values:
+    return {name: own for name, own in pairs if own}
+
+
+def in_googles_words(field: str, values: list[str]) -> list[str]:
+    """Gender and age group take only a few. Shopify's columns for Google do too."""
+    if not (words := _WORDS.get(field)):
+        return values
+    found = {w for w, more in words.items() for v in values if re.fullmatch(f"{w}|{more}", code(v))}
+    return list(found) if len(found) < 2 else ["unisex"] * (field == "gender")
 
 
 def without(gained: Values, marks: str) -> Iterator[tuple[str, list[str]]]:

@@ -15,8 +15,9 @@ from avepipe.io.shops.shop import (
     Update,
     Values,
     code,
+    given,
+    in_googles_words,
     parts,
-    public,
     squashed,
     without,
 )
@@ -46,21 +47,23 @@ class Shopify(Shop):
         self._taxonomy = self.column("Product category") or ""
         handle, title = self.mapped["product_id"], self.mapped.get("title", "")
         options = [name for name in self.header if _OPTION.fullmatch(name)]
+        # An update takes the older headers, whichever each product came with.
+        same = {handle: "Handle", title: "Title"} | {name: name.title() for name in options}
         self._rows: dict[str, list[Record]] = defaultdict(list)
         for record in records:
             rows = self._rows[record.get(handle, "").strip()]
             if not rows or any(record.get(name) for name in options):  # not just one more image
-                names = [handle, title, *options, *([] if rows else self._fields)]
-                rows.append({name: record[name] for name in names if name in record})
+                names = [*same, *([] if rows else self._fields)]
+                rows.append({same.get(n, n): record[n] for n in names if n in record})
 
     def listing(self, record: Record) -> Listing:
         rows = self._rows[record.get(self.mapped["product_id"], "").strip()]
-        given = (
+        pairs = (
             (name, self.values(rows[0], column, name)) for column, name in self._fields.items()
         )
         category = record.get(self.mapped.get("category", "")) or record.get(self._taxonomy)
         return Listing(
-            {"category": category} if category else {}, public(given) | _options(rows), rows
+            {"category": category} if category else {}, given(pairs) | _options(rows), rows
         )
 
     def values(self, record: Record, column: str, attribute: str) -> list[str]:
@@ -75,14 +78,21 @@ class Shopify(Shop):
         first, fields, written = dict(kept[0]), _fields(list(kept[0])), {}
         needed = [name for name in first if name not in fields]
         for name, values in without(gained, "[;\n]"):
-            own = (column for column, other in fields.items() if _same(name, other))
-            column = next(own, f"{name} (product.metafields.custom.{code(name)})")
+            key = f"product.metafields.custom.{code(name)}"  # whatever its label
+            own = (
+                c
+                for c, other in fields.items()
+                if _same(name, other) or c.rstrip(")").endswith(key)
+            )
+            column = next(own, f"{name} ({key})")
+            values = values if "metafields" in column else in_googles_words(code(name), values)
             if ".metafields.shopify." in column:  # these hold the handles of the shop's entries
                 values = [code(value, "-") for value in values]
-            if not first.get(column, "").strip() and (len(values) == 1 or "metafields" in column):
-                first[column], written[name] = "; ".join(values), values
+            fits = len(values) == 1 or (values and "metafields" in column)
+            if fits and not first.get(column, "").strip():
+                first[column], written[fields.get(column, name)] = "; ".join(values), values
                 needed.append(column)
-        return Update([first, *kept[1:]], needed, written)
+        return Update([first, *kept[1:]], needed, written, list(fields))
 
 
 def _fields(header: Sequence[str]) -> dict[str, str]:
@@ -90,8 +100,8 @@ def _fields(header: Sequence[str]) -> dict[str, str]:
     own = {squashed(column): name for name, column in OWN.items()}
     fields = {column: own[squashed(column)] for column in header if squashed(column) in own}
     for match in filter(None, map(_METAFIELD.fullmatch, header)):
-        if not _NO_FILTERS.fullmatch(match[2]) and public([(name := match[1] or match[3], [""])]):
-            fields[match[0]] = name
+        if not _NO_FILTERS.fullmatch(match[2]):
+            fields[match[0]] = match[1] or match[3]
     return fields
 
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 
 from avepipe.io.exports import unguarded
-from avepipe.io.shops.shop import Listing, Record, Shop, Update, Values, parts, public
+from avepipe.io.shops.shop import Listing, Record, Shop, Update, Values, given, parts
 
 _ATTRIBUTE = re.compile(r"Attribute (\d+) (name|value\(s\)|visible|global|default)", re.IGNORECASE)
 
@@ -36,8 +36,10 @@ class WooCommerce(Shop):
         self._slots = {
             m[0]: (m[1], m[2].lower()) for n in self.header if (m := _ATTRIBUTE.fullmatch(n))
         }
-        key = self.mapped["product_id"]
-        self._ids = {row[self._sku]: row.get(key, "") for row in records if row.get(self._sku)}
+        ids = [(row.get(self._sku, ""), row.get(self.mapped["product_id"], "")) for row in records]
+        self._ids = {sku: own for sku, own in ids if sku and own}
+        if self._sku and not any(own for _, own in ids):  # a file that was made for importing
+            self.mapped["product_id"] = self._sku
 
     def unescaped(self, record: Record) -> Record:
         texts = {self.mapped.get("description"), self._short}
@@ -53,7 +55,7 @@ class WooCommerce(Shop):
             return record.get(self.mapped.get(column, ""), "").strip()
 
         slots = {self._slots[name]: cell for name, cell in record.items() if name in self._slots}
-        given = [
+        pairs = [
             (unguarded(name).strip(), _listed(slots.get((number, "value(s)"), "")))
             for (number, kind), name in slots.items()
             if kind == "name"
@@ -69,7 +71,7 @@ class WooCommerce(Shop):
         brands = [("Brand", _listed(record.get(self._brands, "")))]
         # With no attribute columns, an export may only have left them out.
         return Listing(
-            cells, public(brands + given), [kept] if slots and not own("parent_id") else []
+            cells, given(brands + pairs), [kept] if slots and not own("parent_id") else []
         )
 
     def values(self, record: Record, column: str, attribute: str) -> list[str]:
