@@ -5,6 +5,7 @@ whole can be read in only one way, and is otherwise dropped.
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 
 import regex
 
@@ -14,7 +15,7 @@ from avepipe.cleaning.numbers import COMPOUNDS
 Place = tuple[int, int]  # start and end in a text
 IsKnown = Callable[[str], bool]  # whether training saw this as a value of the attribute
 
-_REACH = 40  # characters from a value's edge, within which what it cuts must lie
+_REACH = 24  # characters from a value's edge, within which what it cuts must lie
 
 
 def _unit(*dimensions: str) -> str:
@@ -70,6 +71,7 @@ _WITH_UNIT = regex.compile(
 )
 _COMPOUND = regex.compile("|".join(map(_compound, sorted(COMPOUNDS))), regex.IGNORECASE)
 _CONTRACTION = regex.compile(r"(?<!\p{L})\p{L}+(?:['’]\p{L}+)+")
+_UNIT_WORDS = {*regex.findall(r"\p{L}+", " ".join(units.spellings(units.UNITS)).lower())}
 _DIGIT = regex.compile(r"\p{N}")
 
 
@@ -87,10 +89,19 @@ def whole(text: str, place: Place, others: Iterable[Place], is_known: IsKnown) -
 
 def _may_cut_an_amount(text: str, start: int, end: int) -> bool:
     """Spares most values the search."""
+    if not _DIGIT.search(text, start, end) and not _may_edge_an_amount(text[start:end]):
+        return False
     if _DIGIT.search(text, max(start - 2, 0), start) or _DIGIT.search(text, end - 1, end + 4):
         return True
     is_mid_amount = text[start - 1] in ".," or _DIGIT.search(text, max(start - 12, 0), start)
     return bool(is_mid_amount and _DIGIT.search(text, start, end))
+
+
+@lru_cache(maxsize=2**16)
+def _may_edge_an_amount(value: str) -> bool:
+    """Of words, only a unit or a short one such as `x` can start or end inside one."""
+    words = regex.findall(r"\p{L}+|\S", value) or [""]
+    return any(len(w) < 3 or w.lower() in _UNIT_WORDS for w in (words[0], words[-1]))
 
 
 def _whole_words(text: str, place: Place, is_known: IsKnown) -> Place | None:

@@ -9,6 +9,8 @@ import math
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import repeat
+from operator import mul
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,7 +78,7 @@ class Calibration(BaseModel):
         Further values have a curve of their own, so that the best do not carry them.
         """
         ranks = [
-            sum(self.offsets.get(n, 0.0) * amount for n, amount in each.evidence.items())
+            sum(map(mul, map(self.offsets.get, each.evidence, repeat(0.0)), each.evidence.values()))
             for each in candidates
         ]
         values = [

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
+from functools import lru_cache
 from itertools import accumulate
 
 from avepipe.cleaning.rules import Rules
@@ -20,6 +21,9 @@ class Mentions:
         phrases = {key: set(rules.spellings.commonest.get(key, ())) for key in names}
         for category, name, _ in rules.schema.every_rule():
             phrases.get(name_key(name), set()).update(rules.phrases(category, name))
+        self._found = lru_cache(maxsize=64)(
+            lambda text: list(self._phrases(text))
+        )  # variants share
         self._attributes: dict[str, set[str]] = defaultdict(set)
         for key, own in phrases.items():
             for phrase in own:
@@ -30,7 +34,7 @@ class Mentions:
         found: dict[tuple[str, str], Value] = {}
         for text in read_texts(product):
             ends: dict[str, int] = {}
-            for first, last, names in self._phrases(text):
+            for first, last, names in self._found(text):
                 for name in sorted(names & attributes):
                     value = text.value(name, first, last, _prior(text, last))
                     if (
@@ -44,7 +48,7 @@ class Mentions:
 
     def _phrases(self, text: Text) -> Iterator[tuple[int, int, set[str]]]:
         """From left to right, and the longest first."""
-        words = [token.text.casefold().translate(_MARKS) for token in text.tokens]
+        words = "\n".join(text.words).casefold().translate(_MARKS).split("\n")
         for first, word in enumerate(words):
             runs = list(accumulate(words[first : first + MOST_TOKENS])) if word else []
             if not self._attributes.keys().isdisjoint(runs):
@@ -65,4 +69,4 @@ class Mentions:
 
 def _prior(text: Text, last: int) -> float:
     """For want of labels: a title says more than a description, and ends with its variant."""
-    return 0.5 + (text.field == "title") * (1 + last / len(text.tokens)) / 10
+    return 0.5 + (text.field == "title") * (1 + last / len(text.words)) / 10

@@ -38,7 +38,8 @@ class Categories:
 
     def read(self, product: Product) -> Product:
         """In its known category, or in none."""
-        return replace(product, category=self.find(product.category) or "")
+        known = self.find(product.category) or ""
+        return product if known == product.category else replace(product, category=known)
 
     def nearest(self, category: str) -> str | None:
         """The known one whose name shares most with this one's."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
+from operator import sub
 from typing import NamedTuple, Protocol
 
 from avepipe.core.markup import FILLER, blank_markup
@@ -61,6 +62,7 @@ class Text:
 
     def __init__(self, field: str, given: str) -> None:
         self.field, self.given, self.visible = field, given, blank_markup(given)
+        self._has_entities = "&" in given and ";" in given  # each is longer than its character
         if words := plain_words(self.visible):
             self.words, self.ends = words, list(accumulate(map(len, words), initial=-1))[1:]
             return
@@ -74,10 +76,17 @@ class Text:
     def tokens(self) -> list[Token]:
         return tokenize(self.visible)
 
+    def columns(self) -> tuple[list[str], list[int], list[int]]:
+        """The tokens, their starts and their ends."""
+        words = [word.lstrip(" ") for word in self.words]
+        if self._has_entities:
+            return words, [token.start for token in self.tokens], self.ends
+        return words, list(map(sub, self.ends, map(len, words))), self.ends
+
     def value(self, attribute: str, first: int, last: int, score: float) -> Value | None:
         """The value that these tokens spell, unless HTML markup lies between them."""
         start, end = self.ends[first] - len(self.words[first].lstrip(" ")), self.ends[last]
-        if "&" in self.visible and ";" in self.visible:  # an entity is longer than its character
+        if self._has_entities:
             start = self.tokens[first].start
         if (spelling := self.given[start:end]) != self.visible[start:end]:
             return None

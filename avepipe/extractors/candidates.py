@@ -2,9 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -81,16 +81,18 @@ class Proposer:
             denied |= {(value.attribute, key(value))} if meant != value else set()
         return stated, denied
 
-    def _parts(self, product: Product, span: Value) -> Iterator[Value]:
+    def _parts(self, product: Product, span: Value) -> list[Value]:
         parts = self.rules.parts(product.category, span.attribute, span.value)
-        if not all(part in span.value for part in parts):  # an entity lies in one
-            parts = [span.value]
-        at = 0
+        if parts == [span.value] or not all(
+            part in span.value for part in parts
+        ):  # as of an entity
+            return [span]
+        at, values = 0, []
         for part in parts:
             at = span.value.find(part, at) + len(part)
-            yield span._replace(
-                value=part, start=span.place[0] + at - len(part), end=span.place[0] + at
-            )
+            end = span.place[0] + at
+            values.append(span._replace(value=part, start=end - len(part), end=end))
+        return values
 
     def _candidates(
         self,
@@ -141,19 +143,28 @@ class Proposer:
         return candidates
 
     def _span_evidence(self, value: Value, score: float | None, rivals: list[float]) -> Evidence:
-        name, odds = name_key(value.attribute), log_odds(score) if score is not None else 0.0
-        is_known, rival = self.rules.spellings.knows(name, value.value), max(rivals, default=0.0)
-        return {
+        odds, rival = log_odds(score) if score is not None else 0.0, max(rivals, default=0.0)
+        fixed, own_score = self._value_evidence(value.attribute, value.value)
+        return fixed | {
             SCORE: odds,
-            KNOWN: is_known,
-            " agreement": self.agreement.get(name, {}).get(value_key(value.value), 0.0),
+            own_score: odds * OWN_SLOPE,
             " rival": rival,
             " beaten": rival > (score or 0),
             " description": value.field == "description",
-            name: 1.0,
-            f"{SCORE} of {name}": odds * OWN_SLOPE,
-            f"{KNOWN} of {name}": is_known,
         }
+
+    @cached_property
+    def _value_evidence(self) -> Callable[[str, str], tuple[Evidence, str]]:
+        """What a value has wherever it stands, and the name of its attribute's own score."""
+
+        @lru_cache(maxsize=2**16)
+        def evidence(attribute: str, value: str) -> tuple[Evidence, str]:
+            name, is_known = name_key(attribute), self.rules.spellings.knows(attribute, value)
+            agreement = self.agreement.get(name, {}).get(value_key(value), 0.0)
+            fixed = {KNOWN: is_known, " agreement": agreement, name: 1.0}
+            return fixed | {f"{KNOWN} of {name}": is_known}, f"{SCORE} of {name}"
+
+        return evidence
 
     def _guessable(self, category: str) -> "Guessable":
         if category not in self._guessables:

@@ -1,5 +1,6 @@
 """All that reaches past the DataFrame API, and all that differs between Spark's versions."""
 
+import json
 import re
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
@@ -22,6 +23,10 @@ DELTAS = {
     "4.0": "io.delta:delta-spark_2.13:4.0.1",
     "4.1": "io.delta:delta-spark_4.1_2.13:4.4.1",
 }
+PLANNING = (
+    "scala/", "org/codehaus/", "org/antlr/", "org/json4s/", "jdk/", "java/lang/invoke/", "py4j/",
+    "org/apache/spark/sql/catalyst/trees/", "org/apache/spark/sql/catalyst/plans/",
+)  # fmt: skip
 CONNECT_CORES = 16  # a Connect session does not tell
 _UNREADABLE = (
     "CANNOT_MERGE_INCOMPATIBLE",
@@ -66,6 +71,25 @@ def needs_jvm(spark: SparkSession) -> None:
 def has_own_logging() -> bool:
     named = (_jvm().System.getProperty(f"{v}.configurationFile") for v in ("log4j", "log4j2"))
     return any(named) or bool(_jvm().ClassLoader.getSystemResource("log4j2.properties"))
+
+
+def compile_planning_lightly() -> None:
+    """Keep the JVM's slow, optimizing compiler for the code that rows pass through.
+
+    In a run of minutes, it would spend more on Spark's planner than that could ever gain.
+    """
+    java, gateway = _jvm(), SparkContext._gateway
+    assert gateway
+    with tempfile.NamedTemporaryFile("w") as file, suppress(Py4JError):  # not every JVM has this
+        json.dump([{"match": [f"{name}*.*" for name in PLANNING], "c2": {"Exclude": True}}], file)
+        file.flush()
+        paths, kinds = (gateway.new_array(java.java.lang.String, 1) for _ in range(2))
+        arguments = gateway.new_array(java.java.lang.Object, 1)
+        paths[0], kinds[0] = file.name, "[Ljava.lang.String;"
+        arguments[0] = paths
+        commands = java.javax.management.ObjectName("com.sun.management:type=DiagnosticCommand")
+        server = java.java.lang.management.ManagementFactory.getPlatformMBeanServer()
+        server.invoke(commands, "compilerDirectivesAdd", arguments, kinds)
 
 
 def has_class(name: str) -> bool:

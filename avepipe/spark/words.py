@@ -27,7 +27,7 @@ def _tokenize(batches: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
     for batch in batches:
         for start in range(0, len(batch), _ROWS_AT_ONCE):
             rows = [
-                (product_id, category, text.field, *zip(*text.tokens, strict=True))
+                (product_id, category, text.field, *text.columns())
                 for product_id, category, title, description in batch[
                     start : start + _ROWS_AT_ONCE
                 ].to_numpy()

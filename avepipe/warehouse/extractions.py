@@ -42,8 +42,8 @@ class Extraction:
     def under(self, settings: Cleaning) -> "Extraction":
         """A schema may give categories more names. A CRF reads only those that are named."""
         if self.model and self.name == "ner":
-            named = settings.schema.model_copy(update={"infer_category": False})
-            settings = settings.model_copy(update={"schema": Schema(**dict(named))})
+            named = settings.schema.under(Schema(infer_category=False))
+            settings = settings.model_copy(update={"schema": named})
         return replace(self, model=self.model and self.model.under(settings))
 
     @cached_property

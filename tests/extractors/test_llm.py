@@ -1,12 +1,14 @@
 """The language model's error paths, against a scripted server on loopback."""
 
 import json
+import os
+import subprocess
 import threading
 from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from helpers import BOOT, CLOGS, LOAFER, cli, feed, row
+from helpers import BOOT, CLOGS, LOAFER, cli, feed, free_port, row
 
 from avepipe import InputError, Labelled, Product, load_schema
 from avepipe.config import Llm
@@ -116,3 +118,23 @@ def test_evaluate_scores_it_and_there_is_no_default_endpoint(capsys, server, tmp
     assert "no default endpoint" in cli(capsys, *command)[1]
     status, printed = cli(capsys, *command, "--llm-url", server.url)
     assert (status, "66.67" in printed, "read 7 tokens and wrote 2" in printed) == (0, True, True)
+
+
+@pytest.mark.skipif("AVEPIPE_TEST_GGUF" not in os.environ, reason="needs llama.cpp and a model")
+def test_a_real_server_takes_the_format_and_its_answers_stand_in_the_text(monkeypatch, tmp_path):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    flags = ["--model", os.environ["AVEPIPE_TEST_GGUF"], "--host", "127.0.0.1", "--threads", "1"]
+    process = subprocess.Popen(["llama-server", *flags, "--port", str(port := free_port())])
+    try:  # the client retries until the server is up
+        settings = Llm(name="m", url=f"http://127.0.0.1:{port}/v1")
+        example = Labelled(Product("Shoes", BOOT), {"Brand": ["Velloro"]})
+        llm = LlmExtractor(settings, load_schema(SCHEMA), {"Shoes": ["Brand", "Color"]}, [example])
+        found = extract(llm, [LOAFER, CLOGS])
+    finally:
+        process.kill()
+        process.wait()
+    assert not any(isinstance(values, Failed) for values in found)
+    brands = [v for values in found for v in values if v.attribute == "Brand"]
+    assert brands
+    assert all(v.value in (LOAFER[v.start : v.end], CLOGS[v.start : v.end]) for v in brands)

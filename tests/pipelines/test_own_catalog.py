@@ -90,7 +90,7 @@ def test_gaps_are_filled_and_corrections_last(capsys, spark, night, tmp_path, ot
     learnt = catalog_labels(
         spark, LabelSources(warehouse=str(warehouse)), avepipe.Training()
     ).labels
-    assert {r.product.title: r.attributes for r in learnt}[LOAFER]["Brand"] == ["Kestrov"]
+    assert next(r.truth for r in learnt if r.product.title == LOAFER)["brand"] == ["Kestrov"]
 
 
 def test_new_settings_derive_stored_rows_again_without_inference(night, tmp_path, monkeypatch):

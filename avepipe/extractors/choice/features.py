@@ -47,6 +47,7 @@ def learn_vocabulary(products: Sequence[Hashes]) -> tuple[Vocabulary, NDArray[np
     return Vocabulary(hashes[is_kept], weights.astype(np.float32)), counts[is_kept]
 
 
+@lru_cache(maxsize=64)  # variants share a description
 def words_of(text: str | None) -> list[str]:
     return _WORD.findall(as_shown(text or "")[0].casefold())
 

@@ -12,7 +12,7 @@ from avepipe.io.csv_rows import Row
 from avepipe.io.sheets import MAX_ROWS_ABOVE_HEADER, Sheet, file_rows, places_of, read_sheet
 from avepipe.io.shops.google import Google, xml_rows
 from avepipe.io.shops.magento import ATTRIBUTES, Magento
-from avepipe.io.shops.shop import Record, Shop, is_private, squashed
+from avepipe.io.shops.shop import Record, Shop, is_private, parts, squashed
 from avepipe.io.shops.shopify import Shopify
 from avepipe.io.shops.woocommerce import WooCommerce
 
@@ -87,7 +87,9 @@ def _converted(row: Row, name: str, shop: Shop, ours: list[str], layout: Layout)
     for attribute, column in layout.attribute_columns.items():
         attributes = {n: own for n, own in attributes.items() if squashed(n) != squashed(attribute)}
         if (own := shop.column(column)) in record:
-            attributes[attribute], mapped[own] = shop.values(record, own, attribute), ""
+            values = shop.values(record, own, attribute)
+            attributes[attribute] = [part for value in values for part in parts(value, r"\|")]
+            mapped[own] = ""
             has |= {squashed(attribute)} if any(attributes[attribute]) else set()
             is_silent = False
     made = [json.dumps(attributes), name, json.dumps({"has": sorted(has), "rows": kept})]
