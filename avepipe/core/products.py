@@ -1,6 +1,6 @@
 """Products in, values out: what every extractor shares."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
@@ -117,11 +117,13 @@ def _description(given: str) -> Text:
     return Text("description", given)
 
 
-def select_values(candidates: Iterable[Value]) -> list[Value]:
-    """Take candidates best first, skipping overlaps and repeats within an attribute."""
+def select_values(
+    candidates: Iterable[Value], rank: Callable[[Value], object] = lambda _: 0
+) -> list[Value]:
+    """Take candidates by `rank`, then by score, skipping overlaps and repeats of an attribute."""
     chosen: list[Value] = []
     by_attribute: dict[str, list[Value]] = {}
-    for candidate in sorted(candidates, key=lambda value: (-value.score, value.value, value[:5])):
+    for candidate in sorted(candidates, key=lambda v: (rank(v), -v.score, v.value, v[:5])):
         rivals = by_attribute.setdefault(candidate.attribute, [])
         if not any(_clash(candidate, rival) for rival in rivals):
             rivals.append(candidate)

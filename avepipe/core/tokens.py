@@ -22,7 +22,9 @@ _TOKEN = regex.compile(
     regex.VERBOSE | regex.VERSION1,
     names=ENTITY.named_lists["names"],
 )
-_SPACED = regex.compile(rf"[ ]?(?:{_TOKEN.pattern})", _TOKEN.flags, **_TOKEN.named_lists)
+_SPACED = regex.compile(
+    rf"[ ]?(?:{_TOKEN.pattern})", _TOKEN.flags, names=_TOKEN.named_lists["names"]
+)
 _JOINED = regex.compile(
     rf"""
     (?<=[{_CASED}\p{{N}}])(?=[{_CASED}\p{{N}}]) | (?<={_UNCASED})(?=\p{{N}})

@@ -13,7 +13,7 @@ from avepipe.cleaning.spellings import Spellings
 from avepipe.cleaning.vetting import vetted
 from avepipe.config import TARGET_PRECISION, Inference
 from avepipe.core.categories import Categories
-from avepipe.core.products import Extractor, Failed, Product, Value, in_chunks
+from avepipe.core.products import Extractor, Failed, Product, Value, in_chunks, select_values
 from avepipe.core.schema import Schema
 from avepipe.errors import InputError, some_of
 from avepipe.extractors.candidates import Proposer
@@ -54,16 +54,22 @@ class Model:
     ) -> list[list[Value]]:
         return [
             sorted(
-                (
-                    value._replace(normalized=self.rules.normalize(category, name, value.value))
-                    for name, candidates in own.items()
-                    for value in self.calibration.with_confidence(candidates)
-                    if value.field or self.rules.of(category, name).infer
-                ),
+                (v for name, some in own.items() for v in self._rated(category, name, some)),
                 key=lambda value: (-value.score, value.value, value.attribute),
             )
             for category, own in zip(categories, found, strict=True)
         ]
+
+    def _rated(self, category: str, name: str, candidates: list[Candidate]) -> list[Value]:
+        """A list's entry may lie inside a span. Of two such, the one that fits the rule stays."""
+        values = [
+            value._replace(normalized=self.rules.normalize(category, name, value.value))
+            for value in self.calibration.with_confidence(candidates)
+            if value.field or self.rules.of(category, name).infer
+        ]
+        if len(values) < 2:
+            return values
+        return select_values(values, lambda v: (v.normalized is None, -(v.confidence or 0)))
 
     def read_as(self, products: Sequence[Product]) -> list[tuple[Product, Value | None]]:
         """Each product in its known category or in none, and the guess that was made, if any."""

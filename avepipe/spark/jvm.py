@@ -58,7 +58,7 @@ def is_connect(spark: SparkSession) -> bool:
 
 
 def is_local(spark: SparkSession) -> bool:
-    return not is_connect(spark) and spark.sparkContext.master.split("[")[0] == "local"
+    return not is_connect(spark) and str(spark.sparkContext.master).split("[")[0] == "local"
 
 
 def needs_jvm(spark: SparkSession) -> None:

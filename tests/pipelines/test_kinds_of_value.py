@@ -10,8 +10,10 @@ from helpers import LOAFER, TINY, cli, row, rules, table
 
 import avepipe
 from avepipe import Product
+from avepipe.cleaning.calibration import Candidate
 from avepipe.cleaning.placeholders import placeholder_test
 from avepipe.cleaning.precedence import UNLISTED, Policy, Suggestion
+from avepipe.core.products import Value
 from avepipe.sample import write_sample
 
 BLEND = "Pavio Men's Fjord Waterproof Clogs (Navy/White, UK 6)"
@@ -49,6 +51,15 @@ def test_each_kind_of_value_is_learned(model):
     assert answers(model, BLEND.replace("Water", "Not Water"), "Waterproof") == {("No", "model")}
     assert answers(model, LOAFER, "Waterproof") == set()
     assert answers(model, BLEND, "Closure") == {("Slip-on", "inferred")}
+
+
+def test_an_entry_inside_a_span_is_one_value_not_two(model):
+    both = [
+        Candidate(Value("Color", words, "title", 0, len(words), score), {" score": score})
+        for words, score in (("White Tea", 0.9), ("White", 0.6))
+    ]
+    (values,) = avepipe.load_model(model).completed(["Shoes"], [{"Color": both}])
+    assert [value.value for value in values] == ["White"]
 
 
 def test_nothing_is_inferred_once_the_schema_forbids_it(model):

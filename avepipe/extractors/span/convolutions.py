@@ -71,11 +71,12 @@ AutoModel.register(ConvolutionsConfig, Convolutions)
 @torch.no_grad()
 def convolutions_over(pretrained: PreTrainedModel, size: int, layers: int) -> Convolutions:
     """Its embeddings start as the principal components of the pretrained ones."""
-    table = next(pretrained.get_input_embeddings().parameters())
-    table = nn.functional.normalize(table - table.mean(0), dim=1)
+    weights = next(pretrained.get_input_embeddings().parameters())
+    table = nn.functional.normalize(weights - weights.mean(0), dim=1)
     size = min(size, table.shape[1])
     reduced = table @ torch.linalg.eigh(table.T @ table).eigenvectors[:, -size:]
     sizes = {"vocab_size": len(table), "hidden_size": size, "num_hidden_layers": layers}
     encoder = Convolutions(ConvolutionsConfig.from_dict(sizes))
     encoder.embeddings.weight.copy_(reduced / reduced.std())
-    return encoder.eval()
+    encoder.train(False)
+    return encoder

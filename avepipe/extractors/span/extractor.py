@@ -97,7 +97,7 @@ class SpanExtractor:
             columns = attributes[passed[:2]], firsts[passed], lasts[passed], scores[passed]
             spans = list(zip(*(column.tolist() for column in columns), strict=True))
             edges = np.searchsorted(passed[0], np.arange(len(group) + 1)).tolist()
-            failed = np.isnan(scores).any((1, 2)).tolist()
+            failed = np.isnan(scores.sum((1, 2))).tolist()
             for number, (start, stop), is_failed in zip(
                 group, pairwise(edges), failed, strict=True
             ):

@@ -79,6 +79,7 @@ def read_source(
 
 def _by_name(spark: SparkSession, path: str) -> DataFrame:
     """What Spark can read with no look at the files, which Connect does not allow."""
+    readers: list[Callable[[], DataFrame]]
     if path.startswith(TABLE):
         readers = [lambda: spark.table(path.removeprefix(TABLE))]
     elif (
