@@ -78,7 +78,7 @@ def input_suite(staged: Staged, gate: Gate) -> Suite | None:
 
 def _runs_since_same_feed(staged: Staged) -> list[str]:
     """With `updated_at`, a late feed is told by its rows' times instead."""
-    if staged.run.as_of or not staged.last:
+    if staged.run.as_of or not staged.last or staged.last.feed_hash == staged.run.feed_hash:
         return []
     runs = published(staged.draft.read(RUNS)).orderBy(F.desc("started_at"))
     ids, hashes = zip(*runs.select("run_id", "feed_hash").collect(), strict=True)

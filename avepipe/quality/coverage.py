@@ -9,11 +9,12 @@ NAMED = 5
 
 
 def coverage_suite(staged: Staged) -> Suite | None:
-    """None where it would pass: a product that was just read is covered."""
+    """None where it would pass: a product that this model has read is covered."""
     extraction, products = staged.extractions[0], staged.draft.preview(PRODUCTS)
-    if extraction.table.name in staged.run.values_written:
+    is_as_read = staged.run.unchanged and not staged.run.from_older_model
+    if is_as_read or extraction.table.name in staged.run.values_written:
         return None
-    if not products.where(extraction.covers()).isEmpty():
+    if products.where(extraction.covers()).count():  # a limit would break the worker's pipe
         return None
     sizes = products.groupBy("category").agg(F.count("*").alias("products"))
     nearest = {

@@ -1,11 +1,18 @@
 """Great Expectations on Spark, with nothing stored and nothing sent anywhere."""
 
 from collections.abc import Sequence
+from importlib import import_module
+from threading import Thread
 from typing import Any
 
 from pyspark.sql import DataFrame
 
 from avepipe.errors import InputError
+
+
+def import_meanwhile() -> None:
+    """It takes seconds, which a run can spend while it waits for Spark."""
+    Thread(target=import_module, args=["great_expectations"]).start()
 
 
 def expectation(kind: str, kwargs: dict[str, Any]) -> Any:

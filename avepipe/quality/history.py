@@ -69,10 +69,12 @@ def _losses(staged: Staged, extraction: Extraction) -> DataFrame | None:
 
 def _has_had_a_night(staged: Staged, extraction: Extraction) -> bool:
     """Whether `enrich` has judged this model, with no other model publishing since."""
+    last, version = staged.last, getattr(staged.run, extraction.version)
+    if last and last.command == "enrich" and getattr(last, extraction.version) == version:
+        return True  # as on most nights, with no query
     runs = newest_runs(
         published(staged.draft.read(RUNS)).where(F.isnotnull(extraction.version)), 50
     )
-    version = getattr(staged.run, extraction.version)
     streak = takewhile(lambda run: getattr(run, extraction.version) == version, runs)
     return any(run.command == "enrich" for run in streak)
 

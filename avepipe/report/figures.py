@@ -12,6 +12,7 @@ from avepipe.warehouse.delta_tables import can_restore, read_earlier
 from avepipe.warehouse.folder import LEASES
 from avepipe.warehouse.lease import is_held
 from avepipe.warehouse.published import Published
+from avepipe.warehouse.publishing import killed_run
 from avepipe.warehouse.runs import Run, newest_runs, now
 from avepipe.warehouse.settings import stored_settings
 from avepipe.warehouse.tables import (
@@ -61,14 +62,12 @@ def gather_figures(tables: Published) -> Figures:
 
 
 def _runs(tables: Published) -> list[Run]:
-    """Newest first. One that is on record as running, but holds no lease, was killed."""
-    shown = tables.read(RUNS).where(F.col("command").isin("enrich", "backfill"))
-    runs = newest_runs(shown, TREND_RUNS)
-    if runs and runs[0].status == "running":
-        if is_held(tables.root / LEASES):
-            del runs[0]
-        else:
-            runs[0] = runs[0].plus({"status": "killed"})
+    """Newest first."""
+    commands = ["enrich", "backfill"]
+    runs = newest_runs(tables.read(RUNS).where(F.col("command").isin(commands)), TREND_RUNS)
+    killed = None if is_held(tables.root / LEASES) else killed_run(tables.root)
+    if killed and killed.command in commands:
+        runs.insert(0, killed)
     if not runs:
         raise InputError(f"{tables.root} has no finished run to report on. Run enrich first.")
     return runs

@@ -1,6 +1,5 @@
 """All that reaches past the DataFrame API, and all that differs between Spark's versions."""
 
-import json
 import re
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
@@ -23,10 +22,6 @@ DELTAS = {
     "4.0": "io.delta:delta-spark_2.13:4.0.1",
     "4.1": "io.delta:delta-spark_4.1_2.13:4.4.1",
 }
-PLANNING = (
-    "scala/", "org/codehaus/", "org/antlr/", "org/json4s/", "jdk/", "java/lang/invoke/", "py4j/",
-    "org/apache/spark/sql/catalyst/trees/", "org/apache/spark/sql/catalyst/plans/",
-)  # fmt: skip
 CONNECT_CORES = 16  # a Connect session does not tell
 _UNREADABLE = (
     "CANNOT_MERGE_INCOMPATIBLE",
@@ -73,23 +68,9 @@ def has_own_logging() -> bool:
     return any(named) or bool(_jvm().ClassLoader.getSystemResource("log4j2.properties"))
 
 
-def compile_planning_lightly() -> None:
-    """Keep the JVM's slow, optimizing compiler for the code that rows pass through.
-
-    In a run of minutes, it would spend more on Spark's planner than that could ever gain.
-    """
-    java, gateway = _jvm(), SparkContext._gateway
-    assert gateway
-    with tempfile.NamedTemporaryFile("w") as file, suppress(Py4JError):  # not every JVM has this
-        json.dump([{"match": [f"{name}*.*" for name in PLANNING], "c2": {"Exclude": True}}], file)
-        file.flush()
-        paths, kinds = (gateway.new_array(java.java.lang.String, 1) for _ in range(2))
-        arguments = gateway.new_array(java.java.lang.Object, 1)
-        paths[0], kinds[0] = file.name, "[Ljava.lang.String;"
-        arguments[0] = paths
-        commands = java.javax.management.ObjectName("com.sun.management:type=DiagnosticCommand")
-        server = java.java.lang.management.ManagementFactory.getPlatformMBeanServer()
-        server.invoke(commands, "compilerDirectivesAdd", arguments, kinds)
+def use_plain_locale() -> None:
+    """In a Turkish one, Java's `lower` would not give Python's i for I."""
+    _jvm().java.util.Locale.setDefault(_jvm().java.util.Locale.US)
 
 
 def has_class(name: str) -> bool:

@@ -16,7 +16,7 @@ from pyspark.sql import DataFrame, SparkSession
 from avepipe.config import Spark
 from avepipe.errors import InputError
 from avepipe.spark.delta_jars import DELTA_CATALOG, DELTA_EXTENSION, provide_delta
-from avepipe.spark.jvm import has_own_logging, start_jvm
+from avepipe.spark.jvm import has_own_logging, start_jvm, use_plain_locale
 
 # pandas writes times in nanoseconds, which Spark refuses unless it may read them as numbers.
 NANOSECONDS = "spark.sql.legacy.parquet.nanosAsLong"
@@ -37,6 +37,8 @@ LOCAL_DEFAULTS = {
     # Spark's 200 shuffle tasks and Delta's 50 for each read of a log are meant for clusters.
     "spark.sql.shuffle.partitions": str(2 * (os.cpu_count() or 1)),
     "spark.databricks.delta.snapshotPartitions": "1",
+    # ICU takes seconds to build its tables. See `use_plain_locale` for Java's own `lower`.
+    "spark.sql.icu.caseMappings.enabled": "false",
 }
 
 
@@ -55,6 +57,8 @@ def spark_session(settings: Spark | None = None) -> SparkSession:
 
     conf = SparkConf()
     is_local = conf.get("spark.master", "local").startswith("local")
+    if is_local:
+        use_plain_locale()
     defaults = DEFAULTS | (LOCAL_DEFAULTS if is_local else {})
     if not has_own_logging():  # a local task's error comes back as an exception anyway
         defaults["spark.log.level"] = "FATAL" if is_local else "ERROR"

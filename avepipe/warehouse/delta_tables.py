@@ -1,5 +1,6 @@
 """What avepipe does to a single Delta table. Each change is one commit, and can be repeated."""
 
+import json
 import re
 from uuid import uuid4
 
@@ -37,9 +38,7 @@ def empty_table(spark: SparkSession, table: Table) -> DataFrame:
 
 
 def read_table(root: Location, table: Table) -> DataFrame:
-    if version(root, table) is None:
-        return with_keys(empty_table(root.spark, table))
-    return with_keys(with_all_columns(root.spark.read.load(str(root / table.name), "delta"), table))
+    return read_earlier(root, table, version(root, table))
 
 
 def with_all_columns(rows: DataFrame, table: Table) -> DataFrame:
@@ -118,11 +117,28 @@ def can_restore(root: Location, table: Table, to: int | None) -> bool:
 
 
 def read_earlier(root: Location, table: Table, at: int | None) -> DataFrame:
-    if at is None:
+    files = [] if at is None else _listed_files(root / table.name, at)
+    if files == []:
         return with_keys(empty_table(root.spark, table))
+    if files:
+        return with_keys(root.spark.read.schema(table.schema).parquet(*files))
     with spark_setting(root.spark, ENFORCE_AGE, "false"):
         rows = root.spark.read.load(str(root / table.name), "delta", versionAsOf=at)
     return with_keys(with_all_columns(rows, table))
+
+
+def _listed_files(folder: Location, at: int) -> list[str] | None:
+    """A version's files, if its checksum lists them and they are plain Parquet.
+
+    It does up to 50. Delta's own reader would replay the log, in several jobs for every query.
+    """
+    checksum = folder / "_delta_log" / f"{at:020}.crc"
+    state = json.loads(checksum.read_text()) if checksum.exists() else {}
+    if "allFiles" not in state or state["protocol"]["minReaderVersion"] > 1:
+        return None
+    names = [file["path"] for file in state["allFiles"]]
+    is_plain = all(re.fullmatch(r"[\w.-]+", name) for name in names)
+    return [(folder / name).literal for name in names] if is_plain else None
 
 
 def restore(root: Location, table: Table, to: int | None) -> None:

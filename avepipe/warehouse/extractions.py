@@ -1,7 +1,7 @@
 """A run's two extractions, `--model` and `--ner`: the table that each fills, and with what."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -60,6 +60,13 @@ class Extraction:
 
     def covers(self, *text: Column) -> Column:
         return self.read_as(*text).isNotNull()
+
+    def covers_among(self, categories: Iterable[str | None]) -> Callable[..., Column]:
+        """`covers` for rows of these categories. It spares them the trip to a Python worker."""
+        if self.infers_categories:
+            return self.covers
+        covered = [name for name in categories if name and self.categories.find(name)]
+        return lambda category, *_: F.coalesce(category.isin(covered), F.lit(False))
 
     @cached_property
     def _reading(self) -> Callable[..., Column]:

@@ -11,6 +11,7 @@ from avepipe.warehouse.tables import Table
 
 FORMAT_VERSION = 2
 MARKER, STAGING, LEASES = "_warehouse.json", "_staging", "_leases"
+RUNNING = "_running.json"  # a run's record, from its start until it is in `runs`
 
 
 def check_format(root: Location) -> int:

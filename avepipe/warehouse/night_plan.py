@@ -1,6 +1,6 @@
 """Tonight's rows against the stored products: what changes, and who must read it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 
 from pyspark.sql import Column, DataFrame
@@ -12,7 +12,7 @@ from avepipe.spark.catalog.cells import unless_future
 from avepipe.spark.catalog.parents import with_inherited
 from avepipe.spark.catalog.seller_attributes import with_others_kept
 from avepipe.spark.catalog.triage import CONTENT, triage
-from avepipe.spark.columns import any_of, first_that_applies
+from avepipe.spark.columns import any_of, first_that_applies, stacked
 from avepipe.spark.inference import TEXT
 from avepipe.warehouse.draft import PLAN, Draft, as_plan
 from avepipe.warehouse.echoes import without_echoes
@@ -34,7 +34,9 @@ def stage_night_plan(
     as_of, products = _feed_time(catalog), draft.read(PRODUCTS)
     catalog = with_inherited(with_stored_ids(catalog, products), products, default_category)
     rows = without_echoes(triage(catalog), draft.root)
-    plan = plan_night(rows, products, draft.read(REMOVED), extractions, as_of)
+    names = stacked(each.select("category") for each in (catalog, products)).distinct().collect()
+    covers = [each.covers_among([name for (name,) in names]) for each in extractions]
+    plan = plan_night(rows, products, draft.read(REMOVED), extractions, covers, as_of)
     draft.plan = draft.stage(PLAN.name, as_plan(plan))
     is_kept = (F.col("outcome") == "uncovered") & F.isnotnull(extractions[0].version)
     hashes = F.sum(F.col("row_hash").cast("decimal(30)"))
@@ -83,6 +85,7 @@ def plan_night(
     products: DataFrame,
     removed: DataFrame,
     extractions: Sequence[Extraction],
+    covers: Sequence[Callable[..., Column]],
     as_of: datetime | None,
 ) -> DataFrame:
     """Each input row with its `outcome`, and where `changed`, the product's next stored row.
@@ -110,14 +113,12 @@ def plan_night(
     moved, *edits = (is_taken & ~content[name].eqNullSafe(F.col(f"old.{name}")) for name in TEXT)
     is_edited = any_of(edits)
     text = [content[name].cast("string") for name in TEXT]
-    text_changed, is_covered = moved | is_edited, extractions[0].covers(*text)
+    text_changed, is_covered = moved | is_edited, covers[0](*text)
     # Shops move products into `Sale` and back. Their text still says what it said.
     is_stale = is_edited | (moved & is_covered)
     columns: dict[str, Column] = {}
-    for extraction in extractions:
-        columns |= _next_columns(
-            extraction, extraction.covers(*text), is_taken, text_changed, is_stale
-        )
+    for extraction, own in zip(extractions, covers, strict=True):
+        columns |= _next_columns(extraction, own(*text), is_taken, text_changed, is_stale)
 
     is_read = any_of(columns[each.reads] for each in extractions)
     # As JSON, since Spark cannot compare maps.

@@ -20,6 +20,7 @@ from avepipe.warehouse.folder import (
     FORMAT_VERSION,
     LEASES,
     MARKER,
+    RUNNING,
     STAGING,
     check_format,
     latest_versions,
@@ -73,10 +74,11 @@ class Warehouse:
         ):
             staged.delete()
 
+    @step("record the run")
     def record(self, run: Run) -> None:
         parsed = F.from_json(F.lit(run.model_dump_json()), RUNS.schema).alias("run")
         rows = self.root.spark.range(1, numPartitions=1).select(parsed).select("run.*")
-        if run.status == "running":
+        if run.status != "undone" and not is_recorded(self.root, run):  # far quicker than a merge
             return delta_tables.append(self.root, RUNS, rows)
         if run.status == "undone":  # and so are the runs after it, which changed nothing
             later = published(read_table(self.root, RUNS)).where(
@@ -103,6 +105,18 @@ class Warehouse:
             delta_tables.merge(self.root, table, with_all_columns(rows, table))
         elif delta_tables.version(self.root, table) is None:  # readers expect every table
             delta_tables.append(self.root, table, empty_table(self.root.spark, table))
+
+
+def is_recorded(root: Location, run: Run) -> bool:
+    return not read_table(root, RUNS).where(F.col("run_id") == run.run_id).isEmpty()
+
+
+def killed_run(root: Location) -> Run | None:
+    """The run that began and is not in `runs`. Unless it holds the lease, it was killed."""
+    if not (root / RUNNING).exists():
+        return None
+    run = Run.model_validate_json((root / RUNNING).read_text())
+    return None if is_recorded(root, run) else run.plus({"status": "killed"})
 
 
 def interrupted_run(root: Location) -> Run | None:

@@ -5,8 +5,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from pyspark.sql import functions as F
-
 from avepipe.cleaning.settings import Cleaning
 from avepipe.core.steps import log, step, timing
 from avepipe.errors import (
@@ -22,10 +20,10 @@ from avepipe.spark.session import check_has_delta
 from avepipe.spark.storage import Location
 from avepipe.warehouse.delta_tables import read_table
 from avepipe.warehouse.draft import Draft
-from avepipe.warehouse.folder import FORMAT_VERSION, MARKER, create
-from avepipe.warehouse.publishing import Warehouse, locked_warehouse
+from avepipe.warehouse.folder import FORMAT_VERSION, MARKER, RUNNING, create
+from avepipe.warehouse.publishing import Warehouse, killed_run, locked_warehouse
 from avepipe.warehouse.registering import check_names, register
-from avepipe.warehouse.runs import PUBLISHED, Findings, Run, Status, newest_runs, now
+from avepipe.warehouse.runs import Findings, Run, Status, last_published, now
 from avepipe.warehouse.settings import keep_settings, next_settings
 from avepipe.warehouse.tables import REJECTS, RUNS
 from avepipe.warehouse.upgrade import upgrade
@@ -80,7 +78,7 @@ def new_run(
             has_variants=bool(last and last.has_variants),
             **known,
         )
-        warehouse.record(record)  # so that a run which is killed is on record too
+        (root / RUNNING).publish_text(record.model_dump_json())
         with timing() as seconds:
             run = Running(warehouse, Draft(root, record.run_id), record, last, seconds)
             try:
@@ -88,7 +86,9 @@ def new_run(
             except Exception as error:
                 with suppress(Exception):  # Spark may be gone; the first error is the one to show
                     _record_failure(run, error)
+                    (root / RUNNING).delete()
                 raise
+        (root / RUNNING).delete()
         if database:
             register(root, database)
         warehouse.compact_if_due()
@@ -101,12 +101,10 @@ def _recover(warehouse: Warehouse) -> Run | None:
         task = "undoing" if run.status == "undone" else "publishing"
         log.warning("First %s run %s, which was interrupted.", task, run.run_id)
     warehouse.finish()
-    runs = read_table(warehouse.root, RUNS).where(F.col("status").isin("running", *PUBLISHED))
-    for run in newest_runs(runs, 2):
-        if run.status != "running":
-            return upgrade(warehouse, run) if run.format_version < FORMAT_VERSION else run
-        warehouse.record(run.plus({"status": "killed"}))
-    return None
+    if killed := killed_run(warehouse.root):
+        warehouse.record(killed)
+    last = last_published(read_table(warehouse.root, RUNS))
+    return upgrade(warehouse, last) if last and last.format_version < FORMAT_VERSION else last
 
 
 def _record_failure(run: Running, error: Exception) -> None:

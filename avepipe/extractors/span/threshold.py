@@ -8,6 +8,9 @@ from avepipe.core.metrics import Evaluation, evaluate_values
 from avepipe.core.products import Value
 
 THRESHOLDS = [step / 20 for step in range(1, 20)]
+# F1 is nearly level over them, so on a few held-out rows chance would choose. One that is further
+# from the usual best must gain more: this many points of F1, for each unit of score.
+USUAL, PULL = 0.2, 3
 
 
 def above(found: Sequence[Sequence[Value]], threshold: float) -> list[list[Value]]:
@@ -21,12 +24,12 @@ def best_threshold(
     *,
     partial: bool,
 ) -> tuple[float, Evaluation]:
-    """The best mean of listed and strict F1, and of equals the nearest to the paper's 0.5."""
+    """By the mean of listed and strict F1."""
     scores = {t: evaluate_values(labels, above(found, t), partial=partial) for t in choices}
 
-    def merit(threshold: float) -> tuple[float, float]:
+    def merit(threshold: float) -> float:
         evaluation = scores[threshold]
-        return fmean([evaluation.listed.micro.f1, evaluation.f1]), -abs(threshold - 0.5)
+        return fmean([evaluation.listed.micro.f1, evaluation.f1]) - PULL * abs(threshold - USUAL)
 
     best = max(scores, key=merit)
     return best, scores[best]

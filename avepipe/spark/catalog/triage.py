@@ -3,8 +3,6 @@
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from avepipe.spark.columns import fingerprint
-
 CONTENT = ("category", "title", "description", "attributes", "parent_id")
 CONFLICT = "rows with this product_id disagree"
 
@@ -12,9 +10,10 @@ CONFLICT = "rows with this product_id disagree"
 def triage(catalog: DataFrame) -> DataFrame:
     """Add `outcome` (accepted, duplicate or rejected) and `reason` to what `read_catalog` gave."""
     updated_at = F.col("updated_at") if "updated_at" in catalog.columns else F.lit(None)
-    content = fingerprint(*(name for name in CONTENT if name in catalog.columns))
+    content = F.xxhash64(F.to_json(F.struct(*(n for n in CONTENT if n in catalog.columns))))
     # Rows with no id are spread by their content, or they would all meet in one task.
-    rows = catalog.withColumns({"group": F.coalesce("product_id", content), "content": content})
+    group = F.coalesce("product_id", content.cast("string"))
+    rows = catalog.withColumns({"group": group, "content": content})
     product = Window.partitionBy("group")
 
     is_titled = F.isnotnull("title") & F.isnotnull("product_id")
