@@ -7,6 +7,7 @@ from avepipe.cleaning.precedence import REASONS
 from avepipe.cleaning.settings import Cleaning
 from avepipe.core.products import INFERRED, MODEL
 from avepipe.core.steps import step
+from avepipe.spark.session import spark_setting
 from avepipe.warehouse.changes import side_by_side, sorted_by
 from avepipe.warehouse.decisions import decide, whole_families
 from avepipe.warehouse.delta_tables import version
@@ -15,6 +16,12 @@ from avepipe.warehouse.normalizing import normalized_again
 from avepipe.warehouse.runs import Findings, Run
 from avepipe.warehouse.settings import stored_settings
 from avepipe.warehouse.tables import ATTRIBUTE_VALUES, CORRECTIONS, ENRICHED, NER_ENTITIES, PRODUCTS
+
+# Spark would drop a stage that gave no rows from its plan, and with it the counts that it observed.
+KEEPS_EMPTY_STAGES = (
+    "spark.sql.adaptive.optimizer.excludedRules",
+    "org.apache.spark.sql.execution.adaptive.AQEPropagateEmptyRelation",
+)
 
 
 @step("derive the enriched catalog")
@@ -51,11 +58,12 @@ def stage_enriched(draft: Draft, cleaning: Cleaning, last: Run | None) -> Findin
         "source",
         F.when(is_filled, F.col("model_version")).alias("model_version"),
     )
-    if is_stored := version(draft.root, ENRICHED) is not None:
-        stored = draft.read(ENRICHED).join(changed, "product_id", "left_semi")
-        changes = _stage_differences(draft, stored, rows, cleaning.target_precision)
-    else:
-        draft.stage_change(ENRICHED, rows, changed)
+    with spark_setting(draft.root.spark, *KEEPS_EMPTY_STAGES):
+        if is_stored := version(draft.root, ENRICHED) is not None:
+            stored = draft.read(ENRICHED).join(changed, "product_id", "left_semi")
+            changes = _stage_differences(draft, stored, rows, cleaning.target_precision)
+        else:
+            draft.stage_change(ENRICHED, rows, changed)
     counted = dict(counts.get)
     gained, *fills = (counted.pop(name, 0) for name in ("gained", "filled", "inferred"))
     return {

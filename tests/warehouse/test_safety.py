@@ -41,6 +41,9 @@ def crash_states(monkeypatch, warehouse, step):
         self.interrupted() and copy(), finish(self)
     ))  # fmt: skip
     monkeypatch.setattr(delta_tables, step, lambda *args: (commit(*args), copy()))
+    monkeypatch.setattr(Warehouse, "record", lambda *args, record=Warehouse.record: (
+        record(*args), copy()
+    ))  # fmt: skip
     return states
 
 
@@ -56,7 +59,7 @@ def test_a_run_stopped_at_any_step_is_finished_by_the_next(night, tmp_path, crf,
     night(REVERT, ner=ner)
     reverted = contents(warehouse)
 
-    assert len(states) == 9  # unsigned, signed, and after each of the seven tables that change
+    assert len(states) == 9  # with no intent, with one, and after each of seven tables changes
     for number, state in enumerate(states):
         for name in ("attribute_values", "ner_entities", "enriched_catalog"):
             for product, values in by_product(table(state, name, "run_id")).items():
@@ -64,13 +67,15 @@ def test_a_run_stopped_at_any_step_is_finished_by_the_next(night, tmp_path, crf,
                     by_product(old[name]).get(product),
                     by_product(new[name]).get(product),
                 )
-        if number in (0, 2, 6):  # unsigned; only the values merged; all but products merged
+        if number in (0, 2, 6):  # no intent; only the values merged; all but products merged
             twin = shutil.copytree(state, tmp_path / f"twin-{number}")
             night(REVERT, warehouse=twin, ner=ner)
             assert contents(twin) == (reverted if number else old)
         night(TUESDAY, warehouse=state, ner=ner, snapshot=True)
         assert contents(state) == new
         assert not (state / "_staging").exists()
+        statuses = sorted(run["status"] for run in table(state, "runs"))
+        assert statuses == ["done", "done", "done" if number else "killed"]
 
 
 def test_no_command_reads_a_half_published_run(capsys, night, tmp_path, model, monkeypatch):
