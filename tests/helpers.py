@@ -5,7 +5,7 @@ import os
 import socket
 import subprocess
 import sys
-from itertools import count
+import zlib
 from pathlib import Path
 
 import pytest
@@ -28,7 +28,8 @@ BOOT = "Velloro Women's Sienna Chelsea Boot,Black,EU 38"
 CLOGS = "Pavio Unisex Harbor Clogs,Olive,UK 6"
 BEANS = "Mokaro Sumatra Dark Roast Whole Bean Coffee, 12 oz"
 MAY_LOSE = {"force": ["lost_attributes"]}  # `other_model` lacks some of what `model` knows
-_numbers = count()
+# A JVM that lives for a minute spends more on its optimizing compiler than it gains.
+BRIEF_JVM = {"SPARK_LOCAL_IP": "127.0.0.1", "SPARK_SUBMIT_OPTS": "-XX:TieredStopAtLevel=1"}
 
 
 def row(product_id, title, category="Shoes", **more):
@@ -36,7 +37,7 @@ def row(product_id, title, category="Shoes", **more):
 
 
 def feed(folder, rows):
-    path = folder / f"feed-{next(_numbers)}.jsonl"
+    path = folder / f"feed-{zlib.crc32(ascii(rows).encode())}.jsonl"
     write_jsonl(path, rows)
     return str(path)
 
@@ -87,7 +88,7 @@ def submit(job, flags, options=(), **popen):
     script = Path(__file__).parent.parent / "jobs" / f"{job}.py"
     return subprocess.Popen(
         [programs / "spark-submit", *options, script, *map(str, flags)],
-        env=inherited | {"PATH": f"{programs}:{os.environ['PATH']}", "SPARK_LOCAL_IP": "127.0.0.1"},
+        env=inherited | BRIEF_JVM | {"PATH": f"{programs}:{os.environ['PATH']}"},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

@@ -95,8 +95,8 @@ def _stage_differences(
     cells = cells.withColumn("is_due", is_due).observe(
         counts, *(F.count_if(is_so).alias(kind) for kind, is_so in kinds.items())
     )
-    # A null row after the new ones stands for the deletion of the old.
-    rows = F.when(F.col("is_due") & (F.size(old) > 0), F.array_append(new, None)).otherwise(new)
+    # A null row stands for the deletion of the old ones, or, if the merge is repeated, of the new.
+    rows = F.when(F.col("is_due"), F.array_append(new, None)).otherwise(new)
     change = cells.select(
         "product_id", "attribute_key", "is_due", F.explode(rows).alias("row")
     ).select(

@@ -8,7 +8,7 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-from helpers import LOAFER, feed, row, table
+from helpers import BRIEF_JVM, LOAFER, feed, row, table
 
 pytestmark = pytest.mark.install
 
@@ -33,7 +33,7 @@ def test_spark_submit_runs_a_night_from_the_wheel(tmp_path):
     path = f"{programs}:{PROGRAMS}:{os.environ['PATH']}"
 
     def run(*command):
-        environment = os.environ | {"PATH": path, "PYTHONPATH": "", "SPARK_LOCAL_IP": "127.0.0.1"}
+        environment = os.environ | BRIEF_JVM | {"PATH": path, "PYTHONPATH": ""}
         subprocess.run(command, cwd=tmp_path, env=environment, check=True)
 
     catalog = feed(tmp_path, [row("1", LOAFER)])

@@ -83,10 +83,13 @@ def test_a_half_empty_snapshot_is_stopped_and_reported(capsys, warehouse, first_
 @pytest.mark.slow
 def test_a_late_supplier_is_noticed_and_force_waives_only_its_check(night, warehouse):
     junk = [row(f"bad{number}", None) for number in range(25)]
+    gate = {"limits": {"snapshot": 0.5}}  # so that only the category can tell
     with pytest.raises(GateError, match=r"100% of the hardest-hit category.*\n.*category='coffee'"):
-        night([*SHOES, *junk], snapshot=True, gate={"force": ["required_text"]})
+        night([*SHOES, *junk], snapshot=True, gate=gate | {"force": ["required_text"]})
     assert failed(warehouse) == ("stopped", ["required_text", "snapshot"])
-    assert night(SHOES, snapshot=True, gate={"force": ["snapshot"]}).removed == len(COFFEE) + 1
+    assert (
+        night(SHOES, snapshot=True, gate=gate | {"force": ["snapshot"]}).removed == len(COFFEE) + 1
+    )
     assert failed(warehouse) == ("done", ["snapshot"])
 
 

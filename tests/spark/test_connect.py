@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pyspark
 import pytest
 from deltalake import write_deltalake
-from helpers import BOOT, LOAFER, expected, found, free_port, row
+from helpers import BOOT, BRIEF_JVM, LOAFER, expected, found, free_port, row
 
 from avepipe.spark.delta_jars import DELTA_CATALOG, DELTA_EXTENSION, _fetched
 
@@ -62,7 +62,7 @@ def server(spark, tmp_path):
         "org.apache.spark.sql.connect.service.SparkConnectServer",
         "spark-internal",
     ]
-    environment = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
+    environment = os.environ | BRIEF_JVM | {"PYSPARK_PYTHON": sys.executable}
     environment["SPARK_HOME"] = pyspark.__path__[0]
     with (tmp_path / "log").open("w") as log:
         process = subprocess.Popen(

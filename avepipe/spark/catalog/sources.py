@@ -99,9 +99,7 @@ def _by_name(spark: SparkSession, path: str) -> DataFrame:
                 return frame
         except SPARK_ERRORS as error:
             why = cause(error)
-            if "delta" in why.lower() and not re.search(
-                "not a Delta table|DATA_SOURCE_NOT|format", why
-            ):
+            if "delta" in why.lower() and not re.search("not a Delta table|_NOT_FOUND|format", why):
                 break  # its files must not be read as plain Parquet, old ones and all
     raise InputError(f"Cannot read the catalog {path}: {why}.")
 
