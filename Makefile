@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow test-cluster test-matrix test-install worker-env notebooks lint java
+.PHONY: install demo test test-slow test-long test-cluster test-matrix test-install worker-env notebooks lint java
 
 install: .venv/installed
 
@@ -11,8 +11,8 @@ demo: java install
 test: java install
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
 
-test-slow: java install
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 -m slow
+test-slow test-long: test-%: java install
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 -m $*
 
 test-cluster: java worker-env
 	$(BIN)/pytest -m cluster

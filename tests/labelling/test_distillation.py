@@ -60,7 +60,7 @@ def test_a_catalog_gives_an_even_sample_of_what_the_labels_lack(spark, tmp_path)
     assert sorted(product.category for product in products) == ["Shoes"] * 3 + ["coffee"]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_the_command_trains_its_own_teacher(
     capsys, monkeypatch, spark, tmp_path, labels_file, encoder
 ):

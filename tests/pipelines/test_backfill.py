@@ -31,7 +31,7 @@ def test_backfill_redoes_an_older_models_work(capsys, night, tmp_path, other_mod
     assert found(table(tmp_path / "w", "attribute_values")) == expected(other_model, ROWS)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_filling_an_attribute_leaves_the_rest_alone(capsys, night, tmp_path, model, other_model):
     night(ROWS)
     before = table(tmp_path / "w", "attribute_values")
@@ -86,7 +86,7 @@ def random_feed(rng, is_thin):
     return rows
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize("seed", [1, 2])
 def test_any_history_then_a_backfill_equals_a_fresh_run(
     spark, night, tmp_path, model, other_model, crf, seed

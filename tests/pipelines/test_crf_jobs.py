@@ -80,7 +80,7 @@ def test_the_crf_is_tuned_and_is_an_extractor(capsys, crf, labels_file):
     assert all(0 < value.score < 1 for value in values)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_enrich_fills_ner_entities_and_clears_them_without_ner(capsys, spark, tmp_path, model, crf):
     rows = [row("1", LOAFER), row("2", BEANS, "Coffee")]
     command = ["enrich", "--model", model, "--warehouse", tmp_path / "w", "--catalog"]

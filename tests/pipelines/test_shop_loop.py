@@ -91,7 +91,7 @@ def test_an_import_loses_nothing_and_its_values_stay_the_models(
     assert {n.lower() for row in labels for n in row.attributes} <= {"size", "color", "brand"}
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_one_answer_covers_a_family_and_spot_checks_are_reported(capsys, night, tmp_path):
     warehouse, queue = tmp_path / "w", tmp_path / "queue.csv"
     variants = [

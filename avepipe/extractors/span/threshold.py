@@ -10,7 +10,7 @@ from avepipe.core.products import Value
 THRESHOLDS = [step / 20 for step in range(1, 20)]
 # F1 is nearly level over them, so on a few held-out rows chance would choose. One that is further
 # from the usual best must gain more: this many points of F1, for each unit of score.
-USUAL, PULL = 0.2, 3
+USUAL, PULL = 0.1, 3
 
 
 def above(found: Sequence[Sequence[Value]], threshold: float) -> list[list[Value]]:
