@@ -60,11 +60,13 @@ def _fit(products: Sequence[Product]) -> Categorizer:
 
 def _fit_level(rows: sparse.csr_array, classes: NDArray[np.int64], count: int) -> Linear:
     fitted, rng = [], np.random.default_rng(0)
+    importance = np.bincount(classes)[classes] ** -0.5  # or small categories would be drowned
+    importance /= importance.mean()
     for first in range(0, count, CLASSES_AT_ONCE):
         own = np.arange(first, min(first + CLASSES_AT_ONCE, count))
         is_own = np.isin(classes, own)
         used = is_own | (rng.random(len(classes)) < MOST_OTHERS / len(classes))
         truth = np.column_stack([classes[used, None] == own, ~is_own[used]])
-        weights, biases = one_against_the_rest(rows[used], truth)
+        weights, biases = one_against_the_rest(rows[used], truth, importance[used])
         fitted.append((weights[:-1], biases[:-1]))
     return sparse.vstack([w for w, _ in fitted], "csr"), np.concatenate([b for _, b in fitted])
