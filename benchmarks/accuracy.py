@@ -1,4 +1,4 @@
-"""One row of docs/accuracy.md: train on one file, and score on another.
+"""One row of docs/benchmarks/accuracy.md: train on one file, and score on another.
 
 python benchmarks/accuracy.py TRAIN.jsonl TEST.jsonl MODEL [--partial] [any flag of `train`]
 
