@@ -28,8 +28,10 @@ class Rules:
         rule, name = self.of(category, attribute), name_key(attribute)
         if (id(rule), name) not in self._lists:  # most categories share one rule
             listed = claims(attribute) if rule.yes_no else {}
+            firsts: dict[str, str] = {}  # of entries that are one word, as `Slip-on` and `slip on`
             for entry, synonyms in (rule.values or {}).items():
-                listed |= dict.fromkeys([entry, *synonyms], entry)
+                first = firsts.setdefault(value_key(entry), entry)
+                listed |= dict.fromkeys([entry, *synonyms], first)
             keyed = {value_key(phrase): entry for phrase, entry in listed.items()}
             entries = ANSWERS if rule.yes_no else keyed
             learned = self.spellings.synonyms.get(name, {}).items()

@@ -109,7 +109,8 @@ def _contradictions(name: str, rule: Attribute) -> Iterator[tuple[str, str]]:
     meanings: dict[str, str] = {}
     for entry, synonyms in (rule.values or {}).items():
         for spelling in (entry, *synonyms):
-            if (first := meanings.setdefault(value_key(spelling), entry)) != entry:
+            first = meanings.setdefault(value_key(spelling), entry)
+            if value_key(first) != value_key(entry):
                 yield "values", f"lists {spelling!r} under both {first!r} and {entry!r}"
     try:
         rule.unit and with_pint_units(rule)

@@ -94,6 +94,13 @@ def test_a_closed_list_publishes_its_own_spelling_and_sends_the_rest_to_review()
     assert decided("Banana", open=True) == (["Banana"], None)
 
 
+def test_two_spellings_of_an_entry_are_one_entry():
+    colours = rules(Color={"values": ["Multicolored", "Multi-Colored", "Red"]})
+    assert colours.normalize("c", "Color", "Multi-Colored") == "Multicolored"
+    with pytest.raises(avepipe.InputError, match="'wine' under both 'Red' and 'Purple'"):
+        rules(Color={"values": {"Red": ["wine"], "Purple": ["wine"]}})
+
+
 def test_a_blend_is_several_values():
     fabric = rules(Fabric={"values": ["Polyester", "Spandex"], "multiple": True})
     assert fabric.parts("c", "Fabric", "89% Polyester / 11% Spandex") == ["Polyester", "Spandex"]
