@@ -4,7 +4,7 @@ import math
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from pydantic import BaseModel
@@ -14,8 +14,10 @@ from avepipe.core.products import Text, read_texts
 from avepipe.core.tokens import find_spans
 
 LEAST_HOLDING = 30  # sentences with a value, or else too little is known to skip any
-MISSED = 0.02  # the share of those that may be skipped
+MISSED = 0.05  # the share of values whose every sentence may be skipped
 _BREAK = re.compile(r"[\n•]|(?:<|&lt;)/?(?:p|li|br|div|tr|h\d)\b", re.IGNORECASE)
+
+Cues = frozenset[str]  # a sentence's words
 
 
 class Skimming(BaseModel):
@@ -47,7 +49,10 @@ def learn_skimming(labels: Sequence[Labelled]) -> Skimming:
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import cross_val_predict
 
-    cases = dict(case for row in labels if row.product.description for case in _cases(row))
+    places = [_places(row) for row in labels if row.product.description]
+    values = [holding for _, own in places for holding in own]
+    cases = {cues: False for every, _ in places for cues in every}
+    cases |= dict.fromkeys(chain.from_iterable(values), True)
     holds = np.array(list(cases.values()), bool)
     if min(holds.sum(), (~holds).sum()) < LEAST_HOLDING:
         return Skimming()
@@ -61,22 +66,25 @@ def learn_skimming(labels: Sequence[Labelled]) -> Skimming:
             strict=True,
         )
     )
-    least = float(np.quantile(odds[holds], MISSED)) - weights.pop("")
+    odds_of = dict(zip(cases, odds, strict=True))
+    best = [max(odds_of[cues] for cues in holding) for holding in values]
+    least = float(np.quantile(best, MISSED)) - weights.pop("")
     return Skimming(weights={cue: w for cue, w in weights.items() if abs(w) > 0.01}, least=least)
 
 
-def _cases(row: Labelled) -> Iterator[tuple[frozenset[str], bool]]:
+def _places(row: Labelled) -> tuple[list[Cues], list[list[Cues]]]:
+    """A description's sentences, and for each value that the title lacks, those that hold it."""
     *titles, text = read_texts(row.product)
-    firsts = [
-        first
-        for values in row.attributes.values()
-        for value in values
+    cues = {own: _cues(text, own) for own in sentences(text)}
+    spans = (
+        find_spans(text.tokens, value)
+        for value in chain.from_iterable(row.attributes.values())
         if not any(find_spans(title.tokens, value) for title in titles)
-        for first, _ in find_spans(text.tokens, value)
-    ]
-    return ((_cues(text, own), any(first in own for first in firsts)) for own in sentences(text))
+    )
+    holding = [[cues[own] for first, _ in some for own in cues if first in own] for some in spans]
+    return list(cues.values()), list(filter(None, holding))
 
 
-def _cues(text: Text, sentence: range) -> frozenset[str]:
+def _cues(text: Text, sentence: range) -> Cues:
     words = " ".join(text.words[sentence.start : sentence.stop])
     return frozenset(re.sub(r"\d+", "0", words.lower()).split())
