@@ -6,6 +6,7 @@ python benchmarks/speed.py CATALOG.parquet MODEL [--beside CHECKOUT ITS_MODEL] [
 import argparse
 import os
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 
 import pandas as pd
@@ -13,6 +14,10 @@ from deltalake import DeltaTable
 from memory import measure
 
 STEPS = ["first", "unchanged", "1%", "report", "export", "queue", "review"]
+
+
+def absolute(path: str) -> Path:
+    return Path(path).resolve()
 
 
 def command(step: str, model: Path, folder: Path) -> list[object]:
@@ -34,16 +39,17 @@ def command(step: str, model: Path, folder: Path) -> list[object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("catalog", type=Path)
-    parser.add_argument("model", type=Path)
-    parser.add_argument("--beside", type=Path, nargs=2)
+    parser.add_argument("catalog", type=absolute)
+    parser.add_argument("model", type=absolute)
+    parser.add_argument("--beside", type=absolute, nargs=2)
     parser.add_argument("--category-column", default="category")
     parser.add_argument("--steps", nargs="+", default=STEPS)
     args = parser.parse_args()
-    checkouts = [(Path(__file__).parents[1], args.model), *([args.beside] if args.beside else [])]
+    checkouts = [(absolute(__file__).parents[1], args.model), *([args.beside] if args.beside else [])]
     search_path = os.environ.get("PYTHONPATH", "")
 
-    with tempfile.TemporaryDirectory() as scratch:
+    # Spark's workers would import avepipe from the working folder.
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         rows = pd.read_parquet(args.catalog, columns=["product_id", args.category_column, "title"])
         rows = rows.rename(columns={args.category_column: "category"})
         rows.to_parquet(Path(scratch, "catalog.parquet"), row_group_size=100_000)
@@ -53,9 +59,9 @@ def main() -> None:
             for number, (checkout, model) in enumerate(checkouts):
                 (folder := Path(scratch, str(number))).mkdir(exist_ok=True)
                 job, *flags = command(step, model, folder)
-                os.environ["PYTHONPATH"] = os.pathsep.join([str(checkout.resolve()), search_path])
+                os.environ["PYTHONPATH"] = os.pathsep.join([str(checkout), search_path])
                 cost = measure(["spark-submit", checkout / "jobs" / f"{job}.py", *flags])
-                print(f"{step}, {checkout.resolve().name}: {cost}", flush=True)
+                print(f"{step}, {checkout.name}: {cost}", flush=True)
                 if step == "1%":
                     last = DeltaTable(folder / "warehouse" / "enriched_catalog").history(1)[0]
                     files = last["operationMetrics"]["numTargetFilesRemoved"]
