@@ -1,6 +1,7 @@
 """Reading a product's category as one that is known. It may be a path, or a list of paths."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -69,7 +70,7 @@ class Categories:
 
 def path_of(category: str) -> CategoryPath:
     """A slash parts a path only where no > does: `Food > Tea/Coffee` has two parts."""
-    text = re.sub("[›»]", ">", decode_entities(category))
+    text = re.sub("[›»]", ">", unicodedata.normalize("NFC", decode_entities(category)))
     return tuple(filter(None, map(name_key, text.split(">" if ">" in text else "/")))) or (text,)
 
 

@@ -27,3 +27,7 @@ def test_a_category_is_read_as_the_most_specific_known_one(given, known):
 def test_training_takes_the_deepest_of_several_listings():
     assert main_category("All/Sale,All/Men/Tops,All") == "All/Men/Tops"
     assert main_category("Arts, Crafts") == "Arts, Crafts"
+
+
+def test_an_accent_matches_however_it_is_stored():
+    assert Categories(["Caf\u00e9"]).find("Cafe\u0301") == "Caf\u00e9"
