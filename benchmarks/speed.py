@@ -45,7 +45,10 @@ def main() -> None:
     parser.add_argument("--category-column", default="category")
     parser.add_argument("--steps", nargs="+", default=STEPS)
     args = parser.parse_args()
-    checkouts = [(absolute(__file__).parents[1], args.model), *([args.beside] if args.beside else [])]
+    checkouts = [
+        (absolute(__file__).parents[1], args.model),
+        *([args.beside] if args.beside else []),
+    ]
     search_path = os.environ.get("PYTHONPATH", "")
 
     # Spark's workers would import avepipe from the working folder.

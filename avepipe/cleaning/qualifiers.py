@@ -33,10 +33,10 @@ _FAKE_BEFORE = _words(rf"(?r)\b(?:{_FAKE})[\s-]+")
 _FAKE_NEARBY = _words(rf"(?r)\b(?:{_FAKE})[\s-]+(?!leather|suede|upper|sole|lining)\w+[\s-]+")
 _DENIED = _words(
     r"""(?r) \b(?:
-        (?: non | not | no | never ) [\s-]+ (?: \w+\s n?or \s )?
+        (?: non | not:? | no | never | \w+n['’]t | no\slonger ) [\s-]+ (?: \w+\s n?or \s )?
         | (?: without | w/o | w/out ) \s+ (?: \w+ \s (?:n?or|and|&) \s )?
         | free \s (?:of|from) :? \s+ (?: \w+ (?: ,?\s(?:n?or|and|&)\s | ,\s? | / ) ){0,6}
-    ) (?: (?:an?|any|added|artificial|real|genuine) \s )?"""
+    ) (?: (?:an?|any|added|artificial|real|genuine) \s )? ["“'‘]?"""
 )
 _MADE_FOR = _words(
     rf"""(?r) \b(?:

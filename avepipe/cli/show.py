@@ -155,6 +155,7 @@ def tally(counts: "Tally", rejects: str, done: str = "extracted") -> None:
         "uncovered": f"categories unknown to the model: {counted(counts.uncovered_categories)}",
         "rejected": f"{counted(counts.reject_reasons)}; see {rejects}",
         "unchanged": "the text is as stored",
+        "duplicate": "more rows of the same products, such as Shopify's variants",
         "outdated": "older than what is stored",
     }
     shop = f", as a {SHOPS[counts.shop_format].name} export" if counts.shop_format else ""

@@ -85,3 +85,9 @@ def first_that_applies(conditions: Mapping[str, Column]) -> Column:
 def fingerprint(*columns: Column | str) -> Column:
     """Equal for equal content, maps and nulls included."""
     return F.sha2(F.to_json(F.struct(*columns)), 256)
+
+
+def squashed(text: Column) -> Column:
+    """As `io.shops.shop.squashed` has it."""
+    letters = F.regexp_replace(F.lower(text), r"[^\p{L}\p{N}]+", "")
+    return F.replace(letters, F.lit("colour"), F.lit("color"))

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -20,6 +21,7 @@ from avepipe.cleaning.schema_checks import SchemaSource, load_schema
 from avepipe.cleaning.settings import Cleaning
 from avepipe.config import TARGET_PRECISION, Inference
 from avepipe.core.categories import Categories
+from avepipe.core.names import by_key, name_key
 from avepipe.core.products import (
     COLLECT_EVERY,
     INFERRED,
@@ -81,6 +83,15 @@ class ModelFolder:
     @cached_property
     def infers_categories(self) -> bool:
         return bool(self.schema.under(self.given).infer_category)
+
+    def untrained(self, schema: Schema) -> list[str]:
+        """The attributes that `schema` adds to the model's, or newly lets it infer."""
+        known = {*self.schema.names, *by_key(chain(*self.manifest.attributes.values()))}
+        trained, wanted = (
+            {name_key(name) for _, name, rule in each.every_rule() if rule.infer}
+            for each in (self.schema, schema)
+        )
+        return [n for key, n in schema.names.items() if key not in known or key in wanted - trained]
 
     def has_gpu(self, spark: SparkSession) -> bool:
         return self.inference.device != "cpu" and (

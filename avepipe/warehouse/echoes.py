@@ -7,14 +7,15 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from avepipe.io.exports import write_parquet
-from avepipe.io.shops.shop import Values, squashed
+from avepipe.io.shops import shop
+from avepipe.spark.columns import squashed
 from avepipe.spark.jvm import session_folder
 from avepipe.spark.storage import Location
 
 FOLDER = "_written_back"
 
 
-def record_echoes(root: Location, written: Iterable[tuple[str, Values]]) -> int:
+def record_echoes(root: Location, written: Iterable[tuple[str, shop.Values]]) -> int:
     """A file for each export, which no undo takes back. Returns the number of products."""
     products = set()
 
@@ -41,8 +42,7 @@ def without_echoes(products: DataFrame, root: Location) -> DataFrame:
     echoes = written.groupBy("product_id").agg(F.collect_set("echo").alias("echoes"))
 
     def is_sellers(name: Column, values: Column) -> Column:
-        key = F.replace(_squashed(name), F.lit("colour"), F.lit("color"))
-        given = F.transform(values, lambda value: F.concat_ws(":", key, _squashed(value)))
+        given = F.transform(values, lambda value: F.concat_ws(":", squashed(name), squashed(value)))
         return F.isnull("echoes") | (F.size(F.array_except(given, F.col("echoes"))) > 0)
 
     own = F.map_filter("attributes", is_sellers)
@@ -51,8 +51,4 @@ def without_echoes(products: DataFrame, root: Location) -> DataFrame:
 
 
 def _echo(name: str, value: str) -> str:
-    return f"{squashed(name).replace('colour', 'color')}:{squashed(value)}"
-
-
-def _squashed(text: Column) -> Column:
-    return F.regexp_replace(F.lower(text), r"[^\p{L}\p{N}]+", "")
+    return f"{shop.squashed(name)}:{shop.squashed(value)}"

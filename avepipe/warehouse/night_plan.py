@@ -18,6 +18,7 @@ from avepipe.warehouse.draft import PLAN, Draft, as_plan
 from avepipe.warehouse.echoes import without_echoes
 from avepipe.warehouse.extractions import Extraction
 from avepipe.warehouse.runs import Findings, run_time
+from avepipe.warehouse.shop_cells import with_lacked_columns
 from avepipe.warehouse.tables import PRODUCTS, REMOVED, RUNS
 from avepipe.warehouse.upgrade import with_stored_ids
 
@@ -103,6 +104,10 @@ def plan_night(
         .join(removed.alias("gone"), same_product("gone"), "left")
     )
     content = _next_content(triaged.columns)
+    if "shop_cells" in triaged.columns:
+        content |= with_lacked_columns(content["attributes"]) | {
+            "shop_format": F.col("new.shop_format")
+        }
     is_new = F.isnull("old.product_id")
     is_outdated = F.coalesce(
         content["updated_at"] < _stored_time("old"),
@@ -124,7 +129,7 @@ def plan_night(
     # As JSON, since Spark cannot compare maps.
     same_attributes = F.to_json(content["attributes"]).eqNullSafe(F.to_json("old.attributes"))
     for name in ("shop_format", "shop_cells"):  # stale, once another kind of feed changes a value
-        given = F.col(f"new.{name}") if name in triaged.columns else F.lit(None).cast("string")
+        given = content.get(name, F.lit(None).cast("string"))
         content[name] = F.coalesce(given, F.when(same_attributes, F.col(f"old.{name}")))
     noted = ("updated_at", "parent_id", "shop_cells")
     is_noted = any_of(~content[name].eqNullSafe(F.col(f"old.{name}")) for name in noted)

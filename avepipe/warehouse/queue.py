@@ -70,5 +70,5 @@ def _context() -> Column:
     before = F.right(F.left(text, start), F.lit(CONTEXT))
     value, after = text.substr(start + 1, end - start), text.substr(end + 1, F.lit(CONTEXT))
     marked = F.concat(before, F.lit("«"), value, F.lit("»"), after)
-    tags = r"^[^<«]*>|<[^<>«]*>|<[^>»]*$|&nbsp;"
+    tags = r"^[^<«]*>|<[^<>«]*>|<[^>»]*$|&nbsp;|&bull;"
     return F.trim(F.regexp_replace(marked, rf"(?:{tags}|\s)+", " "))

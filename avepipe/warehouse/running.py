@@ -13,6 +13,7 @@ from avepipe.errors import (
     GateError,
     InputError,
     is_disk_full,
+    some_of,
     without_passwords,
 )
 from avepipe.spark.inference import ModelFolder
@@ -45,6 +46,10 @@ class Running:
 
     def settings(self, given: Cleaning, model: ModelFolder | None = None) -> Cleaning:
         """What this run derives the tables by."""
+        if model and (untrained := model.untrained(given.schema)):
+            log.warning(
+                "The model must be trained with this schema to fill %s.", some_of(untrained)
+            )
         settings, own = next_settings(
             self.draft.root, self.last, given, model.schema if model else None
         )

@@ -109,3 +109,10 @@ def test_an_update_leaves_alone_what_the_shop_has_under_any_name(tmp_path):
         "Sleeve Length": ["Long"],
     }
     assert written(tmp_path, phone, "magento", **gained)[1:] == ["P,sleeve_length=Long"]
+
+
+def test_an_update_takes_colour_for_color_and_fills_an_empty_slot(tmp_path):
+    slots = ",".join(f"Attribute {n} {kind}" for n in (1, 2) for kind in ("name", "value(s)"))
+    (boot,) = read(tmp_path, f"ID,Name,Categories,{slots}\n1,Boot,Shoes,Colour,Oxblood,Gender,\n")
+    lines = written(tmp_path, boot, "woocommerce", Color=["Red"], Gender=["Men"])
+    assert lines[1:] == ["1,Colour,Oxblood,Gender,Men,1,1"]

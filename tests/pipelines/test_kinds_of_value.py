@@ -15,6 +15,7 @@ from avepipe.cleaning.placeholders import placeholder_test
 from avepipe.cleaning.precedence import UNLISTED, Policy, Suggestion
 from avepipe.core.products import Value
 from avepipe.sample import write_sample
+from avepipe.spark.inference import open_model
 
 BLEND = "Pavio Men's Fjord Waterproof Clogs (Navy/White, UK 6)"
 
@@ -120,3 +121,12 @@ def test_guesses_are_marked_in_every_table_and_export(capsys, night, tmp_path):
         product = next(csv.DictReader(file))
     assert (product["Closure"], product["inferred"]) == ("Slip-on", "Closure")
     assert sorted(product["Color"].split(" | ")) == ["Blue", "White"]
+
+
+def test_what_a_schema_asks_beyond_the_models_training_is_named(spark, model):
+    rules = {"Brand": {}, "Brnad": {}, "Gender": {"values": ["Men"], "infer": True}}
+    schema = avepipe.load_schema({"attributes": rules})
+    assert open_model(spark, str(model), avepipe.Inference()).untrained(schema) == [
+        "Brnad",
+        "Gender",
+    ]

@@ -91,6 +91,29 @@ def test_an_import_loses_nothing_and_its_values_stay_the_models(
     assert {n.lower() for row in labels for n in row.attributes} <= {"size", "color", "brand"}
 
 
+def test_a_column_that_an_export_lacks_is_neither_cleared_nor_overwritten(
+    capsys, spark, tmp_path, model
+):
+    export, update, warehouse = tmp_path / "shop.csv", tmp_path / "update.csv", tmp_path / "w"
+    enrich = ["enrich", "--catalog", export, "--model", model, "--warehouse", warehouse]
+    color = "Color (product.metafields.custom.color)"
+    loafer = {"Handle": "loafer", "Title": LOAFER, "Vendor": "Own Label", "Type": "Shoes"}
+    other = loafer | {"Handle": "other"}
+    save(export, [loafer | {color: "Onyx"}, other | {color: ""}])
+    assert cli(capsys, *enrich)[0] == 0
+    save(export, [loafer | {"Vendor": ""}, other])
+    assert "0 added, 0 changed, 1 cleared" in cli(capsys, *enrich)[1]
+
+    assert (
+        cli(capsys, "export", "--warehouse", warehouse, "--format", "shopify", "--out", update)[0]
+        == 0
+    )
+    assert {row["Handle"]: row[color] for row in load(update)} == {
+        "loafer": "Onyx",
+        "other": "Burgundy",
+    }
+
+
 @pytest.mark.long
 def test_one_answer_covers_a_family_and_spot_checks_are_reported(capsys, night, tmp_path):
     warehouse, queue = tmp_path / "w", tmp_path / "queue.csv"

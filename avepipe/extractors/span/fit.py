@@ -13,6 +13,7 @@ from avepipe.extractors.span.examples import Example, make_targets
 from avepipe.extractors.span.loss import total_loss
 from avepipe.extractors.span.network import Network
 from avepipe.extractors.span.passages import make_batch
+from avepipe.extractors.span.recipe import LEAST_EPOCHS
 from avepipe.extractors.span.torch_engine import on_device
 
 BATCHES_SORTED_TOGETHER = 8
@@ -34,6 +35,8 @@ def fit(
     # Gradients come from a bfloat16 copy, which is a third faster than autocast on a CPU.
     working = copy.deepcopy(network).bfloat16() if _has_bfloat16(device) else network
     working.train()
+    # So few passes cannot overfit, and dropout is slow on a CPU.
+    working.reader.encoder.train(recipe.epochs > LEAST_EPOCHS)
     examples = draw(0)
     steps = recipe.epochs * -(-len(examples) // recipe.batch_size)
     schedule = get_linear_schedule_with_warmup(optimizer, steps // 10, steps)

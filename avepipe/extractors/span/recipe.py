@@ -8,7 +8,7 @@ from avepipe.config import Training
 from avepipe.extractors.span.skimming import Skimming
 from avepipe.extractors.span.stems import Stems
 
-LEAST_EPOCHS = 3
+LEAST_EPOCHS = 2
 
 
 class Recipe(BaseModel):

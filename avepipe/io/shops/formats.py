@@ -11,8 +11,8 @@ from avepipe.errors import InputError
 from avepipe.io.csv_rows import Row
 from avepipe.io.sheets import MAX_ROWS_ABOVE_HEADER, Sheet, file_rows, places_of, read_sheet
 from avepipe.io.shops.google import Google, xml_rows
-from avepipe.io.shops.magento import ATTRIBUTES, Magento
-from avepipe.io.shops.shop import Record, Shop, is_private, parts, squashed
+from avepipe.io.shops.magento import Magento
+from avepipe.io.shops.shop import Record, Shop, Values, is_private, parts, squashed
 from avepipe.io.shops.shopify import Shopify
 from avepipe.io.shops.woocommerce import WooCommerce
 
@@ -74,12 +74,11 @@ def _has_own_ids(shop: Shop, layout: Layout) -> bool:
 
 def _converted(row: Row, name: str, shop: Shop, ours: list[str], layout: Layout) -> Row:
     record = shop.unescaped(dict(zip(shop.header, row.cells, strict=False)))
-    cells, attributes, kept = shop.listing(record)
-    # A column of its own may hold an attribute too, as Magento's `weight` does.
-    filled = (n for n, cell in record.items() if cell.strip() and isinstance(shop, Magento))
-    has = set(map(squashed, [*attributes, *filled]))
-    is_silent = not attributes and not kept and ATTRIBUTES not in record
-    attributes = {n: own for n, own in attributes.items() if not is_private(n)}
+    cells, by_column, kept = shop.listing(record)
+    has, is_silent = {column: list(own) for column, own in by_column.items()}, not by_column
+    if isinstance(shop, Magento):  # any column may hold an attribute, as `weight` does
+        has = {n: [n] * bool(cell.strip()) for n, cell in record.items()} | has
+    attributes = {n: v for own in by_column.values() for n, v in own.items() if not is_private(n)}
     if layout.date_format:
         cells.pop("updated_at", None)
     texts = [cells.get(column, record.get(shop.mapped[column], "")) for column in ours]
@@ -90,12 +89,24 @@ def _converted(row: Row, name: str, shop: Shop, ours: list[str], layout: Layout)
             values = shop.values(record, own, attribute)
             attributes[attribute] = [part for value in values for part in parts(value, r"\|")]
             mapped[own] = ""
-            has |= {squashed(attribute)} if any(attributes[attribute]) else set()
+            has[f"{own} as {attribute}"] = [attribute] * any(attributes[attribute])
             is_silent = False
-    made = [json.dumps(attributes), name, json.dumps({"has": sorted(has), "rows": kept})]
+    made = [json.dumps(attributes), name, _shop_cells(has, kept)]
     lacks = [OURS + column for column in ours if shop.mapped[column] not in record]
     lacks += [OURS + "attributes"] * (is_silent or len(row.cells) < len(shop.header))
     own_cells = [
         mapped.get(n, record.get(n, cell)) for n, cell in zip(shop.header, row.cells, strict=False)
     ]
     return row._replace(cells=texts + made + own_cells + row.cells[len(own_cells) :], lacks=lacks)
+
+
+def _shop_cells(has: Values, kept: list[Record]) -> str:
+    """`has` gives the attributes that each column holds. A metafield's label may change."""
+    columns = {
+        squashed(column.rpartition("product.metafields.")[2]): {
+            "has": list(map(squashed, names)),
+            "cells": {column: kept[0][column]} if kept and column in kept[0] else {},
+        }
+        for column, names in has.items()
+    }
+    return json.dumps({"rows": kept, "columns": columns})

@@ -46,13 +46,15 @@ class Google(Shop):
         self._taxonomy = self.column("google_product_category") or ""
 
     def listing(self, record: Record) -> Listing:
-        kept = {name: record.get(column, "") for name, column in self._fields.items()}
-        pairs = [(n, self.values(kept, n, n)) for n in FIELDS if n in kept]
-        for detail in parts(kept.get(DETAIL, ""), ",(?=[^,:]*:[^,:]+:)"):
-            if len(three := detail.split(":", 2)) == 3:
-                pairs.append((three[1].strip(), parts(three[2], r"\|")))
+        kept = {name: record[column] for name, column in self._fields.items() if column in record}
+        attributes = {
+            name: given(
+                _details(cell) if name == DETAIL else [(name, self.values(kept, name, name))]
+            )
+            for name, cell in kept.items()
+        }
         category = record.get(self.mapped.get("category", "")) or record.get(self._taxonomy)
-        return Listing({"category": category} if category else {}, given(pairs), [kept])
+        return Listing({"category": category} if category else {}, attributes, [kept])
 
     def values(self, record: Record, column: str, attribute: str) -> list[str]:
         return parts(record.get(column, ""), "/" if column.lower() in SLASHED else r"\|")
@@ -75,6 +77,12 @@ class Google(Shop):
             written[name] = values
             needed.append(field)
         return Update([row], needed, written)
+
+
+def _details(cell: str) -> Iterator[tuple[str, list[str]]]:
+    for detail in parts(cell, ",(?=[^,:]*:[^,:]+:)"):
+        if len(three := detail.split(":", 2)) == 3:
+            yield three[1].strip(), parts(three[2], r"\|")
 
 
 def xml_rows(path: Path) -> Iterator[Row]:

@@ -61,7 +61,10 @@ def _update(name: str, gain: Gain) -> Update | None:
             f"{gain.product_id} was not read from a {shop.name} export, and without its cells an "
             "import would erase some. Run enrich on the shop's export first."
         )
-    has = {*cells.get("has", []), *map(squashed, gain.sellers)}
+    has = set(map(squashed, gain.sellers))
+    for column in cells.get("columns", {}).values():  # the last export may have lacked some
+        has.update(column["has"])
+        kept[:1] = [first | column["cells"] for first in kept[:1]]
     # An importer would keep the quote that guards a formula, so such a value is left out.
     new = {
         attribute: values

@@ -55,7 +55,8 @@ class Magento(Shop):
             time = " ".join(record.get("updated_at", "").split())
             cells["updated_at"] = datetime.strptime(time, "%m/%d/%y, %I:%M %p").isoformat()
         pairs = _pairs(record.get(ATTRIBUTES, "")).items()
-        return Listing(cells, given((n, _listed(v)) for n, v in pairs if n not in SETTINGS), [])
+        attributes = given((n, _listed(v)) for n, v in pairs if n not in SETTINGS)
+        return Listing(cells, {ATTRIBUTES: attributes} if ATTRIBUTES in record else {}, [])
 
     def values(self, record: Record, column: str, attribute: str) -> list[str]:
         cell = record.get(column, "")

@@ -27,7 +27,7 @@ class Listing(NamedTuple):
     """What a row says beyond its plain columns."""
 
     cells: dict[str, str]  # of avepipe's columns
-    attributes: Values  # all that the shop has, private ones too
+    attributes: dict[str, Values]  # all that the shop has, by the row's columns or groups of them
     kept: list[Record]  # the cells that an import must give back, or else lose
 
 
@@ -79,7 +79,7 @@ class Shop:
 
 def squashed(name: str) -> str:
     """Equal for `Sleeve Length` and `sleeve_length`, as a name comes back from a shop."""
-    return re.sub(r"[\W_]+", "", name.lower())
+    return re.sub(r"[\W_]+", "", name.lower()).replace("colour", "color")
 
 
 def code(name: str, mark: str = "_") -> str:

@@ -58,13 +58,14 @@ class Shopify(Shop):
 
     def listing(self, record: Record) -> Listing:
         rows = self._rows[record.get(self.mapped["product_id"], "").strip()]
-        pairs = (
-            (name, self.values(rows[0], column, name)) for column, name in self._fields.items()
-        )
+        attributes = {
+            column: given([(name, self.values(rows[0], column, name))])
+            for column, name in self._fields.items()
+            if column in rows[0]
+        }
+        attributes |= {"options": _options(rows)} if any(map(_OPTION.fullmatch, rows[0])) else {}
         category = record.get(self.mapped.get("category", "")) or record.get(self._taxonomy)
-        return Listing(
-            {"category": category} if category else {}, given(pairs) | _options(rows), rows
-        )
+        return Listing({"category": category} if category else {}, attributes, rows)
 
     def values(self, record: Record, column: str, attribute: str) -> list[str]:
         if _OPTION.fullmatch(column):  # each product says which of its options is which
@@ -119,4 +120,4 @@ def _options(rows: list[Record]) -> Values:
 
 
 def _same(name: str, other: str) -> bool:
-    return squashed(name).replace("our", "or") == squashed(other).replace("our", "or")
+    return squashed(name) == squashed(other)

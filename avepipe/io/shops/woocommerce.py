@@ -6,9 +6,10 @@ A variation can hold only those that it varies by, and gets none.
 
 import re
 from collections.abc import Iterable
+from itertools import count
 
 from avepipe.io.exports import unguarded
-from avepipe.io.shops.shop import Listing, Record, Shop, Update, Values, given, parts
+from avepipe.io.shops.shop import Listing, Record, Shop, Update, Values, given, parts, squashed
 
 _ATTRIBUTE = re.compile(r"Attribute (\d+) (name|value\(s\)|visible|global|default)", re.IGNORECASE)
 
@@ -68,11 +69,11 @@ class WooCommerce(Shop):
         }
         kept = {self.mapped["product_id"]: own("product_id")}
         kept |= {f"Attribute {number} {kind}": cell for (number, kind), cell in slots.items()}
-        brands = [("Brand", _listed(record.get(self._brands, "")))]
+        attributes = {"attributes": given(pairs)} if slots else {}
+        if self._brands and self._brands in record:
+            attributes = {"Brands": given([("Brand", _listed(record[self._brands]))])} | attributes
         # With no attribute columns, an export may only have left them out.
-        return Listing(
-            cells, given(brands + pairs), [kept] if slots and not own("parent_id") else []
-        )
+        return Listing(cells, attributes, [kept] if slots and not own("parent_id") else [])
 
     def values(self, record: Record, column: str, attribute: str) -> list[str]:
         return _listed(record.get(column, ""))
@@ -81,13 +82,18 @@ class WooCommerce(Shop):
     def update(cls, product_id: str, kept: list[Record], gained: Values) -> Update:
         row = dict(kept[0])
         used = [
-            int(m[1]) for name, cell in row.items() if cell and (m := _ATTRIBUTE.fullmatch(name))
+            (m, cell) for name, cell in row.items() if cell and (m := _ATTRIBUTE.fullmatch(name))
         ]
-        for number, (name, values) in enumerate(gained.items(), max(used, default=0) + 1):
+        named = {squashed(cell): int(m[1]) for m, cell in used if m[2] == "name"}
+        free = count(max((int(m[1]) for m, _ in used), default=0) + 1)
+        for name, values in gained.items():
+            number = named.get(squashed(name)) or next(free)  # a slot may have only its name
             joined = ", ".join(value.replace(",", "\\,") for value in values)
             # Only a global attribute can be a shop's filter.
             cells = {"name": name, "value(s)": joined, "visible": "1", "global": "1"}
-            row |= {f"Attribute {number} {kind}": cell for kind, cell in cells.items()}
+            for kind, cell in cells.items():
+                column = f"Attribute {number} {kind}"
+                row[column] = row.get(column) or cell
         return Update([row], list(row), gained)
 
 
