@@ -31,7 +31,6 @@ def command(step: str, model: Path, folder: Path) -> list[object]:
         "export": ["export", *warehouse, "--out", folder / "enriched.csv"],
         "queue": ["export", *warehouse, "--review", "--out", folder / "queue.csv"],
         "review": ["review", *warehouse, "--apply", folder / "answers.csv"],
-        "changes": ["export", *warehouse, "--since", "last", "--out", folder / "changes.csv"],
         "tokenize": ["tokenize", "--catalog", catalog, "--out", folder / "tokens"],
         "embed": ["embed", "--tokens", folder / "tokens", "--out", folder / "vectors"],
     }.get(step, ["enrich", "--catalog", catalog, "--model", model, *warehouse])

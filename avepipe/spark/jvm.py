@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark import SparkConf, SparkContext, SparkFiles, StorageLevel
-from pyspark.errors import PySparkException, PythonException
+from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 from avepipe.errors import InputError
@@ -150,7 +150,7 @@ def executors_input_errors() -> Iterator[None]:
     """Raise an executor's own message, such as that it has no GPU."""
     try:
         yield
-    except PythonException as error:
+    except SPARK_ERRORS as error:  # Spark 3.5 wraps it in a Java one
         if message := re.search(r"errors\.InputError: (.*)", str(error)):
             raise InputError(message[1]) from None
         raise

@@ -55,7 +55,7 @@ def stage_removals(draft: Draft, as_of: datetime | None) -> Findings:
         raise InputError("This snapshot has no rows, and would remove every product. Check it.")
     newer = F.col("snapshot") & (F.col("status") == "done") & (F.col("as_of") > _time(as_of))
     is_late = as_of is not None and not draft.read(RUNS).where(newer).isEmpty()
-    is_spared = F.coalesce(_stored_time("old") > _time(as_of), F.lit(False)) | is_late
+    is_spared = F.coalesce(_stored_time("old") > _time(as_of), F.lit(False)) | F.lit(is_late)
     missing = draft.read(PRODUCTS).alias("old").join(draft.plan, "product_id", "left_anti")
     missing = missing.select(
         "product_id", F.col("run_id").alias("overwrites"), is_spared.alias("spared")

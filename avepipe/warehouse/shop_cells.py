@@ -15,7 +15,9 @@ CELLS = """
 def with_lacked_columns(attributes: Column) -> dict[str, Column]:
     """The next `attributes` and `shop_cells`, over a feed's `new` row and the stored `old` one."""
     old, new = (F.from_json(f"{side}.shop_cells", CELLS) for side in ("old", "new"))
-    lacked = F.map_filter(old["columns"], lambda key, _: ~F.map_contains_key(new["columns"], key))
+    lacked = F.map_filter(
+        old["columns"], lambda key, _: F.isnull(F.try_element_at(new["columns"], key))
+    )
     lacks_some = (F.col("old.shop_format") == F.col("new.shop_format")) & (F.size(lacked) > 0)
     names = F.flatten(F.map_values(lacked)["has"])
     kept = with_others_kept(
