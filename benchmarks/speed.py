@@ -10,7 +10,6 @@ from contextlib import chdir
 from pathlib import Path
 
 import pandas as pd
-from deltalake import DeltaTable
 from memory import measure
 
 STEPS = ["first", "unchanged", "1%", "report", "export", "queue", "review"]
@@ -34,6 +33,17 @@ def command(step: str, model: Path, folder: Path) -> list[object]:
         "tokenize": ["tokenize", "--catalog", catalog, "--out", folder / "tokens"],
         "embed": ["embed", "--tokens", folder / "tokens", "--out", folder / "vectors"],
     }.get(step, ["enrich", "--catalog", catalog, "--model", model, *warehouse])
+
+
+def replaced_files(warehouse: Path) -> dict[str, str]:
+    """By each table's last commit: how many, of all that it had before."""
+    counts = {}
+    for log in warehouse.glob("*/_delta_log"):
+        *earlier, last = (file.read_text() for file in sorted(log.glob("*.json")))
+        before = sum(text.count('{"add":') - text.count('{"remove":') for text in earlier)
+        if removed := last.count('{"remove":'):
+            counts[log.parent.name] = f"{removed} of {before}"
+    return counts
 
 
 def main() -> None:
@@ -65,9 +75,7 @@ def main() -> None:
                 cost = measure(["spark-submit", checkout / "jobs" / f"{job}.py", *flags])
                 print(f"{step}, {checkout.name}: {cost}", flush=True)
                 if step == "1%":
-                    last = DeltaTable(folder / "warehouse" / "enriched_catalog").history(1)[0]
-                    files = last["operationMetrics"]["numTargetFilesRemoved"]
-                    print(f"  it rewrote {files} files of enriched_catalog")
+                    print(f"  it replaced these files: {replaced_files(folder / 'warehouse')}")
 
 
 if __name__ == "__main__":
