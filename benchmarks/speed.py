@@ -22,6 +22,7 @@ def absolute(path: str) -> Path:
 def command(step: str, model: Path, folder: Path) -> list[object]:
     warehouse = ["--warehouse", folder / "warehouse"]
     catalog = folder.parent / ("edited.parquet" if step == "1%" else "catalog.parquet")
+    enrich = ["enrich", "--catalog", catalog, "--model", model, *warehouse]
     if step == "review":
         queue = pd.read_csv(folder / "queue.csv", dtype=str, nrows=200)
         queue.assign(decision="accept").to_csv(folder / "answers.csv", index=False)
@@ -32,7 +33,9 @@ def command(step: str, model: Path, folder: Path) -> list[object]:
         "review": ["review", *warehouse, "--apply", folder / "answers.csv"],
         "tokenize": ["tokenize", "--catalog", catalog, "--out", folder / "tokens"],
         "embed": ["embed", "--tokens", folder / "tokens", "--out", folder / "vectors"],
-    }.get(step, ["enrich", "--catalog", catalog, "--model", model, *warehouse])
+        # The edit is made up, and so is any fall in the fill rate that it causes.
+        "1%": [*enrich, "--force", "fill_rate"],
+    }.get(step, enrich)
 
 
 def replaced_files(warehouse: Path) -> dict[str, str]:

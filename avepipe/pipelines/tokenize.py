@@ -25,7 +25,7 @@ def write_tokens(
     rows, counts = stage_rows(path, layout, scratch, is_covered=F.lit(True))
     # A row costs far less than it costs the span model, so tasks can be larger.
     products = rows.where("outcome = 'extracted'").repartition(
-        task_count(out.spark, counts.extracted // 20)
+        task_count(out.spark, counts.extracted // 4)
     )
     with step("tokenize"):
         tokens = staged(tokenize_products(products), out)

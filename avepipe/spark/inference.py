@@ -50,7 +50,8 @@ from avepipe.spark.columns import in_python
 from avepipe.spark.jvm import assigns_gpus, cores, is_local, ship, shipped
 from avepipe.spark.storage import on_local_disk
 
-ROWS_PER_TASK, GPU_WORKERS = 5_000, 4
+ROWS_PER_TASK = 25_000  # after each task, Spark's worker spends long on collecting garbage
+GPU_WORKERS = 4
 TEXT = ("category", "title", "description")
 VALUE_COLUMNS = {
     "product_id": "string", "category": "string", "attribute": "string", "value": "string",
@@ -257,7 +258,9 @@ def _without_spans(archive: str, schema: str, target: float) -> Model:
 def _spans(archive: str, inference: Inference, threads: int) -> Extractor | None:
     os.environ["RAYON_NUM_THREADS"] = str(threads)  # the tokenizer's pool
     options = LoadOptions(inference, threads, None)
-    return load_extractor(shipped(archive), _manifest(archive), options)
+    spans = load_extractor(shipped(archive), _manifest(archive), options)
+    gc.freeze()  # the model and its libraries stay, so no collection need walk them
+    return spans
 
 
 def _manifest(archive: str) -> Manifest:

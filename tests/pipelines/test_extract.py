@@ -80,4 +80,4 @@ def test_the_step_fits_transform_and_runs_the_model_once_in_the_tasks_that_it_si
 
 
 def test_tasks_are_sized_by_rows(spark):
-    assert [task_count(spark, rows) for rows in (0, 50, 1_000, 100_001)] == [1, 1, 2, 22]
+    assert [task_count(spark, rows) for rows in (0, 50, 1_000, 100_001)] == [1, 1, 2, 6]
