@@ -32,6 +32,8 @@ def with_stored_ids(catalog: DataFrame, products: DataFrame) -> DataFrame:
     No upgrade can rename it, since the id may as well have been text.
     """
     floats = products.where(F.col("product_id").rlike(r"^\d+(\.\d+[eE]\+?\d+|\.0+)$"))
+    if floats.isEmpty():  # the join would shuffle the whole catalog
+        return catalog
     stored = floats.select(F.col("product_id").alias("stored_id"))
     joined = catalog.join(stored, F.col("id_as_written") == F.col("stored_id"), "left")
     return joined.withColumn("product_id", F.coalesce("stored_id", "product_id"))
