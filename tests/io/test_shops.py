@@ -116,3 +116,10 @@ def test_an_update_takes_colour_for_color_and_fills_an_empty_slot(tmp_path):
     (boot,) = read(tmp_path, f"ID,Name,Categories,{slots}\n1,Boot,Shoes,Colour,Oxblood,Gender,\n")
     lines = written(tmp_path, boot, "woocommerce", Color=["Red"], Gender=["Men"])
     assert lines[1:] == ["1,Colour,Oxblood,Gender,Men,1,1"]
+
+
+def test_shopify_takes_a_flavour_metafield_for_flavor(tmp_path):
+    column = "Flavour (product.metafields.custom.flavour)"
+    (tea,) = read(tmp_path, f"Handle,Title,Vendor,{column}\ntea,Mint Tea,Pavio,\n")
+    lines = written(tmp_path, tea, "shopify", Flavor=["Mint"])
+    assert lines == [f"Handle,Title,{column}", "tea,Mint Tea,Mint"]

@@ -120,4 +120,4 @@ def _options(rows: list[Record]) -> Values:
 
 
 def _same(name: str, other: str) -> bool:
-    return squashed(name) == squashed(other)
+    return squashed(name).replace("our", "or") == squashed(other).replace("our", "or")
