@@ -56,6 +56,8 @@ def main() -> None:
     parser.add_argument("--beside", type=absolute, nargs=2)
     parser.add_argument("--category-column", default="category")
     parser.add_argument("--steps", nargs="+", default=STEPS)
+    parser.add_argument("--rows", type=int, help="Take only so many of the catalog's.")
+    parser.add_argument("--launcher", default="spark-submit", choices=["spark-submit", "python"])
     args = parser.parse_args()
     checkouts = [
         (absolute(__file__).parents[1], args.model),
@@ -66,7 +68,7 @@ def main() -> None:
     # Spark's workers would import avepipe from the working folder.
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         rows = pd.read_parquet(args.catalog, columns=["product_id", args.category_column, "title"])
-        rows = rows.rename(columns={args.category_column: "category"})
+        rows = rows.rename(columns={args.category_column: "category"})[: args.rows]
         rows.to_parquet(Path(scratch, "catalog.parquet"), row_group_size=100_000)
         rows.loc[rows.index[::100], "title"] += " NEW"
         rows.to_parquet(Path(scratch, "edited.parquet"), row_group_size=100_000)
@@ -75,7 +77,7 @@ def main() -> None:
                 (folder := Path(scratch, str(number))).mkdir(exist_ok=True)
                 job, *flags = command(step, model, folder)
                 os.environ["PYTHONPATH"] = os.pathsep.join([str(checkout), search_path])
-                cost = measure(["spark-submit", checkout / "jobs" / f"{job}.py", *flags])
+                cost = measure([args.launcher, checkout / "jobs" / f"{job}.py", *flags])
                 print(f"{step}, {checkout.name}: {cost}", flush=True)
                 if step == "1%":
                     print(f"  it replaced these files: {replaced_files(folder / 'warehouse')}")

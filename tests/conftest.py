@@ -27,20 +27,25 @@ def spark():
 
     conf = {
         "spark.master": "local[2]",
-        "spark.sql.shuffle.partitions": "2",
-        "spark.driver.extraJavaOptions": "-XX:+UseSerialGC -XX:ReservedCodeCacheSize=400m",
-        "spark.databricks.delta.merge.materializeSource": "none",
-        # On a few rows, compiling takes longer than the queries.
-        "spark.sql.codegen.wholeStage": "false",
-        "spark.sql.codegen.factoryMode": "NO_CODEGEN",
         "spark.sql.sources.parallelPartitionDiscovery.parallelism": "2",
-        "spark.sql.constraintPropagation.enabled": "false",
         "spark.sql.maxPlanStringLength": "100",
-        "spark.sql.ui.explainMode": "simple",
     }
-    session = spark_session(Spark(conf=conf))
+    session = spark_session(Spark(conf=conf), small=True)
     yield session
     session.stop()
+
+
+@pytest.fixture
+def cluster_settings(spark):
+    """Spark's own ways of planning and running a query, which only a small run turns off."""
+    from avepipe.spark.small_runs import SQL_SETTINGS
+
+    for key in SQL_SETTINGS:
+        spark.conf.unset(key)
+    spark.conf.set("spark.sql.shuffle.partitions", "3")
+    yield
+    for key, value in SQL_SETTINGS.items():
+        spark.conf.set(key, value)
 
 
 @pytest.fixture(scope="session")

@@ -67,7 +67,7 @@ def extract(config: Config) -> None:
 @with_config("catalog", "model", "ner", "warehouse", "snapshot", *PUBLISHING, *INFERENCE, *LAYOUT)
 def enrich(config: Config) -> "Run":
     """Merge a catalog and its values into a Delta warehouse: the nightly job."""
-    spark = start_spark(config, "catalog", "model", "warehouse")
+    spark = start_spark(config, "catalog", "model", "warehouse", publishes=True)
     from avepipe.pipelines.enrich import enrich
 
     show.run(run := enrich(spark, config), config.required("warehouse"))

@@ -7,7 +7,6 @@ from typing import Annotated
 from typer import Context, Option
 
 from avepipe.cli import show
-from avepipe.cli.flags import start_spark
 from avepipe.extractors.span.recipe import PRESETS
 from avepipe.io.config_files import load_config
 from avepipe.io.files import replacing_folder
@@ -26,8 +25,9 @@ def demo(
 ) -> None:
     """Train on a made-up sample, enrich its catalog, and show the results."""
     from avepipe.sample import write_sample
+    from avepipe.spark.session import spark_session
 
-    start_spark(load_config(config_file))
+    spark_session(load_config(config_file).spark, small=True)
     with replacing_folder(out, "demo") as draft:
         write_sample(draft)
         for name in MADE_LATER:  # on the receipt, so that the demo can run again

@@ -1,7 +1,8 @@
 """Every flag that stands for a setting, declared once. Flags override the config file."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import wraps
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -115,14 +116,30 @@ def with_config(*names: str) -> Callable[[Command], Command]:
     return decorate
 
 
-def start_spark(config: Config, *required: str) -> "SparkSession":
-    """A session, once the required flags are known to be there."""
+def start_spark(config: Config, *required: str, publishes: bool = False) -> "SparkSession":
+    """A session that suits the size of the inputs, once the required flags are there."""
     for name in required:
         config.required(name)
     with step("start Spark"):
         from avepipe.spark.session import spark_session
+        from avepipe.spark.small_runs import are_small
 
-        return spark_session(config.spark)
+        products = config.warehouse and f"{config.warehouse}/products"
+        inputs = filter(None, [config.catalog, config.unlabelled, config.tokens, products])
+        return spark_session(config.spark, small=are_small(inputs), publishes=publishes)
+
+
+@contextmanager
+def brief_spark(config: Config) -> Iterator["SparkSession"]:
+    """For a command that goes on without Spark. A JVM that it starts ends with the block."""
+    from avepipe.spark.jvm import end_jvm, has_jvm
+
+    was_running = has_jvm()
+    try:
+        yield start_spark(config)
+    finally:
+        if not was_running:
+            end_jvm()
 
 
 def _parameter(name: str) -> inspect.Parameter:

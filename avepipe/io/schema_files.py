@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from avepipe.config import Layout
-from avepipe.core.names import by_key, name_key
+from avepipe.core.names import name_key
 from avepipe.core.schema import CATEGORY, Schema
 from avepipe.errors import InputError, some_of
 from avepipe.io.exports import Cells, join_cell, split_cell, unguarded, writer_for
@@ -48,6 +48,7 @@ def schema_writer(out: str | Path) -> Callable[[Path, Schema, Mapping[str, str]]
 def _read_rows(path: str | Path) -> tuple[Content, Lines]:
     content: Content = {"attributes": {}, "categories": {}}
     lines: Lines = []
+    spellings: dict[str, str] = {}  # of each category, as it first stands
     for number, record in read_records(path, Layout(), COLUMNS):
         if "attribute" not in (
             cells := {name_key(n): unguarded(c).strip() for n, c in record.items()}
@@ -58,7 +59,7 @@ def _read_rows(path: str | Path) -> tuple[Content, Lines]:
         )
         own, above = content, list[str]()
         if category:
-            category = by_key(content["categories"]).get(name_key(category), category)
+            category = spellings.setdefault(name_key(category), category)
             lines += (
                 [] if category in content["categories"] else [(("categories", category), number)]
             )

@@ -1,10 +1,11 @@
-"""Great Expectations on Spark, with nothing stored and nothing sent anywhere."""
+"""Great Expectations, with nothing stored and nothing sent anywhere."""
 
 from collections.abc import Sequence
 from importlib import import_module
 from threading import Thread
 from typing import Any
 
+import pandas as pd
 from pyspark.sql import DataFrame
 
 from avepipe.errors import InputError
@@ -22,7 +23,11 @@ def expectation(kind: str, kwargs: dict[str, Any]) -> Any:
 
 
 def validate(
-    name: str, rows: DataFrame, expectations: Sequence[Any], *, with_rows: bool = False
+    name: str,
+    rows: DataFrame | pd.DataFrame,
+    expectations: Sequence[Any],
+    *,
+    with_rows: bool = False,
 ) -> list[Any]:
     """The results of a suite, in the order of its expectations."""
     import great_expectations as gx
@@ -33,7 +38,11 @@ def validate(
         progress_bars=base.ProgressBarsConfig(globally=False),
     )
     context = gx.get_context(project_config=config, mode="ephemeral")
-    source = context.data_sources.add_spark("avepipe", persist=False)  # it would never free them
+    source: Any
+    if isinstance(rows, pd.DataFrame):
+        source = context.data_sources.add_pandas("avepipe")
+    else:
+        source = context.data_sources.add_spark("avepipe", persist=False)  # it never frees them
     whole = source.add_dataframe_asset(name).add_batch_definition_whole_dataframe(name)
     for place, each in enumerate(expectations):
         each.meta = {"place": place}

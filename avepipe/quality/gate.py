@@ -1,8 +1,9 @@
 """Write, audit, publish: this is the audit."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import pandas as pd
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
@@ -57,7 +58,7 @@ def audit(staged: Staged, gate: Gate) -> Findings:
         coverage_suite(staged),
         history_suite(staged, gate),
     ]
-    results = [result for suite in suites if suite for result in _built_in(suite)]
+    results = list(_built_in([suite for suite in suites if suite]))
     for name, own in gate.expectations.items():
         results += _users_own(staged, name, own)
     for result in results:
@@ -71,24 +72,19 @@ def audit(staged: Staged, gate: Gate) -> Findings:
     return {"checks": [*earlier.values(), *later]}
 
 
-def _built_in(suite: Suite) -> Iterator[CheckResult]:
-    figures = {
-        f"figure{place}": F.coalesce(check.column.cast("double"), F.lit(0.0))
-        for place, check in enumerate(suite.checks)
-    }
+def _built_in(suites: Sequence[Suite]) -> Iterator[CheckResult]:
+    """Spark passes over each suite's rows once, and Great Expectations judges the figures."""
+    checks = [(suite, check) for suite in suites for check in suite.checks]
+    if not checks:
+        return
+    figures = [figure for suite in suites for figure in _figures(suite)]
+    table = pd.DataFrame([figures], columns=[f"figure{place}" for place in range(len(checks))])
     expectations = [
-        expectation(
-            f"expect_column_{'max' if check.is_share else 'sum'}_to_be_between",
-            {"column": column, "max_value": check.allowed},
-        )
-        for column, check in zip(figures, suite.checks, strict=True)
+        expectation("expect_column_max_to_be_between", {"column": name, "max_value": check.allowed})
+        for name, (_, check) in zip(table.columns, checks, strict=True)
     ]
-    rows = suite.rows.withColumns(figures)
-    # A row of zeros, since the sum of no rows would fail.
-    zeros = rows.sparkSession.range(1).select(*(F.lit(0.0).alias(name) for name in figures))
-    results = validate(suite.name, rows.select(*figures).union(zeros), expectations)
-    for column, check, result in zip(figures, suite.checks, results, strict=True):
-        figure = result.result["observed_value"]
+    results = validate("built-in", table, expectations)
+    for (suite, check), figure, result in zip(checks, figures, results, strict=True):
         style = "{:.0%}" if check.is_share else "{:,.0f}"
         wording = f"{check.wording}; the limit is {{}}"
         yield CheckResult(
@@ -98,13 +94,21 @@ def _built_in(suite: Suite) -> Iterator[CheckResult]:
             figure=figure,
             allowed=check.allowed,
             detail=wording.format(style.format(figure), style.format(check.allowed)),
-            examples=[] if result.success else _offenders(rows, column, check),
+            examples=[] if result.success else _offenders(suite.rows, check),
         )
 
 
-def _offenders(rows: DataFrame, column: str, check: Check) -> list[dict[str, str]]:
-    over = rows.where(F.col(column) > (check.allowed if check.is_share else 0))
-    worst = over.orderBy(F.desc(column), *check.shown).select(*check.shown).limit(EXAMPLES)
+def _figures(suite: Suite) -> list[float]:
+    totals = (
+        (F.max if check.is_share else F.sum)(check.column.cast("double")) for check in suite.checks
+    )
+    return [total or 0.0 for total in suite.rows.agg(*totals).collect()[0]]
+
+
+def _offenders(rows: DataFrame, check: Check) -> list[dict[str, str]]:
+    figure = check.column.cast("double")
+    over = rows.where(figure > (check.allowed if check.is_share else 0))
+    worst = over.orderBy(figure.desc(), *check.shown).select(*check.shown).limit(EXAMPLES)
     return [_as_example(row.asDict()) for row in worst.collect()]
 
 

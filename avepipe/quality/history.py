@@ -46,7 +46,7 @@ def history_suite(staged: Staged, gate: Gate) -> Suite | None:
         frames.append(_removals(staged, gate))
     if not frames:
         return None
-    return Suite("history", staged.draft.stage("history", stacked(frames)), checks)
+    return Suite("history", stacked(frames), checks)
 
 
 def _losses(staged: Staged, extraction: Extraction) -> DataFrame | None:

@@ -49,8 +49,10 @@ def is_empty(cell: Column) -> Column:
 
 def with_keys(rows: DataFrame) -> DataFrame:
     """Add `category_key` and `attribute_key`, as `name_key` gives them, where they apply."""
-    names = (name for name in ("category", "attribute") if name in rows.columns)
-    return rows.withColumns({f"{name}_key": F.lower(name) for name in names})
+    keys = {
+        f"{name}_key": F.lower(name) for name in ("category", "attribute") if name in rows.columns
+    }
+    return rows.withColumns(keys) if keys else rows  # Connect crashes on an empty dict
 
 
 def is_one_of(name: Column, names: Iterable[str]) -> Column:

@@ -32,6 +32,10 @@ def provide_delta(conf: SparkConf, own_folder: str | None) -> None:
     conf.set("spark.jars", ",".join(filter(None, [conf.get("spark.jars"), *jars])))
 
 
+def spark_home() -> Path:
+    return Path(os.environ.get("SPARK_HOME") or pyspark.__path__[0])
+
+
 def _fetched(conf: SparkConf) -> Path:
     package, cache = delta_package(), cache_folder()
     folder = cache / f"delta-{package.rpartition(':')[2]}"
@@ -54,7 +58,7 @@ def _resolve(package: str, conf: SparkConf, scratch: Path) -> list[Path]:
     script.touch()
     settings = [f"--conf={key}={conf.get(key)}" for key in RESOLVER_SETTINGS if conf.get(key)]
     settings.append(f"--conf=spark.jars.ivy={scratch / 'ivy'}")
-    submit = Path(os.environ.get("SPARK_HOME") or pyspark.__path__[0], "bin", "spark-submit")
+    submit = spark_home() / "bin" / "spark-submit"
     result = subprocess.run(
         [submit, "--master=local", f"--packages={package}", *settings, script],
         capture_output=True,

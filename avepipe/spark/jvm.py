@@ -41,6 +41,23 @@ def start_jvm(settings: Mapping[str, str]) -> None:
     SparkContext._ensure_initialized(conf=SparkConf().setAll([*settings.items()]))
 
 
+def end_jvm() -> int | None:
+    """Stop Spark and wait for the JVM, if this process started one. Returns its exit status."""
+    gateway: Any = SparkContext._gateway
+    if not gateway or not gateway.proc:
+        return None
+    if session := SparkSession.getActiveSession():
+        session.stop()
+    gateway.shutdown()
+    SparkContext._gateway = SparkContext._jvm = None
+    gateway.proc.stdin.close()  # the JVM takes that as its sign to end
+    return int(gateway.proc.wait())
+
+
+def has_jvm() -> bool:
+    return SparkContext._gateway is not None
+
+
 def delta_package() -> str:
     version = str(_jvm().org.apache.spark.package.SPARK_VERSION())
     if version[:3] not in DELTAS:

@@ -15,6 +15,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from avepipe.config import Spark
 from avepipe.errors import InputError
+from avepipe.spark import small_runs
 from avepipe.spark.delta_jars import DELTA_CATALOG, DELTA_EXTENSION, provide_delta
 from avepipe.spark.jvm import has_own_logging, start_jvm, use_plain_locale
 
@@ -42,24 +43,34 @@ LOCAL_DEFAULTS = {
 }
 
 
-def spark_session(settings: Spark | None = None) -> SparkSession:
-    """A session that can read and write Delta. `spark-submit` settings win over `settings`."""
+def spark_session(
+    settings: Spark | None = None, *, small: bool = False, publishes: bool = False
+) -> SparkSession:
+    """A session that can read and write Delta. `spark-submit` settings win over `settings`.
+
+    `small` tunes a local one for a few thousand products. A run that `publishes` loads nearly
+    every class that any command needs, so the first such run saves them for the others.
+    """
     if active := SparkSession.getActiveSession():
         return active
     settings = settings or Spark()
     chosen = {key: str(value) for key, value in settings.conf.items()}
     if {"SPARK_REMOTE", "DATABRICKS_RUNTIME_VERSION"} & os.environ.keys():
         return SparkSession.builder.getOrCreate()  # the server's or the platform's, as it is
+    java_options: list[str] = []
     if "PYSPARK_GATEWAY_PORT" not in os.environ:  # spark-submit has started a JVM, and sets this
-        _check_java()
+        java = _java_version()
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    start_jvm(_own_jvm() | chosen)
-
+        if small and chosen.get("spark.master", "local").startswith("local"):
+            java_options += small_runs.JVM_OPTIONS
+            java_options += small_runs.class_archive_options(java, may_create=publishes)
+    start_jvm(_own_jvm(java_options) | chosen)
     conf = SparkConf()
     is_local = conf.get("spark.master", "local").startswith("local")
+    defaults = dict(DEFAULTS)
     if is_local:
         use_plain_locale()
-    defaults = DEFAULTS | (LOCAL_DEFAULTS if is_local else {})
+        defaults |= LOCAL_DEFAULTS | (small_runs.SQL_SETTINGS if small else {})
     if not has_own_logging():  # a local task's error comes back as an exception anyway
         defaults["spark.log.level"] = "FATAL" if is_local else "ERROR"
     for key, value in (defaults | chosen).items():
@@ -100,19 +111,21 @@ def run_sql(spark: SparkSession, statement: str) -> DataFrame:
         return spark.sql(statement)
 
 
-def _own_jvm() -> dict[str, str]:
+def _own_jvm(java_options: list[str]) -> dict[str, str]:
     """What can be set only before the JVM starts."""
     gigabytes = min(max(psutil.virtual_memory().total // 4 // 2**30, 1), 16)
     logging = Path(__file__).with_name("quiet.properties").as_uri()
+    java_options = [f"-Dlog4j2.configurationFile={logging}", *java_options]
     return {
         "spark.master": "local[*]",
         "spark.driver.memory": f"{gigabytes}g",
-        "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={logging}",
+        "spark.driver.defaultJavaOptions": " ".join(java_options),
         "spark.ui.showConsoleProgress": str(sys.stderr.isatty()),
     }
 
 
-def _check_java() -> None:
+def _java_version() -> str:
+    """As Java states it. One that is too old is refused."""
     home = os.environ.get("JAVA_HOME")
     java = shutil.which(Path(home, "bin", "java") if home else "java")
     banner = (
@@ -125,3 +138,4 @@ def _check_java() -> None:
             f"{version[1] if version else 'none'}. Install it (apt install default-jre-headless, "
             "or brew install openjdk@17), or point JAVA_HOME at it."
         )
+    return banner

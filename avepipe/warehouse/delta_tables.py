@@ -63,8 +63,11 @@ def merge(root: Location, table: Table, change: DataFrame) -> None:
     if version(root, table) is None:
         append(root, table, change.where(~F.col("deletes")))
         return
+    change = change.where(F.isnotnull("deletes"))
+    if change.isEmpty():
+        return
     view, names = f"avepipe_{uuid4().hex}", [f"`{name}`" for name in table.columns]
-    change.where(F.isnotnull("deletes")).createTempView(view)
+    change.createTempView(view)
     try:
         with spark_setting(root.spark, ADDS_COLUMNS, "true"):
             _sql(

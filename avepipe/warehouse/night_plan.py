@@ -103,11 +103,10 @@ def plan_night(
         .join(products.alias("old"), same_product("old"), "left")
         .join(removed.alias("gone"), same_product("gone"), "left")
     )
-    content = _next_content(triaged.columns)
+    joined, content = _named(joined, _next_content(triaged.columns), "given")
     if "shop_cells" in triaged.columns:
-        content |= with_lacked_columns(content["attributes"]) | {
-            "shop_format": F.col("new.shop_format")
-        }
+        joined, kept = _named(joined, with_lacked_columns(content["attributes"]), "kept")
+        content |= kept | {"shop_format": F.col("new.shop_format")}
     is_new = F.isnull("old.product_id")
     is_outdated = F.coalesce(
         content["updated_at"] < _stored_time("old"),
@@ -161,6 +160,14 @@ def plan_night(
         "new.file",
         "new.line",
     )
+
+
+def _named(
+    rows: DataFrame, expressions: dict[str, Column], prefix: str
+) -> tuple[DataFrame, dict[str, Column]]:
+    """Make columns of long expressions. Spark would copy one whole into each place that uses it."""
+    rows = rows.withColumns({f"{prefix}_{name}": column for name, column in expressions.items()})
+    return rows, {name: F.col(f"{prefix}_{name}") for name in expressions}
 
 
 def _time(time: datetime | None) -> Column:

@@ -61,6 +61,7 @@ def test_running_twice_changes_no_value(capsys, spark, tmp_path, model):
     assert not (warehouse / "_staging").exists()
 
 
+@pytest.mark.usefixtures("cluster_settings")
 def test_only_changed_text_is_read_and_its_old_values_all_go(night, tmp_path, model):
     first = night([row(name, LOAFER) for name in ("edit", "move", "seller", "twins", "absent")])
     tonight = [

@@ -78,6 +78,7 @@ def test_a_run_stopped_at_any_step_is_finished_by_the_next(night, tmp_path, crf,
         assert statuses == ["done", "done", "done" if number else "killed"]
 
 
+@pytest.mark.usefixtures("cluster_settings")
 def test_no_command_reads_a_half_published_run(capsys, night, tmp_path, model, monkeypatch):
     warehouse = tmp_path / "w"
 
@@ -113,6 +114,7 @@ def test_a_killed_run_is_on_record(capsys, night, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("cluster_settings")
 def test_undo_goes_back_run_by_run_even_if_it_is_stopped(capsys, night, tmp_path, monkeypatch):
     warehouse = tmp_path / "w"
     night(MONDAY)
