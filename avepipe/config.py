@@ -24,6 +24,7 @@ SHEET_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".csv.gz", ".tsv.gz", ".txt.g
 
 
 TARGET_PRECISION = 0.9
+THRESHOLD = 0.25  # a value with a lower score is dropped
 NO_CATEGORY = "(none)"
 
 
@@ -35,9 +36,10 @@ class Section(BaseModel):
 
 
 class Training(Section):
-    """How Ask-and-Verify is trained. What is left unset comes from the preset."""
+    """How a model is trained. What is left unset of the network comes from the preset."""
 
-    preset: Literal["fast", "fastest", "tiny", "accurate", "paper"] = "fast"
+    # By default `fast`, if some attribute needs a network.
+    preset: Literal["fast", "fastest", "tiny", "accurate", "paper", "none"] | None = None
     encoder: str | None = None
     layers: PositiveInt | None = None
     inner_size: PositiveInt | None = None
@@ -52,12 +54,12 @@ class Training(Section):
     top_k: PositiveInt | None = None
     max_span_words: PositiveInt | None = None
     window_tokens: int | None = Field(default=None, ge=32)
-    threshold: float | None = Field(default=None, gt=0, lt=1)  # by default, the best held-out one
+    threshold: float | None = Field(default=None, gt=0, lt=1)
     held_out_share: float | None = Field(default=None, gt=0, le=0.5)
     seed: NonNegativeInt = 0
     device: Device = "auto"
     max_products: PositiveInt = 20_000  # of a catalog, taken evenly from its categories
-    max_listed_products: PositiveInt = 100_000  # the same, for choosing from lists
+    max_listed_products: PositiveInt = 100_000  # the same, for all but the network
     min_found_share: float = Field(default=0.15, ge=0, le=1)  # of sellers' values, in the text
 
 
@@ -158,6 +160,7 @@ class Layout(Section):
     format: Literal["shopify", "woocommerce", "magento", "google", "plain"] | None = None
     columns: dict[CatalogColumn, str] = {}
     attribute_columns: dict[str, str] = {}
+    keyword_columns: list[str] = []
     default_category: str | None = Field(default=None, pattern=r"\S")
     date_format: str | None = None
     header_row: PositiveInt | None = None

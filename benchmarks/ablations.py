@@ -12,20 +12,20 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from avepipe.extractors.span.threshold import above
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 import avepipe
 from avepipe import Labelled, Value
-from avepipe.core.answers import best_values
-from avepipe.core.metrics import Score, evaluate_values
 from avepipe.core.names import name_key
+from avepipe.core.products import best_values
 from avepipe.extractors.span.engines import Engine
 from avepipe.extractors.span.extractor import SpanExtractor
 from avepipe.extractors.span.network import IMPOSSIBLE, Network
 from avepipe.extractors.span.passages import Batch
-from avepipe.extractors.span.threshold import above
 from avepipe.extractors.span.torch_engine import load_network
+from avepipe.training.metrics import Score, evaluate_values
 
 KS = (1, 2, 3, 5, 10, 20)
 THRESHOLDS = (0.001, 0.003, 0.01, 0.03, *(step / 10 for step in range(1, 10)), 0.97, 0.99, 0.997)

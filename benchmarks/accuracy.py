@@ -17,7 +17,7 @@ from pathlib import Path
 
 import avepipe
 from avepipe import Labelled, Value
-from avepipe.core.metrics import evaluate_values, product_counts
+from avepipe.training.metrics import evaluate_values, product_counts
 
 RESAMPLES = 1_000
 

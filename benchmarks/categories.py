@@ -9,7 +9,7 @@ from statistics import fmean
 from sklearn.metrics import f1_score
 
 import avepipe
-from avepipe.core.categories import path_of
+from avepipe.schema.categories import path_of
 
 
 def main(test: str, folder: str) -> None:

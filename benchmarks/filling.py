@@ -6,7 +6,7 @@ python benchmarks/filling.py LABELS MODEL
 import argparse
 
 import avepipe
-from avepipe.core.metrics import evaluate_values
+from avepipe.training.metrics import evaluate_values
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""A command's time, its CPU time with the JVM's, and the peak memory of the Python processes that it starts.
+"""A command's time, its CPU time with the JVM's, and its Python processes' peak memory.
 
 python benchmarks/memory.py spark-submit --driver-memory 2g jobs/embed.py --tokens t --out v
 """

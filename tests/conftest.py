@@ -8,9 +8,9 @@ from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
 import avepipe
 from avepipe.config import Spark
-from avepipe.core.tokens import tokenize
-from avepipe.extractors.manifest import read_manifest
+from avepipe.io.manifest import read_manifest
 from avepipe.sample import labelled_listings, write_jsonl
+from avepipe.text.tokens import tokenize
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -9,16 +9,16 @@ import zlib
 from pathlib import Path
 
 import pytest
+from avepipe.cleaning.calibration import Calibration
+from avepipe.extractors.candidates import Proposer
 
 import avepipe
-from avepipe.cleaning.calibration import Calibration
-from avepipe.cleaning.rules import Rules
-from avepipe.cleaning.spellings import Spellings
 from avepipe.cli import main
-from avepipe.extractors.candidates import Proposer
-from avepipe.extractors.manifest import MANIFEST_FILE, write_manifest
-from avepipe.extractors.model import Model
+from avepipe.io.manifest import MANIFEST_FILE, write_manifest
+from avepipe.model.model import Model
 from avepipe.sample import write_jsonl
+from avepipe.schema.rules import Rules
+from avepipe.schema.spellings import Spellings
 
 # The tests' encoder has no pretraining, either to keep or to fill a masked word from.
 TINY = {"learning_rate": 3e-3, "head_learning_rate": 3e-3, "window_tokens": 48}

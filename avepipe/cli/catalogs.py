@@ -8,7 +8,6 @@ from avepipe.cli import show
 from avepipe.cli.dry_run import show_dry_run
 from avepipe.cli.flags import INFERENCE, LAYOUT, LLM, PUBLISHING, start_spark, with_config
 from avepipe.config import Config
-from avepipe.core.labels import RANDOM
 from avepipe.io.label_files import labels_writer
 from avepipe.io.schema_files import schema_writer
 
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 def schema(
     config: Config,
     infer: Annotated[
-        bool, Option("--infer", help="Let the model guess wherever there is a list.")
+        bool, Option("--infer", help="Let the model guess for lists, and yes or no.")
     ] = False,
 ) -> None:
     """Draft a schema from a catalog's values, or write out a warehouse's. YAML or a sheet."""
@@ -46,10 +45,7 @@ def label(config: Config) -> None:
     rows = label(spark, config)
     suggested = sum(len(values) for row in rows for values in row.attributes.values())
     show.line(f"Wrote {len(rows):,} products with {suggested:,} suggestions to {config.out}")
-    show.line(
-        "Correct each row and set `checked`. Confidence rests on the "
-        f"{sum(row.chosen == RANDOM for row in rows):,} whose `chosen` is random."
-    )
+    show.line("Correct each row, and set `checked`.")
 
 
 @with_config("catalog", "model", "schema", "target_precision", "out", *INFERENCE, *LAYOUT)

@@ -42,7 +42,7 @@ def demo(
         show.heading(f"$ avepipe {shlex.join(args)}")
         context.find_root().command.main(args, standalone_mode=False)
 
-    run("train", labels="labels.jsonl", schema="schema.yaml", out="model")
+    run("train --preset fast", labels="labels.jsonl", schema="schema.yaml", out="model")
     for category, title in TITLES.items():
         run(f"predict --category {category} {shlex.quote(title)}", model="model")
     run("tokenize", catalog="catalog.jsonl", out="tokens")

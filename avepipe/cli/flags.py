@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from avepipe.cleaning.schema_checks import load_schema
 from avepipe.cli.remote import Summary, fetched
 from avepipe.config import Config, Spark
 from avepipe.core.steps import step
 from avepipe.errors import InputError
 from avepipe.io.config_files import load_config
+from avepipe.io.schema_files import load_schema
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -24,6 +24,7 @@ LAYOUT = {
     "format": ("NAME", "shopify, woocommerce, magento, google or plain. The header tells."),
     "column": ("OURS=YOURS...", "Map a column, as in product_id=sku."),
     "attribute_column": ("NAME=YOURS...", "A column of sellers' values, as in Brand=Vendor."),
+    "keyword_column": ("NAME...", "A column of tags or other short texts to find values in."),
     "default_category": ("NAME", "The category of rows and files that have none."),
     "date_format": ("PATTERN", "Of updated_at, as in 'd/M/yyyy H:mm'."),
     "header_row": ("N", "The row of column names, from 1."),
@@ -65,7 +66,7 @@ FLAGS = {
     "category": ("NAME...", "Only this category."),
     "unlabelled": ("CATALOG", "More products, for a teacher to label."),
     "teacher": ("DIR", "That teacher, in place of training one."),
-    "preset": ("NAME", "fast (the default), fastest, tiny, accurate or paper."),
+    "preset": ("NAME", "The network: fast, fastest, tiny, accurate, paper or none."),
     "encoder": ("NAME", "A BERT-like encoder, by Hugging Face name or folder."),
     "epochs": ("N", "Passes over the labels."),
     "seed": ("N", "Equal seeds give equal models."),
@@ -81,6 +82,7 @@ KEYS = {name: f"training.{name}" for name in ("preset", "encoder", "epochs", "se
 KEYS |= {name: f"inference.{name}" for name in INFERENCE}
 KEYS |= {"column": "columns", "attribute_column": "attribute_columns", "force": "gate.force"}
 KEYS |= {"attribute": "backfill.attributes", "category": "backfill.categories"}
+KEYS |= {"keyword_column": "keyword_columns"}
 KEYS |= {"llm": "llm.name", "llm_url": "llm.url"}
 KEYS |= {"size": "embedding.sizes", "optimizer": "tagging.optimizer"}
 Command = Callable[..., Any]
@@ -183,7 +185,7 @@ def configured(file: str | None, given: dict[str, Any], offered: Sequence[str]) 
 def _parsed(name: str, flag: Any) -> Any:
     if name == "delimiter" and flag in ("tab", r"\t"):
         return "\t"
-    if not name.endswith("column"):
+    if name not in ("column", "attribute_column"):
         return flag
     if unpaired := [pair for pair in flag if "=" not in pair]:
         raise InputError(

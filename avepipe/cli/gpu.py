@@ -10,8 +10,8 @@ from avepipe.cli import show
 from avepipe.cli.flags import with_config
 from avepipe.config import Config, Inference
 from avepipe.core.products import Product, Value
-from avepipe.extractors.model import load_model
 from avepipe.io.files import read_text
+from avepipe.model.folder import load_model
 
 COMPARED, TIMED = 2_000, 50_000  # titles
 LEAST_AGREEMENT = 0.98

@@ -1,25 +1,23 @@
 """Commands that train, score and try a span model."""
 
-from pathlib import Path
+from functools import partial
 from typing import Annotated
 
 from typer import Option
 
-from avepipe.cleaning.schema_checks import load_schema
-from avepipe.cleaning.spellings import Commonest
 from avepipe.cli import show
-from avepipe.cli.flags import INFERENCE, LAYOUT, LLM, start_spark, with_config
+from avepipe.cli.flags import INFERENCE, LAYOUT, LLM, brief_spark, with_config
 from avepipe.cli.remote import fetched, model_folder
 from avepipe.config import Config
-from avepipe.core.labels import Labelled, as_partial, attributes_by_category
-from avepipe.core.metrics import Evaluation
+from avepipe.core.labels import Labelled, attributes_by_category
 from avepipe.core.names import by_key
 from avepipe.core.products import Extractor
 from avepipe.errors import InputError
 from avepipe.extractors.llm.extractor import LlmExtractor
-from avepipe.extractors.model import load_model
 from avepipe.io.label_files import read_labels
-from avepipe.pipelines.train import load_teacher
+from avepipe.io.schema_files import load_schema
+from avepipe.model.folder import load_model
+from avepipe.training.metrics import Evaluation
 
 
 @with_config(
@@ -40,79 +38,19 @@ from avepipe.pipelines.train import load_teacher
     *LAYOUT,
 )
 def train(config: Config) -> None:
-    """Train the span model on labels, a catalog's own values, or a warehouse's corrections."""
+    """Train a model on labels, a catalog's own values, a warehouse's corrections, or a schema."""
     from avepipe.pipelines.train import train
 
-    out = config.required("out")
-    if (
-        config.teacher
-        and Path(config.teacher).expanduser().resolve() == Path(out).expanduser().resolve()
-    ):
-        raise InputError("--out would replace the teacher. Give it another folder.")
-    llm = config.llm if config.llm.name and config.unlabelled else None
-    teacher = load_teacher(config.teacher, config.training) if config.teacher else llm
-    spellings = None
-    if is_from_catalog := bool(config.catalog or config.warehouse):
-        rows, spellings = _catalog_labels(config)
-    elif config.labels:
-        rows = read_labels(config.labels, config.labels_layout)
-    else:
-        raise InputError("Missing --labels or --catalog. Give one or both to learn from.")
-    unlabelled = None
-    if config.unlabelled:
-        from avepipe.pipelines.catalog_labels import unlabelled_products
-
-        spark = start_spark(config)
-        unlabelled = unlabelled_products(
-            spark,
-            config.unlabelled,
-            config.layout,
-            rows,
-            load_schema(config.schema),
-            config.training,
-        )
-    with model_folder(out, config.spark) as folder:
-        trained = train(
-            rows,
-            folder,
-            config.training,
-            schema=config.schema,
-            partial=config.partial or is_from_catalog,
-            unlabelled=unlabelled,
-            teacher=teacher,
-            seller_spellings=spellings,
-        )
-    accounts = by_key(account.attribute for account in trained.accounts)
-    others = by_key([*(name for row in rows for name in row.attributes), *config.attribute_columns])
-    show.accounts(trained, [name for key, name in others.items() if key not in accounts])
+    with model_folder(out := config.required("out"), config.spark) as folder:
+        trained, labels, gathered = train(partial(brief_spark, config), config, folder)
+    if gathered:
+        show.gathered(gathered, config.warehouse)
+    planned = by_key(plan.attribute for plan in trained.plans)
+    given = by_key(
+        [*(name for row in labels for name in row.attributes), *config.attribute_columns]
+    )
+    show.plans(trained, [name for key, name in given.items() if key not in planned])
     show.trained(trained, out)
-
-
-def _catalog_labels(config: Config) -> tuple[list[Labelled], Commonest]:
-    given = read_labels(config.labels, config.labels_layout) if config.labels else []
-    spark = start_spark(config)
-    from avepipe.pipelines.catalog_labels import LabelSources, catalog_labels
-
-    sources = LabelSources(
-        config.catalog,
-        config.layout,
-        config.warehouse,
-        given if config.partial else as_partial(given),
-        bool(load_schema(config.schema).infer_category),
-    )
-    labels, counts, corrections, spellings = catalog_labels(
-        spark, sources, config.training, config.placeholders
-    )
-    if counts and counts.rejected:
-        show.line(
-            f"Left out {counts.rejected:,} rejected rows: {show.counted(counts.reject_reasons)}"
-        )
-    if corrections is not None:
-        show.line(f"Took {corrections:,} corrections from {config.warehouse}")
-    elif config.warehouse:
-        show.line(f"There is no warehouse at {config.warehouse}, so there are no corrections.")
-    show.line(f"Learning from {len(labels):,} products.")
-    return labels, spellings
 
 
 @with_config("labels", "schema", "partial", *LLM, *INFERENCE, *LAYOUT)

@@ -1,23 +1,25 @@
 """Trying a model on titles, without Spark."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from avepipe.cleaning.placeholders import placeholder_test
-from avepipe.cleaning.precedence import Policy, Suggestion
-from avepipe.cleaning.schema_checks import load_schema
 from avepipe.cli import show
 from avepipe.cli.flags import INFERENCE, with_config
 from avepipe.cli.remote import fetched
 from avepipe.config import Config
 from avepipe.core.products import Product, Value
-from avepipe.core.schema import CATEGORY, Schema
 from avepipe.errors import InputError
-from avepipe.extractors.model import load_model
 from avepipe.io.files import read_text
+from avepipe.io.schema_files import load_schema
+from avepipe.model.folder import load_model, read_model_manifest
 from avepipe.pipelines.evaluate import unknown_category
+from avepipe.publishing.precedence import Policy, Suggestion
+from avepipe.schema.categories import ANY_CATEGORY
+from avepipe.schema.schema import CATEGORY, Schema
+from avepipe.text.placeholders import placeholder_test
 
 
 @with_config("model", "schema", "target_precision", *INFERENCE)
@@ -33,10 +35,12 @@ def predict(
 ) -> None:
     """Show the values in titles, and which would be published. Without any, read standard input."""
     schema, category = load_schema(config.schema), category or config.default_category or ""
+    folder = Path(fetched(config.required("model"), config.spark)).expanduser()
+    needs_no_inference = category or ANY_CATEGORY in read_model_manifest(folder).attributes
     extractor = load_model(
-        fetched(config.required("model"), config.spark),
+        folder,
         config.inference,
-        schema=schema if category else schema.under(Schema(infer_category=True)),
+        schema=schema if needs_no_inference else schema.overridden_by(Schema(infer_category=True)),
         target_precision=config.target_precision,
     )
     if not extractor.categorizer and not extractor.categories.find(category):

@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.table import Table
 
-from avepipe.core.answers import plain
-from avepipe.core.metrics import Evaluation, Score
 from avepipe.core.products import INFERRED, Value
 from avepipe.errors import some_of
 from avepipe.io.shops.formats import SHOPS
 from avepipe.pipelines.evaluate import Comparison
-from avepipe.pipelines.train import Trained
+from avepipe.text.keys import plain
+from avepipe.training.metrics import Evaluation, Score
+from avepipe.training.train import Trained
 
 if TYPE_CHECKING:
+    from avepipe.pipelines.catalog_labels import Gathered
     from avepipe.spark.catalog.tally import Tally
     from avepipe.warehouse.runs import Run
 
@@ -57,20 +58,32 @@ def values(title: str, found: Sequence[Value], published: Sequence[Value]) -> No
         line(" no values")
 
 
+def gathered(result: "Gathered", warehouse: str | None) -> None:
+    if result.counts and (rejected := result.counts.rejected):
+        line(f"Left out {rejected:,} rejected rows: {counted(result.counts.reject_reasons)}")
+    if result.corrections is not None:
+        line(f"Took {result.corrections:,} corrections from {warehouse}")
+    elif warehouse:
+        line(f"There is no warehouse at {warehouse}, so there are no corrections.")
+    line(f"Learned from {len({row.product for row in result.labels}):,} products.")
+
+
 def trained(result: Trained, out: str) -> None:
     if unfound := result.unfound.values:
         line(
             f"{len(unfound):,} of {result.unfound.out_of:,} labelled values were not found in "
             f"their text, such as {some_of(map(repr, unfound[:3]))}."
         )
-    threshold = result.manifest.settings.get("threshold")
-    if result.accounts:
-        at = f", at a threshold of {threshold}" if threshold else ""
-        line(f"{held_out(result.held_out)}{at}.")
-    if result.accounts and result.lacking:
+    if asked := [plan.attribute for plan in result.plans if plan.by_network]:
+        line(f"Its network finds {some_of(asked)}.")
+    elif result.plans:
+        line("It has no network, so it finds known values, amounts, and values under their names.")
+    if result.held_out.products:
+        line(f"{held_out(result.held_out)}.")
+    if result.plans and result.lacking:
         line(
             f"Every value will go to review: measuring precision takes {result.lacking} more "
-            "checked values in held-out rows. In a file from `label`, check those chosen at random."
+            "checked values."
         )
     if result.category_accuracy is not None and len(result.manifest.attributes) > 1:
         line(
@@ -79,10 +92,10 @@ def trained(result: Trained, out: str) -> None:
     line(f"Wrote model {result.manifest.model_version} to {out}")
 
 
-def accounts(result: Trained, others: Sequence[str]) -> None:
+def plans(result: Trained, others: Sequence[str]) -> None:
     """Every attribute: how well it was learned, or why not. `others` it never came to."""
     rows, notes = [], defaultdict(list)
-    for each in result.accounts:
+    for each in result.plans:
         notes[each.is_learned, each.note].append(each.attribute)
         if each.is_learned:
             score = result.held_out.listed.attributes.get(each.attribute)

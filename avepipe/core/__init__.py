@@ -1,1 +1,1 @@
-"""Products and values, tokens, labels and metrics: what every other part speaks of."""
+"""Products, values and labels: what every other part speaks of."""

@@ -3,14 +3,12 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import NamedTuple
 
 from avepipe.core.names import by_key, name_key
-from avepipe.core.products import Product, read_texts
-from avepipe.core.tokens import find_spans
-from avepipe.errors import InputError
+from avepipe.core.products import Product
 
-PICKED, RANDOM = "picked", "random"
+PICKED, RANDOM = "picked", "random"  # how `label` chose a row
+CORRECTED = "corrected"
 
 
 @dataclass(frozen=True)
@@ -23,36 +21,20 @@ class Labelled:
     weight: float = 1.0  # how many of a catalog's products it stands for
     by_seller: bool = False  # who may give values that the text does not state
     checked: bool = True  # or else a suggestion, which says nothing of what it leaves out
-    chosen: str | None = None  # by `label`: PICKED or RANDOM
+    chosen: str | None = None  # PICKED, RANDOM or CORRECTED
     chances: dict[str, float] = field(default_factory=dict)  # a teacher's, for each attribute
+    product_id: str | None = None
+    parent_id: str | None = None
 
     @property
-    def is_fair(self) -> bool:
-        """Fit to measure precision by."""
-        return self.checked and self.chosen != PICKED
+    def is_random_sample(self) -> bool:
+        """Picked rows and corrections are harder than most."""
+        return self.checked and self.chosen not in (PICKED, CORRECTED)
 
     @property
     def truth(self) -> dict[str, list[str]]:
         """The right answers under each attribute's key."""
         return {name_key(name): values for name, values in self.attributes.items()}
-
-
-class Unfound(NamedTuple):
-    """Labelled values that their text does not hold as whole words, so no model can learn."""
-
-    values: list[str]
-    out_of: int
-
-    @property
-    def is_all(self) -> bool:
-        return len(self.values) == self.out_of
-
-    def fail_if_all(self) -> None:
-        if self.is_all:
-            raise InputError(
-                "No labelled value stands in its product's title or description. "
-                "Label values as the text spells them."
-            )
 
 
 def with_first_spellings(
@@ -96,22 +78,6 @@ def as_partial(labels: Sequence[Labelled]) -> list[Labelled]:
     ]
 
 
-def combine(*sources: Sequence[Labelled]) -> list[Labelled]:
-    """Partial labels as one set. Where two name a product's attribute, the later one wins."""
-    combined: dict[Product, Labelled] = {}
-    rows = with_first_spellings(chain(*sources))
-    for row in (row for row in rows if row.checked):
-        earlier = combined.get(row.product, row)
-        combined[row.product] = replace(
-            earlier,
-            attributes=earlier.attributes | row.attributes,
-            normalized=earlier.normalized | row.normalized,
-            by_seller=earlier.by_seller and row.by_seller,
-            chosen=row.chosen or earlier.chosen,
-        )
-    return [*combined.values(), *(row for row in rows if not row.checked)]
-
-
 def attributes_by_category(labels: Iterable[Labelled]) -> dict[str, list[str]]:
     """The attributes that have a value somewhere in each category."""
     found: dict[str, set[str]] = {}
@@ -120,17 +86,6 @@ def attributes_by_category(labels: Iterable[Labelled]) -> dict[str, list[str]]:
             if values:
                 found.setdefault(row.product.category, set()).add(name)
     return {category: sorted(names) for category, names in sorted(found.items())}
-
-
-def unfound_values(labels: Iterable[Labelled]) -> Unfound:
-    unfound, total = [], 0
-    for row in labels:
-        texts = read_texts(row.product)
-        for value in chain(*row.attributes.values()):
-            total += 1
-            if not any(find_spans(text.tokens, value) for text in texts):
-                unfound.append(value)
-    return Unfound(unfound, total)
 
 
 def without(

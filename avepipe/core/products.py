@@ -2,21 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import accumulate, pairwise
-from operator import sub
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
-from avepipe.core.markup import FILLER, blank_markup
-from avepipe.core.tokens import Token, plain_words, spaced_words, tokenize
+from avepipe.core.names import name_key
 from avepipe.errors import InputError
 
 SELLER, MODEL, INFERRED, PERSON = "seller", "model", "inferred", "person"  # a value's sources
 MAX_LENGTHS = dict.fromkeys(["product_id", "parent_id", "category"], 1_000)
-MAX_LENGTHS |= {"title": 2_000, "description": 100_000}
-_CHUNK_CHARACTERS = 500_000
+MAX_LENGTHS |= {"title": 2_000, "description": 100_000, "keywords": 100_000}
+FIELDS = ("title", "description", "keywords")
+_CHUNK_CHARACTERS = 300_000
 # For `gc.set_threshold`. At Python's own, half of tokenizing goes on searching tuples for cycles.
 COLLECT_EVERY = 100_000
+_Found = TypeVar("_Found", bound=Any)  # with an attribute, a value and a score
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,9 +22,10 @@ class Product:
     category: str
     title: str
     description: str | None = None
+    keywords: str | None = None  # short texts, such as tags, one a line
 
     def __post_init__(self) -> None:
-        for field in ("title", "description"):
+        for field in FIELDS:
             if len(getattr(self, field) or "") > MAX_LENGTHS[field]:
                 raise InputError(f"The {field} is over {MAX_LENGTHS[field]:,} characters. Cut it.")
 
@@ -39,7 +38,7 @@ class Value(NamedTuple):
     end: int | None
     score: float
     normalized: str | None = None
-    confidence: float | None = None  # see `cleaning.calibration`
+    confidence: float | None = None  # see `model.confidence`
 
     @property
     def source(self) -> str:
@@ -57,42 +56,6 @@ class Failed(list[Value]):
         self.reason = reason
 
 
-class Text:
-    """A product's title or description. `words` are its tokens as `spaced_words` gives them."""
-
-    def __init__(self, field: str, given: str) -> None:
-        self.field, self.given, self.visible = field, given, blank_markup(given)
-        self._has_entities = "&" in given and ";" in given  # each is longer than its character
-        if words := plain_words(self.visible):
-            self.words, self.ends = words, list(accumulate(map(len, words), initial=-1))[1:]
-            return
-        self.words, self.ends = spaced_words(self.tokens), [token.end for token in self.tokens]
-        if FILLER in self.visible:  # a tag such as `<b>` is no space
-            for place, (before, token) in enumerate(pairwise(self.tokens), start=1):
-                if not self.visible[before.end : token.start].strip(FILLER):
-                    self.words[place] = token.text
-
-    @cached_property
-    def tokens(self) -> list[Token]:
-        return tokenize(self.visible)
-
-    def columns(self) -> tuple[list[str], list[int], list[int]]:
-        """The tokens, their starts and their ends."""
-        words = [word.lstrip(" ") for word in self.words]
-        if self._has_entities:
-            return words, [token.start for token in self.tokens], self.ends
-        return words, list(map(sub, self.ends, map(len, words))), self.ends
-
-    def value(self, attribute: str, first: int, last: int, score: float) -> Value | None:
-        """The value that these tokens spell, unless HTML markup lies between them."""
-        start, end = self.ends[first] - len(self.words[first].lstrip(" ")), self.ends[last]
-        if self._has_entities:
-            start = self.tokens[first].start
-        if (spelling := self.given[start:end]) != self.visible[start:end]:
-            return None
-        return Value(attribute, spelling, self.field, start, end, score)
-
-
 class Extractor(Protocol):
     @property
     def version(self) -> str:
@@ -104,17 +67,6 @@ class Extractor(Protocol):
 
     def extract(self, products: Sequence[Product]) -> list[list[Value]]:
         """Each product's values, best first, or `Failed`. An unknown category has none."""
-
-
-def read_texts(product: Product) -> list[Text]:
-    """The product's fields that hold any token."""
-    texts = [Text("title", product.title), _description(product.description or "")]
-    return [text for text in texts if text.words]
-
-
-@lru_cache(maxsize=64)  # variants share theirs
-def _description(given: str) -> Text:
-    return Text("description", given)
 
 
 def select_values(
@@ -149,3 +101,15 @@ def in_chunks(products: Iterable[Product], scale: int = 1) -> Iterator[list[Prod
             chunk, characters = [], 0
     if chunk:
         yield chunk
+
+
+def by_attribute(values: Iterable[_Found]) -> dict[str, list[_Found]]:
+    """The values under each attribute's key, best first."""
+    grouped: dict[str, list[_Found]] = {}
+    for value in sorted(values, key=lambda value: (-value.score, value.value)):
+        grouped.setdefault(name_key(value.attribute), []).append(value)
+    return grouped
+
+
+def best_values(values: Iterable[Value]) -> dict[str, Value]:
+    return {key: best for key, (best, *_) in by_attribute(values).items()}

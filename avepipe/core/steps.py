@@ -1,8 +1,9 @@
 """Where the time goes: a line in the log for each step, and its seconds for the run's record."""
 
 import logging
+import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
@@ -15,12 +16,15 @@ from avepipe.errors import InputError
 _Item = TypeVar("_Item")
 log = logging.getLogger("avepipe")
 _timings: ContextVar[tuple[dict[str, float], ...]] = ContextVar("timings", default=())
+_activity = ["starting"]  # the latest step, and how far it is
+HEARTBEAT_SECONDS = 45
 
 
 @contextmanager
 def step(name: str) -> Iterator[None]:
     """Around a block, or as a decorator."""
     started = time.perf_counter()
+    _activity[:] = [name]
     try:
         yield
     except InputError:  # its message is all that there is to say
@@ -48,8 +52,28 @@ def timing() -> Iterator[dict[str, float]]:
         _timings.reset(token)
 
 
-def with_progress(items: Iterable[_Item], label: str, total: int | None = None) -> Iterable[_Item]:
+def with_progress(items: Iterable[_Item], label: str, total: int | None = None) -> Iterator[_Item]:
     console = Console(stderr=True)
-    return track(
+    total = len(items) if isinstance(items, Sized) else total
+    shown = track(
         items, label, total, console=console, transient=True, disable=not console.is_terminal
     )
+    for done, item in enumerate(shown):
+        _activity[1:] = [f"{label}, {done:,} of {total:,} done" if total else label]
+        yield item
+
+
+@contextmanager
+def heartbeat() -> Iterator[None]:
+    """Log what is going on at intervals, so that a long wait does not look like a hang."""
+    ended = threading.Event()
+
+    def beat() -> None:
+        while not ended.wait(HEARTBEAT_SECONDS):
+            log.info("Still at work: %s.", ": ".join(_activity))
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()

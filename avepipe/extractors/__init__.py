@@ -1,1 +1,1 @@
-"""What finds values in products. `kinds.py` lists the kinds."""
+"""What proposes values for a product. The model chooses among them."""

@@ -1,14 +1,11 @@
 """Pretrained BERT-like encoders, by hub name or folder."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 import transformers
-from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from avepipe.errors import InputError
@@ -45,17 +42,3 @@ def _pretrained(kind: Any, name: str, **options: object) -> Any:
             f"Cannot load the encoder {name}: {str(error).splitlines()[0]} "
             "Give a Hugging Face name that this machine can download, or a folder that holds one."
         ) from None
-
-
-@torch.no_grad()
-def mean_states(name: str, texts: Sequence[str]) -> NDArray[np.float32]:
-    """A vector for each of some short texts."""
-    tokenizer, encoder = load_encoder(name)
-    ids = [encoding.ids[:32] for encoding in tokenizer.encode_batch(list(texts))]
-    means = torch.zeros(len(ids), encoder.config.hidden_size)
-    for length in set(map(len, ids)):
-        alike = torch.tensor([number for number, own in enumerate(ids) if len(own) == length])
-        for batch in alike.split(256):
-            states = encoder(torch.tensor([ids[number] for number in batch.tolist()]))
-            means[batch] = states.last_hidden_state.mean(1)
-    return means.numpy()

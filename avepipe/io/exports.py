@@ -27,6 +27,7 @@ NORMALIZED, ATTRIBUTE = " (normalized)", " (attribute)"
 WIDTHS = {"title": 60, "description": 60, "context": 60}
 SEPARATOR = " | "  # between the values of one cell
 SPLIT_AT = r"\s*\|\s*"  # in a cell that is read, by Python or by Spark
+KEYWORD_BREAK = r"\s*(?:[;|]|(?<!\d),|,(?!\d))\s*"  # between the keywords of one cell
 # What a spreadsheet would run. Quotes before it are counted in, so that guarding can be undone.
 _FORMULA = re.compile(r"'*[\t\r\n]|'*\s*[=+\-@]")
 

@@ -10,14 +10,13 @@ from typing import Any, Literal, get_args
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from avepipe.config import CatalogColumn, Layout
-from avepipe.core.answers import plain
 from avepipe.core.labels import Labelled, with_first_spellings
-from avepipe.core.markup import as_shown
 from avepipe.core.names import name_key
 from avepipe.core.products import Product
 from avepipe.errors import InputError, describe_problems
 from avepipe.io.exports import (
     ATTRIBUTE,
+    KEYWORD_BREAK,
     MAX_XLSX_CELL,
     NORMALIZED,
     SOURCE_COLUMNS,
@@ -30,10 +29,14 @@ from avepipe.io.exports import (
 )
 from avepipe.io.files import read_text
 from avepipe.io.sheets import is_sheet, missing_column, read_records
+from avepipe.text.keys import plain
+from avepipe.text.markup import as_shown
 
+IDS = ("product_id", "parent_id")
 Answers = dict[str, list[str] | str | None]
 Lists = Mapping[str, Sequence[str]]  # the entries of each attribute, or none
 MARKS = ("checked", "chosen")
+KEYWORDS = "listing_keywords"  # a sheet's column; an attribute may well be named Keywords
 
 
 class _Row(BaseModel):
@@ -42,6 +45,9 @@ class _Row(BaseModel):
     category: str = Field(pattern=r"\S")
     title: str = Field(pattern=r"\S")
     description: str | None = None
+    keywords: str | list[str] | None = None
+    product_id: str | None = None
+    parent_id: str | None = None
     attributes: Answers | None = None
     normalized: Answers | None = None
     checked: bool = True
@@ -61,7 +67,8 @@ def read_labels(path: str | Path, layout: Layout | None = None) -> list[Labelled
     for number, given in rows:
         try:
             row = _Row.model_validate_json(given) if isinstance(given, str) else _Row(**given)
-            product = Product(row.category, row.title, row.description)
+            keywords = "\n".join(row.keywords) if isinstance(row.keywords, list) else row.keywords
+            product = Product(row.category, row.title, row.description, keywords or None)
         except ValidationError as error:
             raise InputError(
                 f"{path}, {unit} {number}: {describe_problems(error)}. {mend}"
@@ -70,7 +77,8 @@ def read_labels(path: str | Path, layout: Layout | None = None) -> list[Labelled
             raise InputError(f"{path}, {unit} {number}: {error}") from None
         bare += [number] if row.attributes is None else []
         answers = _listed(row.attributes or {}), _listed(row.normalized or {})
-        labels.append(Labelled(product, *answers, checked=row.checked, chosen=row.chosen))
+        ids = {name: (getattr(row, name) or "").strip() or None for name in IDS}
+        labels.append(Labelled(product, *answers, checked=row.checked, chosen=row.chosen, **ids))
     if 0 < len(bare) < len(labels):  # a file with none at all teaches categories
         raise InputError(f"{path}, {unit} {bare[0]}: attributes: Field required. {mend}")
     if not labels:
@@ -86,7 +94,8 @@ def _listed(answers: Answers) -> dict[str, list[str]]:
 def _sheet_rows(path: str | Path, layout: Layout) -> Iterator[tuple[int, dict[str, Any]]]:
     """A column may have its own name or else the one that `layout` maps for a catalog."""
     mapped = {name_key(column): name for name, column in layout.columns.items()}
-    own = {name: name for name in (*get_args(CatalogColumn), *SOURCE_COLUMNS, *MARKS)}
+    own = {name: name for name in (*get_args(CatalogColumn), *SOURCE_COLUMNS, *MARKS, KEYWORDS)}
+    keyword_columns = {*map(name_key, layout.keyword_columns)}
     renamed = {name_key(column): name for name, column in layout.attribute_columns.items()}
     for number, record in read_records(path, layout, mapped | own):
         cells = {name: unguarded(cell) for name, cell in record.items() if name}
@@ -101,14 +110,18 @@ def _sheet_rows(path: str | Path, layout: Layout) -> Iterator[tuple[int, dict[st
         answers = {
             renamed.get(name_key(name), name.removesuffix(ATTRIBUTE)): split_cell(cell)
             for name, cell in cells.items()
-            if name_key(name) not in ours and cell.strip()
+            if name_key(name) not in {*ours, *keyword_columns} and cell.strip()
         }
+        tags = (cell for name, cell in cells.items() if name_key(name) in keyword_columns)
+        keywords = [fields.get(KEYWORDS, ""), *(re.sub(KEYWORD_BREAK, "\n", cell) for cell in tags)]
         yield (
             number,
             {
                 "category": fields.get("category", "").strip() or layout.default_category or "",
                 "title": fields["title"],
                 "description": fields.get("description") or None,
+                "keywords": list(filter(None, keywords)),
+                **{name: fields.get(name) for name in IDS},
                 "checked": _ticked(fields.get("checked", "yes")),
                 "chosen": fields.get("chosen", "").strip().lower() or None,
                 **_apart(answers),
@@ -140,8 +153,8 @@ def labels_writer(out: str | Path) -> Callable[[Path, Sequence[Labelled], Lists]
 
 def _write_lines(path: Path, labels: Sequence[Labelled], _: Lists) -> None:
     rows = (
-        {**asdict(r.product), "attributes": r.attributes, "checked": r.checked, "chosen": r.chosen}
-        for r in labels
+        asdict(row.product) | {name: getattr(row, name) for name in ("attributes", *MARKS, *IDS)}
+        for row in labels
     )
     path.write_text("".join(f"{json.dumps(r, ensure_ascii=False)}\n" for r in rows), "utf-8")
 
@@ -153,8 +166,10 @@ def _write_sheet(path: Path, labels: Sequence[Labelled], lists: Lists) -> None:
         given = row.attributes
         answers = (join_cell(map(plain, given[n])) or "-" if n in given else None for n in lists)
         listing = row.product.category, row.product.title, description[:MAX_XLSX_CELL]
-        return [*listing, *answers, "yes" if row.checked else "no", row.chosen]
+        marks = "yes" if row.checked else "no", row.chosen
+        keywords = (row.product.keywords or "")[:MAX_XLSX_CELL]
+        return [*listing, *answers, *marks, row.product_id, row.parent_id, keywords]
 
     choices = {column_name(name): [*entries, "-"] for name, entries in lists.items() if entries}
-    header = ["category", "title", "description", *map(column_name, lists), *MARKS]
+    header = ["category", "title", "description", *map(column_name, lists), *MARKS, *IDS, KEYWORDS]
     writer_for(path, choices | {"checked": ["yes", "no"]})(path, header, map(cells, labels))

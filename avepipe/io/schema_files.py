@@ -11,15 +11,16 @@ import yaml
 
 from avepipe.config import Layout
 from avepipe.core.names import name_key
-from avepipe.core.schema import CATEGORY, Schema
 from avepipe.errors import InputError, some_of
 from avepipe.io.exports import Cells, join_cell, split_cell, unguarded, writer_for
 from avepipe.io.files import read_text
 from avepipe.io.sheets import is_sheet, read_records
 from avepipe.io.yaml_files import load_yaml, yaml_lines
+from avepipe.schema.checks import Lines, checked_schema
+from avepipe.schema.schema import CATEGORY, Schema
 
 Content = dict[str, Any]
-Lines = list[tuple[tuple[str, ...], int]]  # where each key stands, by the keys above it
+SchemaSource = Schema | Mapping[str, Any] | str | Path | None
 COLUMNS = (
     "category", "attribute", "description", "kind", "unit", "decimals", "bare_unit", "decimal_mark",
     "values", "open", "multiple", "infer", "also", "note",
@@ -27,7 +28,18 @@ COLUMNS = (
 _SAID_BY_OTHER_CELLS = ("", "text", "amount", "list")
 
 
-def read_schema_file(path: str | Path) -> tuple[Any, Lines]:
+def load_schema(source: SchemaSource) -> Schema:
+    """From a file, or its content. None is the schema that says nothing."""
+    if source is None or isinstance(source, Schema):
+        return source or Schema()
+    if not isinstance(source, str | Path):
+        return checked_schema(source, "The schema", [], "line")
+    content, lines = _read_file(source)
+    unit = "row" if is_sheet(source) else "line"
+    return checked_schema(content, f"The schema {source}", lines, unit)
+
+
+def _read_file(path: str | Path) -> tuple[Any, Lines]:
     if is_sheet(path):
         return _read_rows(path)
     try:
@@ -70,6 +82,8 @@ def _read_rows(path: str | Path) -> tuple[Content, Lines]:
             content["infer_category"] = cells["infer"]
             lines.append((("infer_category",), number))
         elif (rule := _rule(cells)) or name:
+            if also and not category:  # beside a category, they are its other names
+                rule["also"] = split_cell(also)
             own["attributes"][name] = rule
             lines.append(((*above, "attributes", name), number))
     return content, lines
@@ -94,13 +108,17 @@ def _rows(schema: Schema, notes: Mapping[str, str]) -> Iterator[Cells]:
             entries = [[entry, *more] for entry, more in (rule.get("values") or {}).items()]
             if odd := [each for each in chain(*entries) if re.search("[=|]", each)]:
                 raise InputError(f"A spreadsheet cannot list the value {odd[0]!r}. Write .yaml.")
+            if category and rule.get("also"):
+                raise InputError(
+                    f"A spreadsheet cannot give {name} other names in one category. Write .yaml."
+                )
             cells = {
                 **rule,
                 "category": category,
                 "attribute": name,
                 "kind": next((k for k in ("count", "identifier", "yes-no") if rule.get(k)), ""),
                 "values": join_cell(map(" = ".join, entries)),
-                "also": join_cell(own.get("also", [])),
+                "also": join_cell((own if category else rule).get("also", [])),
                 "note": "" if category else notes.get(name),
             }
             yield [_cell(cells.get(column)) for column in COLUMNS]

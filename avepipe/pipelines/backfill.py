@@ -8,11 +8,11 @@ from typing import NamedTuple
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from avepipe.cleaning.settings import given_cleaning
 from avepipe.config import Config
 from avepipe.core.names import by_key, name_key
 from avepipe.core.steps import step
 from avepipe.errors import GateError, InputError, some_of
+from avepipe.publishing.settings import given_cleaning
 from avepipe.quality.checks import Staged
 from avepipe.quality.gate import audit, check_gate
 from avepipe.spark.catalog.tally import tally
@@ -43,7 +43,7 @@ def backfill(spark: SparkSession, config: Config) -> Run:
     with new_run(root, "backfill", config.database, **model_versions(extractions)) as run:
         draft, categories = run.draft, config.backfill.categories
         settings = run.settings(given, extractions[0].model)
-        extractions = [each.under(settings) for each in extractions]
+        extractions = [each.overridden_by(settings) for each in extractions]
         planned = tally(plan_backfill(draft.read(PRODUCTS), extractions, categories))
         run.note(dict(planned) | {"extracted": 0, "shop_format": None})
         chunks = min(math.ceil(planned.extracted / config.backfill.chunk_size), MAX_CHUNKS) or 1
@@ -77,7 +77,7 @@ def dry_run(spark: SparkSession, config: Config) -> DryRun:
     extractions, last = _open(spark, config), tables.last_run()
     own = extractions[0].model.schema if extractions[0].model else None
     settings, _ = next_settings(tables.root, last, given_cleaning(config), own)
-    extractions = [each.under(settings) for each in extractions]
+    extractions = [each.overridden_by(settings) for each in extractions]
     plan = plan_backfill(tables.read(PRODUCTS), extractions, config.backfill.categories)
     counts = dict(tally(plan)) | {"shop_format": None, "cleared": plan.where("cleared").count()}
     run = Run(command="backfill").plus(counts)

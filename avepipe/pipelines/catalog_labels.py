@@ -1,21 +1,20 @@
 """What `train` takes from Spark: sellers' values, corrections, and products for a teacher."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from avepipe.cleaning.placeholders import placeholder_test
-from avepipe.cleaning.spellings import Commonest, commonest_spellings
 from avepipe.config import Layout, Training
-from avepipe.core.categories import main_category
-from avepipe.core.labels import Labelled, combine, with_first_spellings
-from avepipe.core.products import Product
-from avepipe.core.schema import Schema
+from avepipe.core.labels import CORRECTED, Labelled, with_first_spellings
+from avepipe.core.products import FIELDS, Product
 from avepipe.core.steps import step
 from avepipe.extractors.span.recipe import recipe_for
-from avepipe.labelling.sellers import real_values
+from avepipe.schema.categories import main_category
+from avepipe.schema.schema import Schema
+from avepipe.schema.spellings import Commonest, commonest_spellings
 from avepipe.spark.catalog.reader import read_catalog
 from avepipe.spark.catalog.tally import Tally, tally
 from avepipe.spark.catalog.triage import accepted, triage
@@ -23,6 +22,9 @@ from avepipe.spark.columns import in_python
 from avepipe.spark.jvm import unreadable_as_input_error
 from avepipe.spark.sampling import training_sample
 from avepipe.spark.storage import Location
+from avepipe.text.placeholders import placeholder_test
+from avepipe.training.sellers import CatalogFacts, real_values
+from avepipe.training.wanted import combine
 from avepipe.warehouse.echoes import without_echoes
 from avepipe.warehouse.published import Published, open_published
 from avepipe.warehouse.tables import CORRECTIONS, PRODUCTS
@@ -34,7 +36,7 @@ class Gathered(NamedTuple):
     labels: list[Labelled]  # partial
     counts: Tally | None  # of the catalog's rows
     corrections: int | None  # None if there is no warehouse
-    spellings: Commonest
+    catalog: CatalogFacts
 
 
 class LabelSources(NamedTuple):
@@ -60,39 +62,30 @@ def catalog_labels(
         products = without_echoes(products, root)
     if tables and not catalog and not given:
         products = tables.read(PRODUCTS)
-    bare = []
-    if products is not None and with_categories:
-        sample = training_sample(products, training.max_listed_products, training.seed)
-        bare = [Labelled(product, {}, weight=row.weight, by_seller=True) for product, row in sample]
-    if products is not None and "attributes" not in products.columns:
-        products = None
-    sellers = [] if products is None else seller_sample(products, training, placeholders)
+    sellers, bare, facts = [], [], CatalogFacts()
+    if products is not None:
+        categories = products.select("category").distinct().collect()
+        facts = CatalogFacts(sorted(category for (category,) in categories))
+        if "attributes" in products.columns:
+            sellers = seller_sample(products, training, placeholders)
+            facts = facts._replace(spellings=_seller_spellings(products, placeholders))
+        if with_categories:
+            taken = {row.product_id for row in sellers}
+            sample = training_sample(products, training.max_listed_products, training.seed)
+            bare = [replace(row, attributes={}) for row in sample if row.product_id not in taken]
     corrections = _corrections(tables) if tables else []
-    spellings = {} if products is None else _seller_spellings(products)
-    return Gathered(
-        combine(sellers, bare, given, corrections),
-        counts,
-        len(corrections) if root else None,
-        spellings,
-    )
+    labels = with_first_spellings([*combine(sellers, given, corrections), *bare])
+    return Gathered(labels, counts, len(corrections) if root else None, facts)
 
 
 def seller_sample(
     products: DataFrame, training: Training, placeholders: Sequence[str]
 ) -> list[Labelled]:
     """Products with their sellers' values, evenly from the categories."""
-    most, is_placeholder = (
-        max(training.max_products, training.max_listed_products),
-        placeholder_test(placeholders),
-    )
-    rows = (
-        Labelled(
-            product, real_values(row.attributes, is_placeholder), weight=row.weight, by_seller=True
-        )
-        for product, row in training_sample(
-            products.where(F.isnotnull("attributes")), most, training.seed
-        )
-    )
+    most = max(training.max_products, training.max_listed_products)
+    is_placeholder = placeholder_test(placeholders)
+    sample = training_sample(products.where(F.isnotnull("attributes")), most, training.seed)
+    rows = (replace(row, attributes=real_values(row.attributes, is_placeholder)) for row in sample)
     return with_first_spellings(row for row in rows if row.attributes)
 
 
@@ -112,7 +105,7 @@ def unlabelled_products(
     wanted = products.where(is_known).join(labelled, "title", "left_anti")
     is_given = "max_products" in training.model_fields_set
     most = training.max_products if is_given else recipe_for(training).taught_products
-    return [product for product, _ in training_sample(wanted, most, training.seed)]
+    return [row.product for row in training_sample(wanted, most, training.seed)]
 
 
 def accepted_rows(spark: SparkSession, path: str, layout: Layout) -> tuple[DataFrame, Tally]:
@@ -122,7 +115,7 @@ def accepted_rows(spark: SparkSession, path: str, layout: Layout) -> tuple[DataF
     return accepted(rows), counts
 
 
-def _seller_spellings(products: DataFrame) -> Commonest:
+def _seller_spellings(products: DataFrame, placeholders: Sequence[str]) -> Commonest:
     """Counted in the whole catalog, so that another sample gives the same ones."""
     uses = (
         products.select(F.explode("attributes").alias("name", "values"))
@@ -132,11 +125,23 @@ def _seller_spellings(products: DataFrame) -> Commonest:
         .count()
     )
     commonest = uses.orderBy(F.desc("count"), "name", "value").limit(MOST_SPELLINGS).collect()
-    return commonest_spellings({(name, value): count for name, value, count in commonest})
+    is_placeholder = placeholder_test(placeholders)
+    return commonest_spellings(
+        {(name, value): count for name, value, count in commonest if not is_placeholder(value)}
+    )
 
 
 def _corrections(tables: Published) -> list[Labelled]:
+    """Each with the text that it was made on."""
+    products = tables.read(PRODUCTS).select("product_id", "parent_id", "keywords")
+    corrections = tables.read(CORRECTIONS).join(products, "product_id", "left")
     return [
-        Labelled(Product(row.category, row.title, row.description), {row.attribute: row.corrected})
-        for row in tables.read(CORRECTIONS).orderBy("run_id", "product_id", "attribute").collect()
+        Labelled(
+            Product(row.category, *(row[field] for field in FIELDS)),
+            {row.attribute: row.corrected},
+            chosen=CORRECTED,
+            product_id=row.product_id,
+            parent_id=row.parent_id,
+        )
+        for row in corrections.orderBy("run_id", "product_id", "attribute").collect()
     ]

@@ -4,9 +4,9 @@ from functools import cache
 
 from pyspark.sql import DataFrame, SparkSession
 
-from avepipe.cleaning.settings import given_cleaning
 from avepipe.config import NO_CATEGORY, Config
 from avepipe.errors import without_passwords
+from avepipe.publishing.settings import given_cleaning
 from avepipe.quality.checks import Staged
 from avepipe.quality.gate import audit, check_gate
 from avepipe.spark.catalog.reader import read_catalog
@@ -38,11 +38,11 @@ def enrich(spark: SparkSession, config: Config) -> Run:
     check_gate(spark, config.gate)
     given = given_cleaning(config)
     if not (root / MARKER).exists():  # a mistyped first command leaves no warehouse behind
-        catalog(models()[0].under(given).infers_categories)
+        catalog(models()[0].overridden_by(given).infers_categories)
     feed = {"catalog": without_passwords(path), "snapshot": config.snapshot}
     with new_run(root, "enrich", config.database, **feed) as run:
         settings, draft = run.settings(given, models()[0].model), run.draft
-        extractions = [each.under(settings) for each in models()]
+        extractions = [each.overridden_by(settings) for each in models()]
         rows = catalog(extractions[0].infers_categories)
         run.note(model_versions(extractions))
         with unreadable_as_input_error(path):

@@ -6,14 +6,19 @@ from dataclasses import replace
 import numpy as np
 from pydantic import BaseModel
 
-from avepipe.cleaning.rules import Rules
-from avepipe.core.categories import Categories
 from avepipe.core.labels import Labelled, with_first_spellings
-from avepipe.core.metrics import Evaluation, as_normalized, evaluate_values, product_counts
 from avepipe.core.products import Extractor, Value
 from avepipe.core.steps import log
 from avepipe.errors import InputError, some_of
-from avepipe.extractors.model import Model
+from avepipe.model.model import Model
+from avepipe.schema.categories import Categories
+from avepipe.training.metrics import (
+    Evaluation,
+    as_answers,
+    as_normalized,
+    evaluate_values,
+    product_counts,
+)
 
 RESAMPLES = 2_000
 
@@ -78,25 +83,6 @@ def _judged(
     if normalized:
         return as_normalized(labels, found)
     return as_answers(labels, found, model.rules) if hasattr(model, "rules") else (labels, found)
-
-
-def as_answers(
-    labels: Sequence[Labelled], found: Sequence[Sequence[Value]], rules: Rules
-) -> tuple[list[Labelled], list[list[Value]]]:
-    """A listed value is judged as its entry, and one that a closed list lacks is no answer."""
-    truth = [
-        replace(row, attributes={n: rules.answers(row, n) for n in row.attributes})
-        for row in labels
-    ]
-    answers = [
-        [
-            value._replace(value=rules.answer(row.product.category, value.attribute, value.value))
-            for value in values
-            if not rules.is_unlisted(row.product.category, value.attribute, value.value)
-        ]
-        for row, values in zip(labels, found, strict=True)
-    ]
-    return truth, answers
 
 
 def unknown_category(model: Extractor, category: str) -> InputError:

@@ -4,12 +4,12 @@ import json
 
 from pyspark.sql import SparkSession
 
-from avepipe.cleaning.settings import Cleaning
 from avepipe.config import Config
 from avepipe.errors import InputError
 from avepipe.io.exports import writer_for
 from avepipe.io.review_files import REVIEW_COLUMNS
 from avepipe.io.shops.imports import Gain, check_import_name, write_import
+from avepipe.publishing.settings import Cleaning
 from avepipe.spark.outputs import write_rows
 from avepipe.spark.storage import Location, saving_file
 from avepipe.warehouse.bookmark import mend_bookmark, move_bookmark, version_since

@@ -3,10 +3,10 @@
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from avepipe.cleaning.settings import given_cleaning
 from avepipe.config import Config
 from avepipe.core.steps import step
 from avepipe.pipelines.one_off import stage_rows, write_rejects
+from avepipe.publishing.settings import given_cleaning
 from avepipe.spark.catalog.tally import Tally, tally
 from avepipe.spark.catalog.triage import reject_failed
 from avepipe.spark.inference import TEXT, find_values, open_model, values_of
@@ -17,7 +17,10 @@ def extract(spark: SparkSession, config: Config) -> tuple[Tally, int]:
     """Write the catalog's values to `config.out`. Returns the rows' tally and the values' count."""
     model = open_model(spark, config.required("model"), config.inference)
 
-    model, target = model.under(given_cleaning(config)), Location.of(spark, config.required("out"))
+    model, target = (
+        model.overridden_by(given_cleaning(config)),
+        Location.of(spark, config.required("out")),
+    )
     layout = config.layout.without_categories() if model.infers_categories else config.layout
     is_covered = model.reading(spark)(*map(F.col, TEXT)).isNotNull()
     with replacing_location(target, "extract") as (out, scratch):

@@ -7,25 +7,24 @@ from functools import cache
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from avepipe.cleaning.schema_checks import load_schema
 from avepipe.config import Config
-from avepipe.core.categories import main_category
 from avepipe.core.labels import Labelled
-from avepipe.core.products import Extractor
-from avepipe.core.schema import Schema
 from avepipe.core.steps import step
 from avepipe.errors import InputError
-from avepipe.extractors.lists import ListExtractor
 from avepipe.extractors.llm.extractor import LlmExtractor
-from avepipe.extractors.model import load_model
 from avepipe.io.label_files import Lists, labels_writer, read_labels
-from avepipe.labelling.picking import pick
-from avepipe.labelling.suggesting import doubt, with_suggestions
-from avepipe.labelling.wanted import wanted_labels
+from avepipe.io.schema_files import load_schema
+from avepipe.model.folder import load_model
+from avepipe.model.model import Model
 from avepipe.pipelines.catalog_labels import accepted_rows
+from avepipe.schema.categories import main_category
+from avepipe.schema.schema import Schema
 from avepipe.spark.columns import in_python
 from avepipe.spark.sampling import training_sample
 from avepipe.spark.storage import on_local_disk, saving_file
+from avepipe.training.picking import pick
+from avepipe.training.suggesting import doubt, phrase_model, with_suggestions
+from avepipe.training.wanted import wanted_labels
 
 CANDIDATES, MOST_CANDIDATES = 20, 50_000  # for each product that is asked for, and in all
 
@@ -49,14 +48,14 @@ def label(spark: SparkSession, config: Config) -> list[Labelled]:
     )
     with saving_file(spark, out) as path:
         rows = _candidates(spark, config, schema, done)
-        lists = ListExtractor(schema, {row.product.category for row in rows})
+        lists = phrase_model(schema, {row.product.category for row in rows})
         products = [row.product for row in rows]
         with step("suggest"):
-            extractors: list[Extractor] = [lists, *([model] if model else [])]
-            for extractor in extractors:
-                found = extractor.extract(products)
-                rows = with_suggestions(rows, extractor, found, lists.rules)
-            doubts = dict(zip(products, map(doubt, found), strict=True)) if model else {}
+            found, doubts = lists.extract(products), {}
+            rows = with_suggestions(rows, lists, found, lists.rules, finds_any_value=False)
+            if model:
+                rows = with_suggestions(rows, model, found := model.extract(products), lists.rules)
+                doubts = dict(zip(products, map(doubt, found), strict=True))
         with step("pick"):
             rows = pick(rows, config.count, done, doubts, config.training.seed)
         if not rows:
@@ -80,16 +79,23 @@ def _candidates(
     most = max(min(CANDIDATES * config.count, MOST_CANDIDATES), 2 * config.count)
     category_of = cache(lambda given: schema.category(given) or main_category(given))
     return [
-        Labelled(replace(product, category=category_of(product.category)), {}, weight=row.weight)
-        for product, row in training_sample(products, most, config.training.seed)
+        replace(
+            row,
+            product=replace(row.product, category=category_of(row.product.category)),
+            attributes={},
+            by_seller=False,
+        )
+        for row in training_sample(products, most, config.training.seed)
     ]
 
 
-def _lists(extractor: ListExtractor) -> Lists:
+def _lists(model: Model) -> Lists:
     """Each wanted attribute, with the entries that it has in any category."""
-    schema, entries = extractor.rules.schema, dict[str, dict[str, None]]()
-    for category in sorted(extractor.attributes):
-        for name in schema.wanted(category):
-            own = extractor.rules.phrases(category, name).values()
-            entries.setdefault(name, {}).update(dict.fromkeys(own))
-    return {name: list(entries[name]) for name in schema.names.values() if name in entries}
+    entries: dict[str, dict[str, None]] = {}
+    for category, names in model.attributes.items():
+        for name in names:
+            listed = model.rules.phrases(category, name).values()
+            entries.setdefault(name, {}).update(dict.fromkeys(listed))
+    return {
+        name: list(entries[name]) for name in model.rules.schema.names.values() if name in entries
+    }

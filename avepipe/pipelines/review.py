@@ -6,18 +6,18 @@ from typing import Any
 from pyspark.sql import Row, SparkSession
 from pyspark.sql import functions as F
 
-from avepipe.cleaning.corrections import Stale, Standing, corrected_values
-from avepipe.cleaning.precedence import SPOT_CHECK, UNLISTED
-from avepipe.cleaning.settings import Cleaning, given_cleaning
 from avepipe.config import Config
-from avepipe.core.answers import plain
 from avepipe.core.names import by_key, name_key
 from avepipe.core.products import INFERRED, MODEL
 from avepipe.errors import InputError, some_of
 from avepipe.io.exports import join_cell
 from avepipe.io.review_files import ReviewRow
+from avepipe.publishing.corrections import Stale, Standing, corrected_values
+from avepipe.publishing.precedence import SPOT_CHECK, UNLISTED
+from avepipe.publishing.settings import Cleaning, given_cleaning
 from avepipe.spark.columns import with_keys
 from avepipe.spark.storage import Location
+from avepipe.text.keys import plain
 from avepipe.warehouse.decisions import decide, whole_families
 from avepipe.warehouse.draft import Draft
 from avepipe.warehouse.enriched import stage_enriched

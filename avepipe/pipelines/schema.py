@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pyspark.sql import DataFrame, SparkSession
 
 from avepipe.config import Config, Training
-from avepipe.core.schema import Schema
 from avepipe.core.steps import step
 from avepipe.errors import InputError
 from avepipe.io.schema_files import schema_writer
-from avepipe.labelling.drafting import LEAST_PRODUCTS, draft_schema
 from avepipe.pipelines.catalog_labels import accepted_rows, seller_sample
+from avepipe.schema.schema import Schema
 from avepipe.spark.storage import Location, saving_file
+from avepipe.training.drafting import LEAST_PRODUCTS, draft_schema
 from avepipe.warehouse.published import open_published
 from avepipe.warehouse.settings import stored_settings
 

@@ -4,18 +4,14 @@ from functools import partial
 
 from pyspark.sql import SparkSession
 
-from avepipe.cleaning.rules import Rules
-from avepipe.cleaning.schema_checks import load_schema
-from avepipe.cleaning.spellings import Spellings
 from avepipe.config import Config
 from avepipe.errors import InputError
-from avepipe.extractors.crf.train import Sources, TrainedCrfs, train_crfs
-from avepipe.extractors.crf.tune import tune
 from avepipe.io.label_files import read_labels
-from avepipe.labelling.sellers import as_spans
-from avepipe.labelling.wanted import wanted_labels
+from avepipe.io.schema_files import load_schema
 from avepipe.spark.jvm import in_parallel
 from avepipe.spark.storage import Location, saving_folder
+from avepipe.training.crf import Sources, TrainedCrfs, train_crfs
+from avepipe.training.crf_tuning import tune
 
 
 def train_ner(spark: SparkSession, config: Config) -> TrainedCrfs:
@@ -26,9 +22,8 @@ def train_ner(spark: SparkSession, config: Config) -> TrainedCrfs:
         )
     labels = read_labels(config.required("labels"), config.labels_layout)
     schema = load_schema(config.schema)
-    labels = as_spans(wanted_labels(labels, schema), Rules(schema, Spellings()))
     tune_all = partial(in_parallel, spark, partial(tune, settings=config.tagging))
     with saving_folder(Location.of(spark, config.required("out")), "train-ner") as folder:
         vectors = Location.of(spark, config.vectors).on_local_disk() if config.vectors else None
         sources = Sources(vectors, config.general, config.tagging)
-        return train_crfs(labels, schema, sources, folder, tune_all)
+        return train_crfs(labels, schema, sources, folder, config.tagging.seed, tune_all)

@@ -10,8 +10,8 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from avepipe.config import Gate
-from avepipe.core.products import INFERRED
-from avepipe.spark.columns import stacked
+from avepipe.core.products import FIELDS, INFERRED
+from avepipe.spark.columns import field_text, stacked
 from avepipe.warehouse.delta_tables import empty_table
 from avepipe.warehouse.draft import Draft
 from avepipe.warehouse.extractions import Extraction
@@ -95,8 +95,8 @@ def output_suite(staged: Staged) -> Suite | None:
         return None
     values = empty_table(staged.draft.plan.sparkSession, ATTRIBUTE_VALUES)
     rows = stacked([values, *tables]).select("table", *values.columns)
-    texts = staged.draft.preview(PRODUCTS).select("product_id", "title", "description")
-    text = F.when(F.col("field") == "title", F.col("title")).otherwise(F.col("description"))
+    texts = staged.draft.preview(PRODUCTS).select("product_id", *FIELDS)
+    text = field_text(F.col("field"))
     sliced = text.substr(F.col("start") + 1, F.col("end") - F.col("start"))
     key = ("product_id", "table", "attribute", "field", "start")  # sorts quickest by its first
     is_inferred = F.col("source").eqNullSafe(INFERRED)

@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.functions import pandas_udf
 
 from avepipe.core.names import by_key
+from avepipe.core.products import FIELDS
 
 ISO_TIME = "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX"
 
@@ -93,3 +94,8 @@ def squashed(text: Column) -> Column:
     """As `io.shops.shop.squashed` has it."""
     letters = F.regexp_replace(F.lower(text), r"[^\p{L}\p{N}]+", "")
     return F.replace(letters, F.lit("colour"), F.lit("color"))
+
+
+def field_text(field: Column) -> Column:
+    """Over a product's columns: the one that a value's `field` names."""
+    return F.coalesce(*(F.when(field == name, F.col(name)) for name in FIELDS))

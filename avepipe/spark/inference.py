@@ -17,10 +17,7 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.functions import pandas_udf
 
-from avepipe.cleaning.schema_checks import SchemaSource, load_schema
-from avepipe.cleaning.settings import Cleaning
 from avepipe.config import TARGET_PRECISION, Inference
-from avepipe.core.categories import Categories
 from avepipe.core.names import by_key, name_key
 from avepipe.core.products import (
     COLLECT_EVERY,
@@ -33,19 +30,24 @@ from avepipe.core.products import (
     Value,
     in_chunks,
 )
-from avepipe.core.schema import CATEGORY, Schema
 from avepipe.extractors.devices import usable_device
-from avepipe.extractors.kinds import LoadOptions, load_extractor, read_model_manifest
-from avepipe.extractors.manifest import MANIFEST_FILE, Manifest
-from avepipe.extractors.model import (
-    Model,
-    check_infers_categories,
-    load_without_spans,
-    stored_schema,
-)
+from avepipe.extractors.options import LoadOptions
 from avepipe.extractors.span.engines import ONNX_FILE, WEIGHTS_FILE
 from avepipe.extractors.span.extractor import GPU_CHUNKS
-from avepipe.extractors.trained_on import TRAINED_ON_FILE
+from avepipe.io.manifest import MANIFEST_FILE, Manifest
+from avepipe.io.schema_files import SchemaSource, load_schema
+from avepipe.model.folder import (
+    check_infers_categories,
+    load_spans,
+    load_without_spans,
+    read_model_manifest,
+    stored_schema,
+)
+from avepipe.model.model import Model
+from avepipe.model.trained_on import TRAINED_ON_FILE
+from avepipe.publishing.settings import Cleaning
+from avepipe.schema.categories import Categories
+from avepipe.schema.schema import CATEGORY, Schema
 from avepipe.spark.columns import in_python
 from avepipe.spark.jvm import assigns_gpus, cores, is_local, ship, shipped
 from avepipe.spark.storage import on_local_disk
@@ -77,13 +79,17 @@ class ModelFolder:
     def version(self) -> str:
         return self.manifest.model_version
 
+    @property
+    def uses_keywords(self) -> bool:
+        return bool(self.manifest.settings.get("uses_keywords"))
+
     @cached_property
     def categories(self) -> Categories:
-        return self.schema.under(self.given).known_categories(self.manifest.attributes)
+        return self.schema.overridden_by(self.given).known_categories(self.manifest.attributes)
 
     @cached_property
     def infers_categories(self) -> bool:
-        return bool(self.schema.under(self.given).infer_category)
+        return bool(self.schema.overridden_by(self.given).infer_category)
 
     def untrained(self, schema: Schema) -> list[str]:
         """The attributes that `schema` adds to the model's, or newly lets it infer."""
@@ -99,7 +105,7 @@ class ModelFolder:
             self.inference.device != "auto" or assigns_gpus(spark)
         )
 
-    def under(self, settings: Cleaning) -> "ModelFolder":
+    def overridden_by(self, settings: Cleaning) -> "ModelFolder":
         return replace(self, given=settings.schema, target_precision=settings.target_precision)
 
     def reading(self, spark: SparkSession) -> Callable[..., Column]:
@@ -156,13 +162,16 @@ def find_values(
     if model.has_gpu(spark) and is_local(spark):  # each task's worker opens a CUDA context
         tasks = min(tasks, GPU_WORKERS)
     # Grouping by a constant too would cost a second shuffle, which Spark joins into one task.
-    given = [name for name in TEXT if name in products.columns]
-    description = "description" if "description" in given else F.lit(None).cast("string")
+    read = [*TEXT, "keywords"] if model.uses_keywords else TEXT
+    given = [name for name in read if name in products.columns]
     if by_description:  # so that a task meets all who share one, without skew if all do
-        texts = products.repartitionByRange(tasks, *reversed(given)).groupBy(*given)
+        texts = products.repartitionByRange(
+            tasks, *(name for name in reversed(TEXT) if name in given)
+        ).groupBy(*given)
     else:
         texts = products.repartition(tasks, *given).groupBy(*given)
-    found = _as_udf(spark, model)("category", "title", description).alias("found")
+    inputs = (name if name in given else F.lit(None).cast("string") for name in (*TEXT, "keywords"))
+    found = _as_udf(spark, model)(*inputs).alias("found")
     is_guessed = (F.get("attribute", 0) == CATEGORY) & F.get("field", 0).isNull()
     return (
         texts.agg(F.collect_list("product_id").alias("ids"))
@@ -197,7 +206,7 @@ def _as_udf(spark: SparkSession, model: ModelFolder) -> Any:
     load, scale = _loader(spark, model), GPU_CHUNKS if model.has_gpu(spark) else 1
 
     def extract(
-        batches: Iterator[tuple[pd.Series, pd.Series, pd.Series]],
+        batches: Iterator[tuple[pd.Series, pd.Series, pd.Series, pd.Series]],
     ) -> Iterator[pd.DataFrame]:
         products = (product for batch in batches for product in _products(*batch))
         for chunk in in_chunks(products, scale):
@@ -210,10 +219,11 @@ def _as_udf(spark: SparkSession, model: ModelFolder) -> Any:
 
 def _products(*columns: pd.Series) -> list[Product]:
     """A row that is about to be rejected for its length may come by too."""
-    longest = [MAX_LENGTHS[name] for name in TEXT]
-    cut = (texts.fillna("").str[:most] for texts, most in zip(columns, longest, strict=True))
+    longest = [MAX_LENGTHS[name] for name in (*TEXT, "keywords")]
+    cut = (texts.fillna("").str[:most] for texts, most in zip(columns, longest, strict=False))
     return [
-        Product(category, title, more or None) for category, title, more in zip(*cut, strict=True)
+        Product(category, title, *(text or None for text in more))
+        for category, title, *more in zip(*cut, strict=True)
     ]
 
 
@@ -258,7 +268,7 @@ def _without_spans(archive: str, schema: str, target: float) -> Model:
 def _spans(archive: str, inference: Inference, threads: int) -> Extractor | None:
     os.environ["RAYON_NUM_THREADS"] = str(threads)  # the tokenizer's pool
     options = LoadOptions(inference, threads, None)
-    spans = load_extractor(shipped(archive), _manifest(archive), options)
+    spans = load_spans(shipped(archive), _manifest(archive), options)
     gc.freeze()  # the model and its libraries stay, so no collection need walk them
     return spans
 

@@ -1,20 +1,36 @@
 """A sample of a catalog in which small categories are not drowned by large ones."""
 
+import json
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from operator import itemgetter
 
-from pyspark.sql import DataFrame, Row, Window
+from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from avepipe.core.products import Product
+from avepipe.core.labels import Labelled
+from avepipe.core.products import FIELDS, Product
 from avepipe.spark.columns import with_keys
 
+SAMPLED = ("product_id", "parent_id", "category", *FIELDS, "attributes")
 
-def training_sample(products: DataFrame, most: int, seed: int) -> Iterator[tuple[Product, Row]]:
-    """An even sample on the driver, in the order of its ids."""
-    sample = sample_evenly(products, most, seed)
-    for row in sorted(sample.toLocalIterator(), key=lambda row: row.product_id):
-        yield Product(row.category, row.title, row.asDict().get("description")), row
+
+def training_sample(products: DataFrame, most: int, seed: int) -> list[Labelled]:
+    """An even sample on the driver, in the order of its ids, with the sellers' values as given."""
+    names = [name for name in SAMPLED if name in products.columns]
+    sample = sample_evenly(products, most, seed).select(F.to_json(F.struct(*names, "weight")))
+    rows = sorted((json.loads(text) for (text,) in sample.collect()), key=itemgetter("product_id"))
+    return [
+        Labelled(
+            Product(row["category"], *map(row.get, FIELDS)),
+            row.get("attributes", {}),
+            weight=row["weight"],
+            by_seller=True,
+            product_id=row["product_id"],
+            parent_id=row.get("parent_id"),
+        )
+        for row in rows
+    ]
 
 
 def sample_evenly(products: DataFrame, most: int, seed: int) -> DataFrame:

@@ -6,7 +6,8 @@ import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from avepipe.core.products import Product, read_texts
+from avepipe.core.products import Product
+from avepipe.text.texts import read_texts
 
 TOKENS = """
     product_id string, category string, field string,

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from avepipe.cleaning.settings import Cleaning
-from avepipe.core.answers import is_right
 from avepipe.core.names import name_key
 from avepipe.core.products import PERSON, SELLER
-from avepipe.extractors.trained_on import TRAINED_ON_FILE, case_hash, load_trained_on
 from avepipe.io.exports import join_cell
+from avepipe.model.trained_on import TRAINED_ON_FILE, case_hash, load_trained_on
+from avepipe.publishing.settings import Cleaning
+from avepipe.text.keys import is_right
 from avepipe.warehouse.changes import differences
 from avepipe.warehouse.decisions import decide
 from avepipe.warehouse.draft import Trial

@@ -12,13 +12,13 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from avepipe.cleaning.placeholders import placeholder_test
-from avepipe.cleaning.precedence import UNLISTED, Correction, Decision, Policy, Suggestion
-from avepipe.cleaning.settings import Cleaning
-from avepipe.cleaning.variants import within_family
 from avepipe.core.products import MODEL
 from avepipe.io.exports import ROWS_PER_GROUP
+from avepipe.publishing.precedence import UNLISTED, Correction, Decision, Policy, Suggestion
+from avepipe.publishing.settings import Cleaning
+from avepipe.publishing.variants import within_family
 from avepipe.spark.columns import fingerprint, stacked
+from avepipe.text.placeholders import placeholder_test
 from avepipe.warehouse.draft import Draft
 from avepipe.warehouse.normalizing import shipped_rules
 from avepipe.warehouse.tables import ATTRIBUTE_VALUES, CORRECTIONS, PRODUCTS

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from avepipe.extractors.model import SPELLINGS_FILE
+from avepipe.model.folder import SPELLINGS_FILE
 from avepipe.spark.columns import with_keys
 from avepipe.spark.inference import ModelFolder
 from avepipe.spark.jvm import executors_input_errors

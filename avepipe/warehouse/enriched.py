@@ -3,10 +3,10 @@
 from pyspark.sql import Column, DataFrame, Observation
 from pyspark.sql import functions as F
 
-from avepipe.cleaning.precedence import REASONS
-from avepipe.cleaning.settings import Cleaning
 from avepipe.core.products import INFERRED, MODEL
 from avepipe.core.steps import step
+from avepipe.publishing.precedence import REASONS
+from avepipe.publishing.settings import Cleaning
 from avepipe.spark.session import spark_setting
 from avepipe.warehouse.changes import side_by_side, sorted_by
 from avepipe.warehouse.decisions import decide, whole_families

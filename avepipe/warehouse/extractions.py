@@ -8,11 +8,11 @@ from functools import cached_property
 from pyspark.sql import Column, SparkSession
 from pyspark.sql import functions as F
 
-from avepipe.cleaning.settings import Cleaning
 from avepipe.config import Inference
-from avepipe.core.categories import Categories
 from avepipe.core.names import by_key
-from avepipe.core.schema import CATEGORY, Schema
+from avepipe.publishing.settings import Cleaning
+from avepipe.schema.categories import Categories
+from avepipe.schema.schema import CATEGORY, Schema
 from avepipe.spark.catalog.tally import NAMED_CATEGORIES
 from avepipe.spark.columns import any_of, in_python
 from avepipe.spark.inference import TEXT, ModelFolder, open_model
@@ -39,12 +39,12 @@ class Extraction:
         self.only = f"{self.name}_only"  # those of `attributes` that its category has
         self.model_version = self.model.version if self.model else None
 
-    def under(self, settings: Cleaning) -> "Extraction":
+    def overridden_by(self, settings: Cleaning) -> "Extraction":
         """A schema may give categories more names. A CRF reads only those that are named."""
         if self.model and self.name == "ner":
-            named = settings.schema.under(Schema(infer_category=False))
+            named = settings.schema.overridden_by(Schema(infer_category=False))
             settings = settings.model_copy(update={"schema": named})
-        return replace(self, model=self.model and self.model.under(settings))
+        return replace(self, model=self.model and self.model.overridden_by(settings))
 
     @cached_property
     def categories(self) -> Categories:
@@ -53,6 +53,10 @@ class Extraction:
     @property
     def infers_categories(self) -> bool:
         return bool(self.model and self.model.infers_categories)
+
+    @property
+    def uses_keywords(self) -> bool:
+        return bool(self.model and self.model.uses_keywords)
 
     def read_as(self, *text: Column) -> Column:
         """The known category for a category, title and description: by default, the row's."""

@@ -9,7 +9,7 @@ from avepipe.spark.storage import Location
 from avepipe.warehouse.delta_tables import version
 from avepipe.warehouse.tables import Table
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MARKER, STAGING, LEASES = "_warehouse.json", "_staging", "_leases"
 RUNNING = "_running.json"  # a run's record, from its start until it is in `runs`
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from avepipe.extractors.model import SPELLINGS_FILE
-from avepipe.extractors.trained_on import TRAINED_ON_FILE
+from avepipe.model.folder import SPELLINGS_FILE
+from avepipe.model.trained_on import TRAINED_ON_FILE
 from avepipe.spark.inference import ModelFolder
 from avepipe.spark.storage import Location
 

@@ -120,9 +120,12 @@ def plan_night(
     text_changed, is_covered = moved | is_edited, covers[0](*text)
     # Shops move products into `Sale` and back. Their text still says what it said.
     is_stale = is_edited | (moved & is_covered)
+    has_new_keywords = is_taken & ~content["keywords"].eqNullSafe(F.col("old.keywords"))
     columns: dict[str, Column] = {}
     for extraction, own in zip(extractions, covers, strict=True):
-        columns |= _next_columns(extraction, own(*text), is_taken, text_changed, is_stale)
+        is_retagged = has_new_keywords & F.lit(extraction.uses_keywords)
+        changes = text_changed | is_retagged, is_stale | is_retagged
+        columns |= _next_columns(extraction, own(*text), is_taken, *changes)
 
     is_read = any_of(columns[each.reads] for each in extractions)
     # As JSON, since Spark cannot compare maps.
@@ -130,7 +133,7 @@ def plan_night(
     for name in ("shop_format", "shop_cells"):  # stale, once another kind of feed changes a value
         given = content.get(name, F.lit(None).cast("string"))
         content[name] = F.coalesce(given, F.when(same_attributes, F.col(f"old.{name}")))
-    noted = ("updated_at", "parent_id", "shop_cells")
+    noted = ("updated_at", "parent_id", "keywords", "shop_cells")
     is_noted = any_of(~content[name].eqNullSafe(F.col(f"old.{name}")) for name in noted)
     is_revised = text_changed | (is_taken & ~same_attributes)
     version = columns[extractions[0].version]
@@ -192,7 +195,7 @@ def _next_content(given: Sequence[str]) -> dict[str, Column]:
         name: F.when(lacks(name), F.coalesce(f"old.{name}", new(name))).otherwise(new(name))
         for name in CONTENT
     }
-    content["parent_id"] = content["parent_id"].cast("string")
+    content |= {name: content[name].cast("string") for name in ("parent_id", "keywords")}
     content["attributes"] = content["attributes"].cast("map<string,array<string>>")
     if "attribute_names" in given:
 

@@ -6,9 +6,9 @@ from functools import cache, lru_cache
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from avepipe.cleaning.rules import Rules
-from avepipe.cleaning.spellings import Spellings
-from avepipe.core.schema import Schema
+from avepipe.schema.rules import Rules
+from avepipe.schema.schema import Schema
+from avepipe.schema.spellings import Spellings
 from avepipe.warehouse.draft import Draft
 
 

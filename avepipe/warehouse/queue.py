@@ -5,11 +5,11 @@ import math
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from avepipe.cleaning.precedence import DISAGREES, SPOT_CHECK
-from avepipe.cleaning.settings import Cleaning
-from avepipe.core.products import INFERRED, MODEL
+from avepipe.core.products import FIELDS, INFERRED, MODEL
 from avepipe.io.review_files import REVIEW_COLUMNS
-from avepipe.spark.columns import with_keys
+from avepipe.publishing.precedence import DISAGREES, SPOT_CHECK
+from avepipe.publishing.settings import Cleaning
+from avepipe.spark.columns import field_text, with_keys
 from avepipe.warehouse.decisions import decide
 from avepipe.warehouse.draft import Draft
 from avepipe.warehouse.tables import ATTRIBUTE_VALUES, PRODUCTS
@@ -49,7 +49,7 @@ def review_queue(draft: Draft, settings: Cleaning, seed: str) -> DataFrame:
     }
     keys, place = ["product_id", "attribute_key"], F.struct("score", "field", "start", "end")
     spans = draft.read(ATTRIBUTE_VALUES).groupBy(*keys).agg(F.max(place).alias("span"))
-    texts = products.select("product_id", "title", "description")
+    texts = products.select("product_id", *FIELDS)
     queue = queue.join(texts, "product_id", "inner").join(spans, keys, "left").withColumns(cells)
     queue = queue.select(*REVIEW_COLUMNS, "worth").localCheckpoint()
     return queue.orderBy(F.desc("worth"), "product_id", "attribute").drop("worth")
@@ -65,7 +65,7 @@ def _spot_checks(decisions: DataFrame, seed: str) -> DataFrame:
 
 
 def _context() -> Column:
-    text = F.when(F.col("span.field") == "title", F.col("title")).otherwise(F.col("description"))
+    text = field_text(F.col("span.field"))
     start, end = F.col("span.start"), F.col("span.end")
     before = F.right(F.left(text, start), F.lit(CONTEXT))
     value, after = text.substr(start + 1, end - start), text.substr(end + 1, F.lit(CONTEXT))

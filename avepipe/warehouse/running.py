@@ -5,7 +5,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from avepipe.cleaning.settings import Cleaning
 from avepipe.core.steps import log, step, timing
 from avepipe.errors import (
     DISK_FULL,
@@ -16,6 +15,7 @@ from avepipe.errors import (
     some_of,
     without_passwords,
 )
+from avepipe.publishing.settings import Cleaning
 from avepipe.spark.inference import ModelFolder
 from avepipe.spark.session import check_has_delta
 from avepipe.spark.storage import Location
@@ -109,7 +109,7 @@ def _recover(warehouse: Warehouse) -> Run | None:
     if killed := killed_run(warehouse.root):
         warehouse.record(killed)
     last = last_published(read_table(warehouse.root, RUNS))
-    return upgrade(warehouse, last) if last and last.format_version < FORMAT_VERSION else last
+    return upgrade(warehouse, last) if last and last.format_version == 1 else last
 
 
 def _record_failure(run: Running, error: Exception) -> None:

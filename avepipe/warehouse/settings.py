@@ -2,8 +2,8 @@
 
 import json
 
-from avepipe.cleaning.settings import Cleaning
-from avepipe.core.schema import Schema
+from avepipe.publishing.settings import Cleaning
+from avepipe.schema.schema import Schema
 from avepipe.spark.storage import Location
 from avepipe.warehouse.runs import Findings, Run
 
@@ -33,9 +33,9 @@ def next_settings(
     )
     model, schema = model or _read(root, earlier), stored.schema
     if "schema" in given.model_fields_set:
-        schema = model.under(given.schema)
+        schema = model.overridden_by(given.schema)
     elif model.version != earlier:
-        schema = schema.under(model)
+        schema = schema.overridden_by(model)
     chosen = {name: getattr(given, name) for name in given.model_fields_set} | {"schema": schema}
     return stored.model_copy(update=chosen), model
 

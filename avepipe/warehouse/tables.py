@@ -53,7 +53,7 @@ PRODUCTS = Table(
     product_id string, category string, title string, description string,
     attributes map<string,array<string>>, updated_at timestamp,
     model_version string, model_patch string, ner_version string, ner_patch string, run_id string,
-    parent_id string, shop_format string, shop_cells string
+    parent_id string, shop_format string, shop_cells string, keywords string
     """,
 )
 DATA_TABLES = (ATTRIBUTE_VALUES, NER_ENTITIES, CORRECTIONS, ENRICHED, REJECTS, REMOVED, PRODUCTS)

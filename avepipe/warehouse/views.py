@@ -4,8 +4,8 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from avepipe.core.products import INFERRED, MODEL, PERSON, SELLER
-from avepipe.core.schema import CATEGORY
 from avepipe.io.exports import NORMALIZED, SEPARATOR, SOURCE_COLUMNS, column_name
+from avepipe.schema.schema import CATEGORY
 from avepipe.spark.columns import commonest
 from avepipe.warehouse.changes import differences
 from avepipe.warehouse.published import Published

@@ -3,14 +3,14 @@
 import random
 
 import pytest
-
-from avepipe import Labelled, Product, Value
 from avepipe.cleaning.agreement import learn_agreement
 from avepipe.cleaning.calibration import Judged, calibrate
-from avepipe.cleaning.rules import Rules
-from avepipe.cleaning.spellings import learn_spellings
-from avepipe.core.schema import Schema
 from avepipe.extractors.candidates import Proposer
+
+from avepipe import Labelled, Product, Value
+from avepipe.schema.rules import Rules
+from avepipe.schema.schema import Schema
+from avepipe.schema.spellings import learn_spellings
 
 
 def answer(score, is_right, attribute="A", weight=1.0, value="x"):

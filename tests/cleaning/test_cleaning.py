@@ -4,9 +4,10 @@ import pytest
 from helpers import rules
 
 from avepipe import InputError, Labelled, Product
-from avepipe.cleaning.corrections import Standing, corrected_values
-from avepipe.cleaning.placeholders import placeholder_test
-from avepipe.cleaning.precedence import (
+from avepipe.config import Layout
+from avepipe.io.review_files import ReviewRow, read_review
+from avepipe.publishing.corrections import Standing, corrected_values
+from avepipe.publishing.precedence import (
     DISAGREES,
     TEXT_CHANGED,
     UNSURE,
@@ -14,14 +15,13 @@ from avepipe.cleaning.precedence import (
     Policy,
     Suggestion,
 )
-from avepipe.cleaning.spellings import commonest_spellings, learn_spellings
-from avepipe.config import Layout
-from avepipe.core.families import held_out_share
-from avepipe.core.schema import Schema
-from avepipe.io.review_files import ReviewRow, read_review
-from avepipe.labelling.accounts import accounts_for
-from avepipe.labelling.sellers import as_spans, real_values
+from avepipe.schema.schema import Schema
+from avepipe.schema.spellings import commonest_spellings, learn_spellings
 from avepipe.spark.sampling import quota
+from avepipe.text.placeholders import placeholder_test
+from avepipe.training.families import held_out_share
+from avepipe.training.plans import attribute_plans
+from avepipe.training.sellers import as_spans, real_values
 
 
 def labelled(value, result=None):
@@ -63,7 +63,7 @@ def test_sellers_values_become_labels_where_their_text_holds_them():
     rows = [Labelled(r.product, own, by_seller=True) for r, own in zip(rows, real, strict=True)]
     spans = as_spans(rows, rules())
     assert [row.attributes.get("Brand") for row in spans] == [["PAVIO"]] * 5 + [[], None]
-    accounts = accounts_for(rows, spans, Schema(), least_share=0.15)
+    accounts = attribute_plans(rows, spans, Schema(), least_share=0.15)
     assert [(a.attribute, a.given, a.stated, a.is_learned) for a in accounts] == [
         ("Brand", 6, 5, True),
         ("Color", 5, 0, False),

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from avepipe import InputError, load_config
-from avepipe.cleaning import units
+from avepipe.text import units
 
 CM, GRAMS = {"unit": "cm"}, {"unit": "g", "decimals": 0}
 COLORS = {"values": {"Grey": ["gray", "charcoal"], "Red": None}}

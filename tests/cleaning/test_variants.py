@@ -1,8 +1,8 @@
 from helpers import rules
 
-from avepipe.cleaning.placeholders import placeholder_test
-from avepipe.cleaning.precedence import Policy, Suggestion
-from avepipe.cleaning.variants import within_family
+from avepipe.publishing.precedence import Policy, Suggestion
+from avepipe.publishing.variants import within_family
+from avepipe.text.placeholders import placeholder_test
 
 
 def published(**members):

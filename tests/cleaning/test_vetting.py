@@ -7,7 +7,7 @@ import pytest
 from helpers import plain_model
 
 from avepipe import Labelled, Product, Value
-from avepipe.cleaning.spellings import learn_spellings
+from avepipe.schema.spellings import learn_spellings
 
 
 def finished(marked, *attributes, known=()):

@@ -8,8 +8,8 @@ import pytest
 from helpers import CLOGS, LOAFER, cli, feed, row
 
 from avepipe import load_schema, read_labels
-from avepipe.core.labels import unfound_values
 from avepipe.sample import write_sample
+from avepipe.training.sellers import unfound_values
 
 
 def test_predict_shows_values_and_keeps_markup_as_text(capsys, model):

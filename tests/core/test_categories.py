@@ -1,6 +1,6 @@
 import pytest
 
-from avepipe.core.categories import Categories, main_category
+from avepipe.schema.categories import Categories, main_category
 
 KNOWN = Categories(["Shoes", "Food", "Food > Tea", "Arts, Crafts"], [["Shoes", "Footwear"]])
 

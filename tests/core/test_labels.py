@@ -1,10 +1,10 @@
 import pytest
 
 from avepipe import InputError, Labelled, Product, read_labels
-from avepipe.cleaning.schema_checks import load_schema
-from avepipe.core.families import each_family_once, families, hold_out
-from avepipe.core.labels import unfound_values
-from avepipe.labelling.wanted import wanted_labels
+from avepipe.io.schema_files import load_schema
+from avepipe.training.families import each_family_once, families, hold_out
+from avepipe.training.sellers import unfound_values
+from avepipe.training.wanted import wanted_labels
 
 LINE = '{"category": "Shoes", "title": "Pavio\u2028Clogs", "attributes": {"Brand": ["Pavio"]}}'
 

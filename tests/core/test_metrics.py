@@ -1,7 +1,7 @@
 import pytest
 
 from avepipe import Labelled, Product, Value
-from avepipe.core.metrics import evaluate_values
+from avepipe.training.metrics import evaluate_values
 
 LABELS = [
     Labelled(Product("c", "t"), {"Brand": ["Pavio", "PV"], "Color": ["Tan"], "Size": []}),

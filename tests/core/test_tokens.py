@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from avepipe.core.markup import blank_markup
-from avepipe.core.products import Product, Text, read_texts
-from avepipe.core.tokens import find_spans, plain_words, spaced_words, tokenize
+from avepipe.core.products import Product
+from avepipe.text.markup import blank_markup
+from avepipe.text.texts import Text, read_texts
+from avepipe.text.tokens import find_spans, plain_words, spaced_words, tokenize
 
 
 @pytest.mark.parametrize(

@@ -7,13 +7,13 @@ import pytest
 
 from avepipe import InputError, Product
 from avepipe.config import CrfTraining
-from avepipe.core.products import read_texts
-from avepipe.core.tokens import spaced_words
 from avepipe.extractors.crf.crfsuite import Encoder, as_arrays, fit
 from avepipe.extractors.crf.features import place_features, word_features
 from avepipe.extractors.crf.general import general_vectors
 from avepipe.extractors.crf.tags import bio_tags, tagged_spans, token_f1
 from avepipe.extractors.crf.word2vec import min_count
+from avepipe.text.texts import read_texts
+from avepipe.text.tokens import spaced_words
 
 GLOVE = "Red 1 0 0\nred 0 1 0\nblue 0.9 0.1 0\nboot 0 0 1\n"
 

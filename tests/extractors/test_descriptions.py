@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import avepipe
 from avepipe import Labelled, Product
-from avepipe.core.products import Text
-from avepipe.extractors.span.skimming import learn_skimming, sentences
+from avepipe.extractors.span.sentence_filter import learn_sentence_filter, sentences
+from avepipe.text.texts import Text
 
 BOILERPLATE = "<p>Ships in the original box.</p>"
 
@@ -31,7 +31,7 @@ def test_sentences_that_never_hold_a_value_are_skipped():
         return Labelled(Product("c", "Boot", text), {"Material": [f"{word}ex"]})
 
     text = Text("description", "<p>Returns are free</p><p>Upper made of Suede</p>")
-    assert read(text, learn_skimming(list(map(row, range(60)))).sentences(text)) == [
+    assert read(text, learn_sentence_filter(list(map(row, range(60)))).sentences(text)) == [
         "Upper made of Suede"
     ]
 

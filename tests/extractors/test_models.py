@@ -6,14 +6,14 @@ import sys
 
 import onnx
 import pytest
+from avepipe.extractors.span.threshold import best_threshold
 from helpers import BEANS, LOAFER, TINY, spans
 from transformers import AutoConfig, AutoModel
 
 import avepipe
 from avepipe import Inference, InputError, Product, Training
-from avepipe.extractors.manifest import read_manifest
 from avepipe.extractors.span.passages import make_batch
-from avepipe.extractors.span.threshold import best_threshold
+from avepipe.io.manifest import read_manifest
 
 
 def test_fast_learns_its_labels_and_reloads(model, labels):

@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from avepipe import Labelled, Product
-from avepipe.core.labels import unfound_values
 from avepipe.extractors.encoders import load_encoder
 from avepipe.extractors.span.examples import NO_VALUE, UNKNOWN_WEIGHT, make_examples, masked
 from avepipe.extractors.span.passages import PassageMaker, windows
 from avepipe.extractors.span.recipe import PRESETS
 from avepipe.extractors.span.swaps import swap_values
+from avepipe.training.sellers import unfound_values
 
 ATTRIBUTES = {"Shoes": ["Brand", "Color", "Model", "Size"]}
 

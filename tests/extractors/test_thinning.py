@@ -5,8 +5,8 @@ from transformers import AutoConfig, AutoModel
 
 import avepipe
 from avepipe import Inference, InputError, Training
-from avepipe.extractors.span.thinning import keep_busiest_units, keep_lower_layers
-from avepipe.labelling.distillation import teachers_training
+from avepipe.extractors.span.pruning import keep_busiest_units, keep_lower_layers
+from avepipe.training.distillation import teachers_training
 
 IDS = [[2, 7, 9, 3], [2, 11, 3]]
 

@@ -4,7 +4,7 @@ import pytest
 
 from avepipe import InputError, Labelled, Product, load_config, load_schema
 from avepipe.io.schema_files import schema_writer
-from avepipe.labelling.drafting import draft_schema
+from avepipe.training.drafting import draft_schema
 
 SCHEMA = """
 attributes:

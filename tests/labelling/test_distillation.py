@@ -3,11 +3,11 @@ from helpers import BEANS, BOOT, LOAFER, TINY, cli, feed, row
 
 import avepipe
 from avepipe import InputError, Labelled, Product, Training
-from avepipe.core.categories import Categories
 from avepipe.extractors.span.recipe import PRESETS
-from avepipe.labelling.distillation import distilled, worth_distilling
 from avepipe.pipelines.catalog_labels import unlabelled_products
 from avepipe.sample import labelled_listings, write_jsonl
+from avepipe.schema.categories import Categories
+from avepipe.training.distillation import distilled, worth_distilling
 
 
 def test_a_student_learns_from_its_teacher_what_its_few_labels_cannot_teach(

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import openpyxl
 import pytest
+from avepipe.extractors.lists import ListExtractor
 from helpers import TINY, cli, feed, table
 
 import avepipe
 from avepipe import Labelled, Product
-from avepipe.core.families import hold_out
-from avepipe.extractors.lists import ListExtractor
-from avepipe.labelling.picking import pick
 from avepipe.sample import labelled_listings
+from avepipe.training.families import hold_out
+from avepipe.training.picking import pick
 
 SCHEMA = """
 attributes:

@@ -6,16 +6,16 @@ import subprocess
 import sys
 
 import pytest
+from avepipe.cleaning.calibration import Candidate
 from helpers import LOAFER, TINY, cli, row, rules, table
 
 import avepipe
 from avepipe import Product
-from avepipe.cleaning.calibration import Candidate
-from avepipe.cleaning.placeholders import placeholder_test
-from avepipe.cleaning.precedence import UNLISTED, Policy, Suggestion
 from avepipe.core.products import Value
+from avepipe.publishing.precedence import UNLISTED, Policy, Suggestion
 from avepipe.sample import write_sample
 from avepipe.spark.inference import open_model
+from avepipe.text.placeholders import placeholder_test
 
 BLEND = "Pavio Men's Fjord Waterproof Clogs (Navy/White, UK 6)"
 
@@ -68,7 +68,7 @@ def test_nothing_is_inferred_once_the_schema_forbids_it(model):
     assert answers(model, BLEND, "Closure", schema=schema) == set()
 
 
-def test_training_accounts_for_an_attribute_that_it_cannot_learn(trained):
+def test_training_attribute_plans_an_attribute_that_it_cannot_learn(trained):
     (heel,) = (account for account in trained.accounts if account.attribute == "Heel")
     assert (heel.is_learned, "no product has a value" in heel.note) == (False, True)
 

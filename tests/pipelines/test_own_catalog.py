@@ -6,9 +6,9 @@ import openpyxl
 from helpers import BEANS, BOOT, CLOGS, LOAFER, MAY_LOSE, TINY, cli, contents, feed, row, table
 
 import avepipe
-from avepipe.cleaning.precedence import SPOT_CHECK
 from avepipe.pipelines.backfill import backfill
 from avepipe.pipelines.catalog_labels import LabelSources, catalog_labels
+from avepipe.publishing.precedence import SPOT_CHECK
 from avepipe.sample import labelled_listings
 
 

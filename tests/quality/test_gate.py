@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 import avepipe
 from avepipe import GateError, InputError
 from avepipe.config import Gate
-from avepipe.extractors.manifest import read_manifest
+from avepipe.io.manifest import read_manifest
 from avepipe.pipelines.backfill import backfill
 from avepipe.pipelines.enrich import enrich
 from avepipe.quality.gate import check_gate

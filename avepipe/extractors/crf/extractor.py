@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from avepipe.core.labels import Labelled
-from avepipe.core.products import Product, Text, Value, in_chunks, read_texts, select_values
+from avepipe.core.products import Product, Value, in_chunks, select_values
 from avepipe.extractors.crf.tagger import Crf
 from avepipe.extractors.crf.tags import bio_tags, tagged_spans, token_f1
 from avepipe.extractors.crf.vectors import Vectors
+from avepipe.text.texts import Text, read_texts
 
 
 class Tagger(NamedTuple):

@@ -10,8 +10,8 @@ from safetensors.numpy import load_file, save
 from avepipe.extractors.crf.extractor import CrfExtractor, Tagger
 from avepipe.extractors.crf.tagger import Crf
 from avepipe.extractors.crf.vectors import Vectors
-from avepipe.extractors.kinds import LoadOptions
-from avepipe.extractors.manifest import Manifest
+from avepipe.extractors.options import LoadOptions
+from avepipe.io.manifest import Manifest
 
 ARRAYS = ("feature_weights", "vector_weights", "transitions")
 LOADED_CATEGORIES = 128  # a few MB each

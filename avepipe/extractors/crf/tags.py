@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from avepipe.core.products import Text
-from avepipe.core.tokens import find_spans
+from avepipe.text.texts import Text
+from avepipe.text.tokens import find_spans
 
 OUTSIDE = "O"
 

@@ -6,20 +6,21 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from avepipe.cleaning.mentions import Mentions
-from avepipe.cleaning.rules import Rules
-from avepipe.cleaning.spellings import Spellings
 from avepipe.config import Llm
-from avepipe.core.categories import Categories
 from avepipe.core.labels import Labelled
 from avepipe.core.names import by_key, name_key
-from avepipe.core.products import Failed, Product, Value, read_texts, select_values
-from avepipe.core.schema import Schema
+from avepipe.core.products import Failed, Product, Value, select_values
 from avepipe.core.steps import log
-from avepipe.core.tokens import find_spans, stands_free
 from avepipe.errors import InputError, some_of
 from avepipe.extractors.llm.client import Reply, ask
 from avepipe.extractors.llm.prompt import request_for
+from avepipe.extractors.phrases import PhraseMatcher
+from avepipe.schema.categories import Categories
+from avepipe.schema.rules import Rules
+from avepipe.schema.schema import Schema
+from avepipe.schema.spellings import Spellings
+from avepipe.text.texts import read_texts
+from avepipe.text.tokens import find_spans, stands_free
 
 DROPPED = "answers dropped, since neither the text nor a list holds them"
 
@@ -35,7 +36,7 @@ class LlmExtractor:
         self.settings, self.attributes, self.version = settings, attributes, settings.name or ""
         self.rules, self.losses = Rules(schema, Spellings()), Counter[str]()
         self.categories = Categories(attributes)
-        self._mentions = Mentions(self.rules, {n for names in attributes.values() for n in names})
+        self._matcher = PhraseMatcher(self.rules, attributes)
         self._examples = defaultdict(list)
         for row in (row for row in examples if row.checked and not row.by_seller):
             self._examples[self.categories.find(row.product.category)].append(row)
@@ -66,14 +67,14 @@ class LlmExtractor:
 
     def _nearest_examples(self, products: Sequence[Product]) -> dict[Product, list[Labelled]]:
         """The nearest comes last."""
-        from avepipe.extractors.choice.features import features_of, learn_vocabulary
+        from avepipe.extractors.tfidf import features_of, learn_vocabulary
 
         nearest = {}
         for category, rows in self._examples.items():
-            vocabulary, _ = learn_vocabulary(hashes := [features_of(row.product) for row in rows])
-            known = vocabulary.rows(hashes)
+            vocabulary = learn_vocabulary(hashes := [features_of(row.product) for row in rows])
+            known = vocabulary.vectors(hashes)
             for product in (product for product in products if product.category == category):
-                likeness = (known @ vocabulary.rows([features_of(product)]).T).toarray()[:, 0]
+                likeness = (known @ vocabulary.vectors([features_of(product)]).T).toarray()[:, 0]
                 others = (rows[n] for n in np.argsort(-likeness, kind="stable"))
                 best = [row for row in others if row.product.title != product.title]
                 nearest[product] = best[: self.settings.examples][::-1]
@@ -103,10 +104,10 @@ class LlmExtractor:
         """In the text's own spelling, if it has one."""
         category, rule = product.category, self.rules.of(product.category, name)
         if entry := rule.is_listed and self.rules.normalize(category, name, answer):
-            mentions = self._mentions.find(product, {name})
+            mentions = (v for v in self._matcher.values(product) if v.attribute == name)
             yield from (v for v in mentions if self.rules.answer(category, name, v.value) == entry)
             yield Value(name, entry, None, None, None, 1.0)
         for text in [] if rule.is_closed else read_texts(product):
             for span in find_spans(text.tokens, answer):
-                if stands_free(text.tokens, span) and (value := text.value(name, *span, 1.0)):
+                if stands_free(text.words, span) and (value := text.value(name, *span, 1.0)):
                     yield value

@@ -4,12 +4,12 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from avepipe.core.answers import plain
 from avepipe.core.labels import Labelled
-from avepipe.core.markup import as_shown
 from avepipe.core.products import Product
-from avepipe.core.schema import Attribute
 from avepipe.extractors.llm.client import Request
+from avepipe.schema.schema import Attribute
+from avepipe.text.keys import plain
+from avepipe.text.markup import as_shown
 
 LONGEST_DESCRIPTION = 4_000  # characters
 MOST_VALUES, MOST_CHOICES = 5, 250

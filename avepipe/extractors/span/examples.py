@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from avepipe.core.labels import Labelled
-from avepipe.core.products import Text, read_texts
-from avepipe.core.tokens import Span, best_spans
 from avepipe.extractors.span.passages import Passage, PassageMaker
+from avepipe.text.texts import Text, read_texts
+from avepipe.text.tokens import Span, best_spans
 
 NO_VALUE = (0, 0)
 # With partial labels, most attributes that a row leaves out are in fact absent. A faint pull

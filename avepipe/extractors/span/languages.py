@@ -10,10 +10,11 @@ from tokenizers import Tokenizer
 from transformers import PreTrainedModel
 
 from avepipe.config import Training
-from avepipe.core.products import Product, read_texts
+from avepipe.core.products import Product
 from avepipe.core.steps import log
 from avepipe.extractors.encoders import load_tokenizer
 from avepipe.extractors.span.recipe import recipe_for
+from avepipe.text.texts import read_texts
 
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 LAYERS = {"fast": 6}  # as many as its own encoder, so that it is as fast
@@ -29,7 +30,7 @@ def with_suitable_encoder(training: Training, products: Sequence[Product]) -> Tr
     if training.encoder or suits(recipe.encoder, products):
         return training
     log.info("The titles are not English, so the encoder is %s.", MULTILINGUAL)
-    layers = recipe.layers or LAYERS.get(training.preset)
+    layers = recipe.layers or LAYERS.get(training.preset or "fast")
     rate = training.learning_rate or (3e-4 if training.preset == "accurate" else None)
     chosen = {"encoder": MULTILINGUAL, "layers": layers, "learning_rate": rate}
     return training.model_copy(update=chosen)

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from avepipe.core.products import Product, Text, read_texts
+from avepipe.core.products import Product
 from avepipe.extractors.span.recipe import Recipe
+from avepipe.text.texts import Text, read_texts
 
 SHAPES = 11  # special tokens, then five letter cases with and without a space before
 MAX_WORD_PIECES = 16

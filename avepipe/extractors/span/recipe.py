@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from avepipe.config import Training
-from avepipe.extractors.span.skimming import Skimming
+from avepipe.extractors.span.sentence_filter import SentenceFilter
 from avepipe.extractors.span.stems import Stems
 
 LEAST_EPOCHS = 2
@@ -20,6 +20,7 @@ class Recipe(BaseModel):
     verify_size: int = 256
     epochs: int
     max_tokens: int | None = None  # over all epochs: a large training set needs fewer passes
+    stops_early: bool = True
     batch_size: int
     learning_rate: float
     head_learning_rate: float
@@ -31,11 +32,11 @@ class Recipe(BaseModel):
     mask_share: float
     taught_passes: int = 2  # over the products that a teacher labelled
     taught_products: int = 20_000  # unless `max_products` is given
-    threshold: float = 0.5
-    skimming: Skimming | None = None  # with it, a description is read sentence by sentence
+    threshold: float = 0.03  # low, since the ranker sorts out the faint spans
+    skimming: SentenceFilter | None = None  # with it, a description is read sentence by sentence
     descriptions: dict[str, str] = {}
     stems: Stems = {}
-    unasked: list[str] = []  # the model's attributes that only lists and the chooser find
+    unasked: list[str] = []  # the model's attributes that the network is not asked for
 
     def epochs_for(self, tokens: int) -> int:
         if not self.max_tokens:
@@ -119,7 +120,8 @@ PRESETS = {
 
 def recipe_for(training: Training) -> Recipe:
     """The preset under the user's settings."""
-    overrides = training.model_dump(include=set(Recipe.model_fields), exclude_none=True)
+    names = Recipe.model_fields.keys() - {"threshold"}  # the user's is of values, not of spans
+    overrides = training.model_dump(include=names, exclude_none=True)
     if training.epochs:
-        overrides["max_tokens"] = None
-    return PRESETS[training.preset].model_copy(update=overrides)
+        overrides |= {"max_tokens": None, "stops_early": False}
+    return PRESETS[training.preset or "fast"].model_copy(update=overrides)

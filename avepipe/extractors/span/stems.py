@@ -9,8 +9,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from avepipe.core.labels import Labelled
-from avepipe.core.products import Text, Value, read_texts
-from avepipe.core.tokens import find_spans, tokenize
+from avepipe.core.products import Value
+from avepipe.text.texts import Text, read_texts
+from avepipe.text.tokens import find_spans, tokenize
 
 Stems = dict[str, dict[str, int]]  # attribute, word in lower case, how many letters to drop
 

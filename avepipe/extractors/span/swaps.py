@@ -8,8 +8,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from avepipe.core.labels import Labelled
-from avepipe.core.products import MAX_LENGTHS, Text, read_texts
-from avepipe.core.tokens import best_spans
+from avepipe.core.products import MAX_LENGTHS
+from avepipe.text.texts import Text, read_texts
+from avepipe.text.tokens import best_spans
 
 Place = tuple[str, int, int]  # field, start, end
 

@@ -23,12 +23,12 @@ from avepipe.extractors.span.fit import fit
 from avepipe.extractors.span.languages import cut_vocabulary
 from avepipe.extractors.span.network import Network
 from avepipe.extractors.span.passages import MAX_QUESTION_PIECES, Passage, PassageMaker
+from avepipe.extractors.span.pruning import keep_busiest_units, keep_lower_layers
 from avepipe.extractors.span.readers import OnePassReader
 from avepipe.extractors.span.recipe import Recipe, recipe_for
-from avepipe.extractors.span.skimming import learn_skimming
+from avepipe.extractors.span.sentence_filter import learn_sentence_filter
 from avepipe.extractors.span.stems import learn_stems, with_whole_words
 from avepipe.extractors.span.swaps import swap_values
-from avepipe.extractors.span.thinning import keep_busiest_units, keep_lower_layers
 
 SAMPLE_SIZE = 256  # of the passages by which units are chosen, and int8 scales set
 
@@ -52,13 +52,19 @@ def new_student(
     recipe = recipe_for(training)
     recipe.stems, recipe.descriptions = learn_stems(learnt), descriptions
     if recipe.reader == "one-pass":
-        recipe.skimming = learn_skimming(learnt)
+        recipe.skimming = learn_sentence_filter(learnt)
     device = usable_device(training.device)
     return Student(*untrained(recipe, attributes, learnt), learnt, device)
 
 
 def train_student(
-    student: Student, taught: Sequence[Labelled], folder: Path, seed: int, *, partial: bool
+    student: Student,
+    taught: Sequence[Labelled],
+    held_out: Sequence[Labelled],
+    folder: Path,
+    seed: int,
+    *,
+    partial: bool,
 ) -> SpanExtractor:
     """`taught` rows have a teacher's answers for labels. Returns the int8 graph, as it will run."""
     maker, network, learnt, device = student
@@ -75,7 +81,15 @@ def train_student(
         examples = make_examples(swapped, maker, rng, partial=partial)
         return masked(examples + lessons[start:stop], maker, rng)
 
-    fit(network, draw, rng, torch.device(device))
+    # A teacher's labels are spread over the epochs, and to stop early would leave some unread.
+    judged = [] if taught else with_whole_words(held_out, recipe.stems)
+    fit(
+        network,
+        draw,
+        make_examples(judged, maker, random.Random(0), partial=partial),
+        rng,
+        torch.device(device),
+    )
     _save(network, maker, rng.choices(plain, k=SAMPLE_SIZE), folder)
 
     return SpanExtractor(maker, engines.onnx_engine(folder, None), recipe.threshold)

@@ -20,7 +20,7 @@ SHOPS: dict[str, type[Shop]] = {
     "shopify": Shopify, "woocommerce": WooCommerce, "magento": Magento, "google": Google
 }  # fmt: skip
 OURS = "avepipe:"  # starts the name of each column that is made from a shop's own
-MADE = ("attributes", "shop_format", "shop_cells")
+MADE = ("attributes", "keywords", "shop_format", "shop_cells")
 XML_SUFFIXES = (".xml", ".xml.gz")
 
 
@@ -91,9 +91,12 @@ def _converted(row: Row, name: str, shop: Shop, ours: list[str], layout: Layout)
             mapped[own] = ""
             has[f"{own} as {attribute}"] = [attribute] * any(attributes[attribute])
             is_silent = False
-    made = [json.dumps(attributes), name, _shop_cells(has, kept)]
+    keywords = "\n".join(shop.keywords(record)) if record.get(shop.mapped.get("title", "")) else ""
+    made = [json.dumps(attributes), keywords, name, _shop_cells(has, kept)]
     lacks = [OURS + column for column in ours if shop.mapped[column] not in record]
     lacks += [OURS + "attributes"] * (is_silent or len(row.cells) < len(shop.header))
+    if not any(column in record for column in shop.keyword_columns):
+        lacks.append(OURS + "keywords")
     own_cells = [
         mapped.get(n, record.get(n, cell)) for n, cell in zip(shop.header, row.cells, strict=False)
     ]

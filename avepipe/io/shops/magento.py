@@ -17,6 +17,7 @@ SETTINGS = {
 
 class Magento(Shop):
     name = "Magento"
+    tags = ["meta_keywords", "url_key"]
     needs_export = False
     columns = {
         "product_id": ["sku"],

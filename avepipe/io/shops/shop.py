@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from avepipe.io.exports import KEYWORD_BREAK
 from avepipe.io.sheets import places_of
 
 Record = dict[str, str]  # a row's cells, by the file's own column names
@@ -44,12 +45,14 @@ class Shop:
     name: str
     suffix = ".csv"
     columns: Mapping[str, Sequence[str]]  # avepipe's, and their names in the shop's files
+    tags: Sequence[str] = ()  # the columns of keywords
     needs_export = True  # whether an update is safe only with the cells of the shop's own export
 
     def __init__(self, header: Sequence[str]) -> None:
         self.header = header
         found = {ours: self.column(*names) for ours, names in self.columns.items()}
         self.mapped = {ours: name for ours, name in found.items() if name}
+        self.keyword_columns = list(filter(None, map(self.column, self.tags)))
 
     def column(self, *names: str) -> str | None:
         """The file's spelling of the first of these that it has."""
@@ -67,6 +70,11 @@ class Shop:
 
     def listing(self, record: Record) -> Listing:
         raise NotImplementedError
+
+    def keywords(self, record: Record) -> list[str]:
+        """Its tags, and whatever else the shop knows it by."""
+        cells = (record.get(column, "") for column in self.keyword_columns)
+        return [keyword for cell in cells for keyword in parts(cell, KEYWORD_BREAK)]
 
     def values(self, record: Record, column: str, attribute: str) -> list[str]:
         """Of a column that the user maps to an attribute."""

@@ -31,6 +31,7 @@ _NO_FILTERS = re.compile(r"reviews|global|mm-google-shopping|shopify--.*")  # na
 
 class Shopify(Shop):
     name = "Shopify"
+    tags = ["Tags"]
     columns = {
         "product_id": ["Handle", "URL handle"],
         "title": ["Title"],
@@ -66,6 +67,12 @@ class Shopify(Shop):
         attributes |= {"options": _options(rows)} if any(map(_OPTION.fullmatch, rows[0])) else {}
         category = record.get(self.mapped.get("category", "")) or record.get(self._taxonomy)
         return Listing({"category": category} if category else {}, attributes, rows)
+
+    def keywords(self, record: Record) -> list[str]:
+        handle = record.get(self.mapped["product_id"], "").strip()
+        options = _options(self._rows[handle]).items()
+        named = (f"{name}: {value}" for name, values in options for value in values)
+        return [*super().keywords(record), handle, *named]
 
     def values(self, record: Record, column: str, attribute: str) -> list[str]:
         if _OPTION.fullmatch(column):  # each product says which of its options is which

@@ -16,6 +16,7 @@ _ATTRIBUTE = re.compile(r"Attribute (\d+) (name|value\(s\)|visible|global|defaul
 
 class WooCommerce(Shop):
     name = "WooCommerce"
+    tags = ["Tags"]
     columns = {
         "product_id": ["ID", "SKU"],
         "parent_id": ["Parent"],

@@ -12,6 +12,7 @@ from avepipe.io.exports import SEPARATOR
 from avepipe.spark.catalog.seller_attributes import seller_attributes
 from avepipe.spark.columns import as_utf8, first_that_applies, is_empty, is_utf8, stripped
 
+COLUMNS = (*get_args(CatalogColumn), "keywords")
 REQUIRED = ("product_id", "title", "category")
 ROUNDED_ID = r"^\d([.,]\d+)?E\+\d\d$"  # what a spreadsheet makes of a long number: 8.1E+12
 MAX_ATTRIBUTE = 32_000  # characters in a seller's name and values: a workbook's cell holds them
@@ -22,7 +23,7 @@ AHEAD = "INTERVAL 15 HOURS"  # a time that names no zone may be that far ahead o
 
 
 def parse_cells(texts: DataFrame, layout: Layout) -> DataFrame:
-    names = [name for name in texts.columns if name in get_args(CatalogColumn)]
+    names = [name for name in texts.columns if name in COLUMNS]
     entries = [F.col("entries")] if "entries" in texts.columns else []
     is_sound = is_utf8(F.concat_ws(" ", *names))
     texts = texts.withColumns(
@@ -31,7 +32,7 @@ def parse_cells(texts: DataFrame, layout: Layout) -> DataFrame:
     )
     given = stripped(F.col("category")) if "category" in names else F.lit(None).cast("string")
     default = layout.default_category and layout.default_category.strip()
-    absent = [name for name in get_args(CatalogColumn) if name not in names]
+    absent = [name for name in COLUMNS if name not in names]
     parsed = {
         "product_id": stripped(F.col("product_id")),
         "category": F.coalesce(given, F.lit(default)),

@@ -11,7 +11,8 @@ from pyspark.sql import types as T
 from avepipe.config import CatalogColumn, Layout
 from avepipe.core.names import name_key
 from avepipe.core.steps import step
-from avepipe.errors import InputError
+from avepipe.errors import InputError, some_of
+from avepipe.io.exports import KEYWORD_BREAK
 from avepipe.io.sheets import TOO_WIDE, missing_column, places_of
 from avepipe.io.shops.formats import MADE, OURS
 from avepipe.spark.catalog.cells import parse_cells
@@ -20,7 +21,7 @@ from avepipe.spark.catalog.parents import with_inherited
 from avepipe.spark.catalog.seller_attributes import column_entry
 from avepipe.spark.catalog.source_rows import ABOUT
 from avepipe.spark.catalog.sources import read_source
-from avepipe.spark.columns import ISO_TIME, as_utf8
+from avepipe.spark.columns import ISO_TIME, as_utf8, is_empty
 from avepipe.spark.jvm import SPARK_ERRORS
 
 LEAST_NANOSECONDS = 10**17  # since 1970, in 1973; a smaller number is in some other unit
@@ -40,6 +41,7 @@ def read_catalog(
     _check_date_format(spark, layout.date_format)
     ours = {name: layout.columns.get(name, name) for name in get_args(CatalogColumn)}
     wanted = [*filter(None, ours.values()), *layout.attribute_columns.values()]
+    wanted += layout.keyword_columns
     made = [OURS + name for name in dict.fromkeys([*ours, *MADE]) if name not in layout.columns]
     source = read_source(spark, str(path), layout, wanted + made, snapshot=snapshot)
     if source.columns == [ABOUT]:  # an empty JSON file: no rows, and so no keys
@@ -77,6 +79,15 @@ def read_catalog(
     }
     if entries := [column_entry(n, source.schema[at]) for n in extras for at in extras[n]]:
         cells |= {"entries": F.array(*entries), "lacks_attributes": lacked(extras)}
+    tags = [
+        place for name in layout.keyword_columns for place in _keyword_places(path, name, header)
+    ]
+    if tags:  # beside a shop's own
+        lines = [_keyword_lines(source.schema[place]) for place in tags]
+        cells["keywords"] = F.concat_ws(
+            "\n", *([cells["keywords"]] if "keywords" in cells else []), *lines
+        )
+        fields["keywords"] = [*fields.get("keywords", []), *tags]
     mapped = sorted({place for places in (*fields.values(), *extras.values()) for place in places})
     shown = {header[place].removeprefix(OURS): place for place in mapped}
     shown = {name: place for name, place in shown.items() if not name.startswith("shop_")}
@@ -87,6 +98,22 @@ def read_catalog(
     told = (f"{ABOUT}.{name}" for name in ("file", "line", "reason"))
     catalog = parse_cells(source.select(*(c.alias(n) for n, c in cells.items()), *told), layout)
     return with_inherited(catalog, catalog.where(F.isnull("reason")), layout.default_category)
+
+
+def _keyword_places(path: object, column: str, header: list[str]) -> list[int]:
+    if not (places := places_of(column, header)):
+        columns = some_of((name for name in header if not name.startswith(OURS)), 100)
+        raise InputError(f"{path} has no --keyword-column {column!r}. Its columns are {columns}.")
+    return places
+
+
+def _keyword_lines(field: T.StructField) -> Column:
+    """From a list, a list in JSON, or text with commas, semicolons or bars between keywords."""
+    if isinstance(field.dataType, T.ArrayType):
+        return F.array_join(F.col(field.name).cast("array<string>"), "\n")
+    text = _as_text(field, "keywords")
+    listed = F.when(text.startswith("["), F.array_join(F.from_json(text, "array<string>"), "\n"))
+    return F.coalesce(listed, F.when(~is_empty(text), F.regexp_replace(text, KEYWORD_BREAK, "\n")))
 
 
 def _json_id(cell: Column, key: str) -> Column:

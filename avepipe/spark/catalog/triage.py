@@ -3,7 +3,7 @@
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-CONTENT = ("category", "title", "description", "attributes", "parent_id")
+CONTENT = ("category", "title", "description", "attributes", "parent_id", "keywords")
 CONFLICT = "rows with this product_id disagree"
 
 

@@ -1,1 +1,0 @@
-"""From the spans that a model finds to values fit to publish."""

@@ -1,1 +1,0 @@
-"""Choosing from a list by the whole text: a linear classifier, and the nearest products."""

@@ -1,1 +1,0 @@
-"""Labels that nobody has to type: from sellers, and from a teacher."""

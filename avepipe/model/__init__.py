@@ -1,0 +1,1 @@
+"""A model: candidates from the extractors, ranked, given a confidence, and chosen."""

@@ -1,0 +1,174 @@
+"""Products as the columns that candidates are made from."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from enum import IntEnum
+from functools import cache, lru_cache
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from avepipe.core.products import FIELDS, Product, Value
+from avepipe.extractors.phrases import Mention, PhraseMatcher, Proposer
+from avepipe.schema.rules import Rules
+from avepipe.text.claims import NO, YES
+from avepipe.text.keys import answer_key, text_hash
+
+TITLE, DESCRIPTION, KEYWORDS = range(len(FIELDS))
+_AROUND = ("second_before", "word_before", "word_after", "second_after")
+
+
+class Kind(IntEnum):
+    SINGLE = 0
+    ONE_OF_SEVERAL = 1
+    YES = 2
+    NO = 3
+
+
+class Answer(NamedTuple):
+    """What a value says. Spellings of one value, and equal amounts, give one answer."""
+
+    answer: int  # a hash, which no other attribute's answers share
+    kind: Kind
+    fits_rule: bool  # a closed list has it, or it can be read as the amount that is wanted
+
+
+class Listings(NamedTuple):
+    """Products and attributes go by their numbers."""
+
+    categories: NDArray[np.uint64]  # each product's, as a hash
+    mentions: pd.DataFrame
+    open_cells: pd.DataFrame  # each `product` and `attribute` that the schema lets be guessed
+    vectors: sparse.csr_array | None  # TF-IDF, unless the model has no use for them
+
+    def take(self, products: NDArray[np.int64]) -> "Listings":
+        """These products, which must be in order, numbered anew."""
+
+        def taken(rows: pd.DataFrame) -> pd.DataFrame:
+            rows = rows[np.isin(rows["product"], products)]
+            return rows.assign(product=np.searchsorted(products, rows["product"]))
+
+        vectors = None if self.vectors is None else self.vectors[products]
+        categories = self.categories[products]
+        return Listings(categories, taken(self.mentions), taken(self.open_cells), vectors)
+
+
+class ListingReader:
+    """Numbers a model's attributes, and finds each product's mentions and their answers."""
+
+    def __init__(self, rules: Rules, attributes: Mapping[str, Sequence[str]]) -> None:
+        self.rules, self.attributes = rules, attributes
+        self.names = sorted(set(chain(*attributes.values())))
+        self.numbers = {name: number for number, name in enumerate(self.names)}
+        self.matcher = PhraseMatcher(rules, attributes)
+        self.answer = lru_cache(maxsize=2**17)(self._answer)
+        self._guessable = cache(self._guessable_in)
+        self._entries: dict[tuple[int, int], dict[int, str]] = {}
+
+    def read(self, products: Sequence[Product], vectors: sparse.csr_array | None) -> Listings:
+        guessable = [self._guessable(product.category) for product in products]
+        open_cells = {
+            "product": np.repeat(np.arange(len(products)), list(map(len, guessable))),
+            "attribute": np.fromiter(chain(*guessable), int),
+        }
+        mentions = self._table(products, map(self.matcher.mentions, products))
+        # What follows a name may be anything. Only a marked line is worth asking a person about.
+        is_noise = (mentions["proposer"] == Proposer.LINE) & ~mentions["is_named"]
+        mentions = mentions[mentions["fits_rule"] | ~is_noise].assign(span_score=0.0)
+        categories = hashes(product.category for product in products)
+        return Listings(categories, mentions, pd.DataFrame(open_cells), vectors)
+
+    def with_spans(
+        self, listings: Listings, products: Sequence[Product], spans: Sequence[Sequence[Value]]
+    ) -> Listings:
+        """`spans` are each product's, and vetted."""
+        parts = [
+            [part for span in values for part in self.rules.part_values(product.category, span)]
+            for product, values in zip(products, spans, strict=True)
+        ]
+        mentions = ([Mention(*part[:5], Proposer.SPAN) for part in values] for values in parts)
+        table = self._table(products, mentions)
+        table["span_score"] = np.fromiter((part.score for part in chain(*parts)), float)
+        return listings._replace(mentions=pd.concat([listings.mentions, table], ignore_index=True))
+
+    def entry(self, category: str, attribute: int, answer: int) -> str | None:
+        """The entry of the attribute's list that gives this answer."""
+        name = self.names[attribute]
+        phrases = self.rules.phrases(category, name)
+        if (key := (id(phrases), attribute)) not in self._entries:  # categories share their lists
+            self._entries[key] = {
+                self.answer(category, name, entry).answer: entry for entry in phrases.values()
+            }
+        return self._entries[key].get(answer)
+
+    def _table(
+        self, products: Sequence[Product], mentions: Iterable[list[Mention]]
+    ) -> pd.DataFrame:
+        by_product = list(mentions)
+        flat = list(chain(*by_product))
+        given = dict(zip(Mention._fields, _columns(flat, len(Mention._fields)), strict=True))
+        numbers = np.repeat(np.arange(len(products)), list(map(len, by_product)))
+        categories = [products[number].category for number in numbers.tolist()]
+        answers = list(map(self.answer, categories, given["attribute"], given["value"]))
+        answer, kind, fits_rule = _columns(answers, len(Answer._fields))
+        table = {
+            "product": numbers,
+            "attribute": np.fromiter(map(self.numbers.__getitem__, given.pop("attribute")), int),
+            "answer": np.array(answer, np.uint64),
+            "kind": np.fromiter(kind, int),
+            "fits_rule": np.array(fits_rule, bool),
+            "value": np.array(given.pop("value"), object),
+            "field": np.fromiter(map(FIELDS.index, given.pop("field")), int),
+            **{name: hashes(given.pop(name)) for name in _AROUND},
+        }
+        for name, column in given.items():
+            table[name] = np.fromiter(
+                column, bool if Mention.__annotations__[name] is bool else int
+            )
+        return pd.DataFrame(table)
+
+    def _answer(self, category: str, attribute: str, value: str) -> Answer:
+        rule = self.rules.of(category, attribute)
+        is_read = rule.is_listed or rule.unit or rule.count
+        form = self.rules.normalize(category, attribute, value) if is_read else None
+        kind = Kind.ONE_OF_SEVERAL if rule.multiple else Kind.SINGLE
+        if rule.yes_no:
+            kind = {YES: Kind.YES, NO: Kind.NO}.get(form or "", kind)
+        fits_rule = bool(form) or not is_read or rule.open
+        return Answer(text_hash(f"{attribute}\t{answer_key(form or value)}"), kind, fits_rule)
+
+    def _guessable_in(self, category: str) -> list[int]:
+        names = self.attributes.get(category, ())
+        return [self.numbers[name] for name in names if self.rules.of(category, name).infer]
+
+
+def hashes(texts: Iterable[str]) -> NDArray[np.uint64]:
+    return np.fromiter(map(text_hash, texts), np.uint64)
+
+
+def mixed(*columns: "pd.Series | NDArray[np.integer] | int") -> NDArray[np.uint64]:
+    """One hash for each row of these whole numbers."""
+    total = np.zeros(1, np.uint64)
+    for column in columns:
+        total = (total ^ np.asarray(column).astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+        total ^= total >> np.uint64(29)
+        total += np.uint64(1)
+    return total
+
+
+def cell_keys(rows: pd.DataFrame) -> NDArray[np.int64]:
+    """Equal for the rows of one product and attribute."""
+    keys: NDArray[np.int64] = rows["product"].to_numpy() << 24 | rows["attribute"].to_numpy()
+    return keys
+
+
+def answer_keys(rows: pd.DataFrame) -> NDArray[np.uint64]:
+    """Equal for the rows of one product and answer."""
+    return mixed(rows["product"], rows["answer"])
+
+
+def _columns(rows: Sequence[tuple[object, ...]], width: int) -> Iterator[tuple[Any, ...]]:
+    return zip(*rows, strict=True) if rows else iter([()] * width)

@@ -1,0 +1,1 @@
+"""Which value is published, and what a person is asked."""

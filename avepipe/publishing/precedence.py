@@ -1,0 +1,164 @@
+"""Precedence: which value is published for each attribute, and what a person should look at."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from avepipe.core.names import name_key
+from avepipe.core.products import MODEL, PERSON, SELLER, by_attribute
+from avepipe.schema.rules import Rules
+from avepipe.text.keys import is_right, plain, value_key
+from avepipe.text.markup import decode_entities
+
+UNSURE = "below the target precision"
+DISAGREES = "differs from the seller"
+TEXT_CHANGED = "text changed since the correction"
+UNLISTED = "not in the list"
+SPOT_CHECK = "spot check"  # of a published value, drawn at random
+REASONS = (UNSURE, DISAGREES, TEXT_CHANGED, UNLISTED)
+
+
+class Suggestion(NamedTuple):
+    attribute: str
+    value: str
+    normalized: str | None
+    confidence: float | None
+    model_version: str
+    score: float = 0.0
+    source: str = MODEL
+    category: str | None = None  # that the product was read in
+
+    @property
+    def is_likely(self) -> bool:
+        """At least as likely right as wrong, and so worth a person's time."""
+        if self.confidence is None:  # nothing has measured it, and a guess needs that
+            return self.source == MODEL and self.score >= 0.5
+        return self.confidence >= 0.5
+
+
+class Correction(NamedTuple):
+    attribute: str
+    values: list[str]  # none, if the product has no such value
+    seller_values: list[str]  # those that the person saw
+    same_text: bool
+
+    def stands(self, given: list[str], real: list[str]) -> bool:
+        """Not if the seller has since changed the value, or withdrawn one that this confirmed."""
+        if sorted(given) == sorted(self.seller_values):
+            return True
+        confirmed = {*map(plain, self.values)} <= {*map(plain, self.seller_values)}
+        return not real and not (self.values and confirmed)
+
+
+class Decision(NamedTuple):
+    attribute: str
+    source: str | None  # None if nothing is published
+    values: list[str]
+    normalized: list[str | None]
+    filled: list[Suggestion]  # the values, if they are the model's
+    suggested: list[Suggestion]
+    review: str | None  # why it is in the review queue
+    family: str | None = None  # whose members have this attribute in common
+    is_inherited: bool = False
+
+
+@dataclass(frozen=True)
+class Policy:
+    target_precision: float
+    is_placeholder: Callable[[str], bool]
+    rules: Rules
+
+    def decide(
+        self,
+        category: str,
+        seller: Iterable[tuple[str, Sequence[str]]],
+        suggestions: Iterable[Suggestion],
+        corrections: Iterable[Correction],
+    ) -> list[Decision]:
+        """A correction comes first, then the seller's value, and the model fills what is left."""
+        names: dict[str, str] = {}
+        given: dict[str, list[str]] = {}
+        for name, values in seller:
+            given.setdefault(name_key(name), []).extend(values)
+            names[name_key(name)] = name
+        corrected = {name_key(c.attribute): c for c in corrections}
+        found = by_attribute(s for s in suggestions if not self.is_placeholder(s.value))
+        names |= {key: correction.attribute for key, correction in corrected.items()}
+        names |= {key: best.attribute for key, (best, *_) in found.items()}
+        return [
+            self._decide(category, name, given.get(key, []), found.get(key, []), corrected.get(key))
+            for key, name in sorted(names.items())
+        ]
+
+    def _decide(
+        self,
+        category: str,
+        name: str,
+        given: list[str],
+        found: list[Suggestion],
+        correction: Correction | None,
+    ) -> Decision:
+        category = (found and found[0].category) or category  # it may have moved to `Sale` since
+        shown = (decode_entities(value).strip() for value in given)
+        real = (value for value in shown if not self.is_placeholder(value))
+        values = list(
+            dict.fromkeys(p for value in real for p in self.rules.parts(category, name, value))
+        )
+        source, review = (SELLER, DISAGREES) if values else (None, UNSURE)
+        if correction and correction.stands(given, values):
+            source, values = PERSON, correction.values
+            review = "" if correction.same_text else TEXT_CHANGED
+        offers, unlisted = self._offers(category, name, found)
+        sure = [each for each in offers if (each.confidence or 0) >= self.target_precision]
+        if not source:
+            return _filled(name, offers, sure, unlisted)
+
+        normalized = [self.rules.normalize(category, name, value) for value in values]
+        rivals = [
+            each for each in offers if each in sure or (each.source == MODEL and each.is_likely)
+        ]
+        if not rivals:
+            reason = review if review == TEXT_CHANGED and values else None
+            return Decision(name, source, values, normalized, [], [], reason)
+        agrees = any(
+            is_right(each.value, values) or (each.normalized or "") in normalized for each in rivals
+        )
+        return Decision(
+            name, source, values, normalized, [], rivals, None if agrees else review or None
+        )
+
+    def _offers(
+        self, category: str, name: str, found: list[Suggestion]
+    ) -> tuple[list[Suggestion], list[Suggestion]]:
+        """What the rule lets the model publish, best first, and the spans that it does not list."""
+        rule, offers, unlisted = self.rules.of(category, name), dict[str, Suggestion](), []
+        for each in (each for each in found if each.source == MODEL or rule.infer):
+            for part in self.rules.parts(category, name, each.value):
+                form = (
+                    each.normalized
+                    if part == each.value
+                    else self.rules.normalize(category, name, part)
+                )
+                text = form if rule.is_closed else plain(part)
+                offer = each._replace(value=text or plain(part), normalized=form)
+                if text:
+                    offers.setdefault(form or value_key(part), offer)
+                elif each.source == MODEL and each.is_likely:
+                    unlisted.append(offer)
+        return list(offers.values())[: None if rule.multiple else 1], unlisted
+
+
+def _filled(
+    name: str, offers: list[Suggestion], sure: list[Suggestion], unlisted: list[Suggestion]
+) -> Decision:
+    filled = [each for each in sure if each.source == MODEL] or sure  # what is stated beats a guess
+    unsure = [each for each in offers if each not in sure and each.is_likely]
+    suggested, review = filled + unsure, UNSURE if unsure else None
+    if unlisted and all(
+        each.source != MODEL or each.score <= unlisted[0].score for each in suggested
+    ):
+        suggested, review = unlisted[:1], UNLISTED
+    values, normalized = [each.value for each in filled], [each.normalized for each in filled]
+    return Decision(
+        name, filled[0].source if filled else None, values, normalized, filled, suggested, review
+    )

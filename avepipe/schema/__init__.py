@@ -1,0 +1,1 @@
+"""What is wanted: attributes, categories, and the rules for their values."""

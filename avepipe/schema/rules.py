@@ -1,0 +1,120 @@
+"""A schema's rules at work on values, with what a model has learned of their spellings."""
+
+import re
+from functools import cache, lru_cache
+
+from avepipe.core.labels import Labelled
+from avepipe.core.names import name_key
+from avepipe.core.products import Value
+from avepipe.errors import InputError
+from avepipe.schema.schema import Attribute, Schema
+from avepipe.schema.spellings import Spellings, as_identifier
+from avepipe.text import units
+from avepipe.text.amounts import read_count, read_quantity
+from avepipe.text.claims import ANSWERS, claims
+from avepipe.text.keys import plain, value_key
+
+PARTED = re.compile(r"\s*(?:[;|]|(?<!\d)[/,]|[/,](?!\d))\s*")
+_PARTED_IN_A_LIST = re.compile(rf"{PARTED.pattern}|\s*[&+]\s*|\s+and\s+", re.IGNORECASE)
+SHARE = re.compile(r"^\d+(?:[.,]\d+)? ?% *")
+
+
+class Rules:
+    def __init__(self, schema: Schema, spellings: Spellings) -> None:
+        self.schema, self.spellings = schema, spellings
+        self.of = lru_cache(maxsize=2**16)(schema.rule)
+        self.normalize = lru_cache(maxsize=2**16)(self._normalize)
+        self._lists: dict[tuple[int, str], dict[str, str]] = {}
+
+    def phrases(self, category: str, attribute: str) -> dict[str, str]:
+        """The entry that each phrase in a text stands for, by `value_key`. Empty with no list."""
+        rule, name = self.of(category, attribute), name_key(attribute)
+        if (id(rule), name) not in self._lists:  # most categories share one rule
+            listed: dict[str, str] = {}
+            for claimed in [attribute, *rule.also] if rule.yes_no else []:
+                listed |= claims(claimed)
+            firsts: dict[str, str] = {}  # of entries that are one word, as `Slip-on` and `slip on`
+            for entry, synonyms in (rule.values or {}).items():
+                first = firsts.setdefault(value_key(entry), entry)
+                listed |= dict.fromkeys([entry, *synonyms], first)
+            keyed = {value_key(phrase): entry for phrase, entry in listed.items()}
+            entries = ANSWERS if rule.yes_no else keyed
+            learned = self.spellings.synonyms.get(name, {}).items()
+            known = {key: entries[value_key(e)] for key, e in learned if value_key(e) in entries}
+            self._lists[id(rule), name] = known | keyed
+        return self._lists[id(rule), name]
+
+    def parts(self, category: str, attribute: str, value: str) -> list[str]:
+        """`Black/White` is two values, where an attribute may have several."""
+        rule = self.of(category, attribute)
+        if not rule.multiple or (rule.is_listed and self.normalize(category, attribute, value)):
+            return [value]
+        if rule.is_listed:
+            parts = [SHARE.sub("", part) for part in _PARTED_IN_A_LIST.split(plain(value))]
+            if any(self.normalize(category, attribute, part) for part in parts):
+                return list(filter(None, parts))
+        return list(filter(None, PARTED.split(plain(value)))) or [value]
+
+    def part_values(self, category: str, span: Value) -> list[Value]:
+        """A span's `parts`, each with its place."""
+        parts = self.parts(category, span.attribute, span.value)
+        are_as_written = all(part in span.value for part in parts)  # an entity is decoded
+        if parts == [span.value] or not are_as_written:
+            return [span]
+        at, values = 0, []
+        for part in parts:
+            at = span.value.find(part, at) + len(part)
+            end = span.place[0] + at
+            values.append(span._replace(value=part, start=end - len(part), end=end))
+        return values
+
+    def answer(self, category: str, attribute: str, value: str) -> str:
+        """What a value is judged as: its entry, if it has one."""
+        is_listed = self.of(category, attribute).is_listed
+        return (is_listed and self.normalize(category, attribute, value)) or value
+
+    def answers(self, row: Labelled, attribute: str) -> list[str]:
+        """The row's right answers."""
+        category, values = row.product.category, row.attributes.get(attribute, [])
+        parts = (part for value in values for part in self.parts(category, attribute, value))
+        answers = [self.answer(category, attribute, part) for part in parts]
+        if self.of(category, attribute).is_listed:
+            forms = row.normalized.get(attribute, [])
+            answers = [self.answer(category, attribute, form) for form in forms] or answers
+        return list(dict.fromkeys(answers))
+
+    def is_unlisted(self, category: str, attribute: str, value: str) -> bool:
+        return self.of(category, attribute).is_closed and not self.normalize(
+            category, attribute, value
+        )
+
+    def _normalize(self, category: str, attribute: str, value: str) -> str | None:
+        rule = self.of(category, attribute)
+        if rule.is_listed:
+            entry = self.phrases(category, attribute).get(key := value_key(value))
+            return ANSWERS.get(key, entry) if rule.yes_no else entry
+        if rule.unit:
+            return read_quantity(plain(value), _in_pint_units(rule.model_dump_json()))
+        if rule.count or rule.identifier:
+            return read_count(plain(value)) if rule.count else as_identifier(value)
+        return self.spellings.normalize(category, attribute, value)
+
+
+@cache
+def _in_pint_units(rule: str) -> Attribute:
+    return with_pint_units(Attribute.model_validate_json(rule))
+
+
+def with_pint_units(rule: Attribute) -> Attribute:
+    """The rule, with its units by Pint's names."""
+    try:
+        unit, bare = (
+            units.pint_name(rule.unit or ""),
+            rule.bare_unit and units.pint_name(rule.bare_unit),
+        )
+        units.convert(1.0, bare or unit, unit)
+        if bare and units.dimension_of(bare) != units.dimension_of(unit):
+            raise ValueError(f"{bare} does not convert to {unit}")
+    except Exception as error:  # Pint's parser raises whatever Python's does
+        raise InputError(f"bad unit: {error}. Use Pint's names, such as cm, g or ml") from None
+    return rule.model_copy(update={"unit": unit, "bare_unit": bare})

@@ -1,0 +1,1 @@
+"""Reading a listing: tokens, markup, amounts, denials, and when two texts are the same."""

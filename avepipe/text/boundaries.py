@@ -1,0 +1,141 @@
+"""No value starts or ends inside a number, an amount or a contraction.
+
+Extractors see `1,5 kg` as four tokens, and may answer `5 kg`. Such a value is widened where the
+whole can be read in only one way, and is otherwise dropped.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+
+import regex
+
+from avepipe.text import units
+from avepipe.text.amounts import COMPOUNDS
+
+Place = tuple[int, int]  # start and end in a text
+IsKnown = Callable[[str], bool]  # whether training saw this as a value of the attribute
+
+_REACH = 24  # characters from a value's edge, within which what it cuts must lie
+
+
+def _unit(*dimensions: str) -> str:
+    return units.unit_pattern(units.spellings(dimensions))
+
+
+def _compound(pair: tuple[str, str]) -> str:
+    listed = {unit: each for table in units.UNITS.values() for unit, each in table.items()}
+    large, small = (units.unit_pattern(units.expanded(listed[unit])) for unit in pair)
+    gap = ",? ?" if pair[0] == "pound" else "[ -]?"  # `60', 3/8"` is a length and a thickness
+    return rf"{_START}\d+[ -]?{large}\.?{gap}{_NUMBER}[ -]?{small}"
+
+
+_NUMBER = r"\d+(?:[.,/]\d+|[ -]\d/\d+)?"
+_FRACTION = r"(?:1/[23458]|2/3|3/[48]|[57]/8|\d?[13579]/(?:16|32|64))(?![.,/]?\d)"
+_START = r"(?<!\d[.,/]?)"
+# A number that belongs to the word before it does not join the next: `SPF 50 100 ml`, `B12 500 mg`.
+_OWN = r"(?<![\w.,/\#]|\b(?:spf|of|no\.?|omega|stage|step|[a-z](?=-))[ -]?)"
+_CONTENT = _unit("mass", "volume")
+_METRIC = r"(?:[kmc]?[glm]|gr|lt|ltr|lit(?:er|re)s?|kw|w|v|ah|[gm]hz|bar|%)(?!\w)"
+# `10 M` is a shoe's size, and `2 in 1` no length.
+_NO_UNIT = r"(?:in|[acfjkmns'\"])(?!\w)"
+_UNIT = units.unit_pattern({*units.spellings(units.UNITS.keys() - {"count"})} - {"ct", "cts"})
+_FLAGS = regex.VERBOSE | regex.IGNORECASE
+
+_ONE_NUMBER = regex.compile(
+    rf"""{_START} (?:
+        (?:{_OWN}\d{{1,3}}[ -])? (?:{_FRACTION}|[¼-¾⅐-⅞]|\d⁄\d+)
+        | [1-9]\d{{0,2}} (?:[,'’]\d{{3}})+ (?:\.\d+)? (?![.,]?\d)
+        | \d+\.\d+ | (?<![\w.)])\.\d+
+        | {_OWN} \d{{1,2}},\d+ (?=[ ]?{_METRIC})
+        | {_OWN} (?:1[ ]\d{{3}}|\d{{1,3}}[ ]000) (?=[ ]?{_UNIT})
+    )""",
+    _FLAGS,
+)
+_DOUBTFUL = [
+    regex.compile(pattern, regex.IGNORECASE)
+    for pattern in (
+        r"\p{N}+(?:[.,⁄'’]\p{N}+)+",
+        r"(?<![\p{Lu}\d])\d{1,4}(?:/\d+)+|\d/\d\d?\b",
+        rf"(?<!\b(?:wt|net|no|ca|approx|vol|\d))\.\d+(?= ?{_CONTENT})|(?<=\s),\d\d?(?= ?{_METRIC})",
+        rf"{_OWN}\d{{1,2}}(?:\s\d{{3}})+(?:[.,]\d+)?(?= ?{_UNIT})",
+        r"\d+(?:[\xa0\u202f\u2009]\d{3})+",
+        rf"{_OWN}{_NUMBER}(?:[-–]| to ){_NUMBER}(?=[ -]?{_UNIT})",
+        rf"{_START}\d+ ?[x×*] ?{_NUMBER} ?{_CONTENT}",
+        rf"{_START}{_NUMBER} ?{_CONTENT} ?[x×*] ?\d+(?![.,]?\d| ?{_UNIT})",
+    )
+]
+_WITH_UNIT = regex.compile(
+    rf"""(?<![\w.,/]|\d-) (?!\d{{5}}) \.?{_NUMBER} (?:[ -](?!{_NO_UNIT}))? (?![wh]\b) {_UNIT}
+    (?!(?<=\w)\d)""",
+    _FLAGS,
+)
+_COMPOUND = regex.compile("|".join(map(_compound, sorted(COMPOUNDS))), regex.IGNORECASE)
+_CONTRACTION = regex.compile(r"(?<!\p{L})\p{L}+(?:['’]\p{L}+)+")
+_UNIT_WORDS = {*regex.findall(r"\p{L}+", " ".join(units.spellings(units.UNITS)).lower())}
+_DIGIT = regex.compile(r"\p{N}")
+
+
+def whole(text: str, place: Place, others: Iterable[Place], is_known: IsKnown) -> Place | None:
+    """The place of the whole value, if it has one. `others` are those of other attributes."""
+    widened = _whole_words(text, place, is_known) if "'" in text or "’" in text else place
+    if widened and _may_cut_an_amount(text, *widened):
+        widened = _whole_amounts(text, widened, is_known)
+    if not widened or widened == place:
+        return widened
+    gained = [(widened[0], place[0]), (place[1], widened[1])]
+    is_taken = any(a < b and a < end and start < b for start, end in others for a, b in gained)
+    return None if is_taken else widened
+
+
+def _may_cut_an_amount(text: str, start: int, end: int) -> bool:
+    """Spares most values the search."""
+    if not _DIGIT.search(text, start, end) and not _may_edge_an_amount(text[start:end]):
+        return False
+    if _DIGIT.search(text, max(start - 2, 0), start) or _DIGIT.search(text, end - 1, end + 4):
+        return True
+    is_mid_amount = text[start - 1] in ".," or _DIGIT.search(text, max(start - 12, 0), start)
+    return bool(is_mid_amount and _DIGIT.search(text, start, end))
+
+
+@lru_cache(maxsize=2**16)
+def _may_edge_an_amount(value: str) -> bool:
+    """Of words, only a unit or a short one such as `x` can start or end inside one."""
+    words = regex.findall(r"\p{L}+|\S", value) or [""]
+    return any(len(w) < 3 or w.lower() in _UNIT_WORDS for w in (words[0], words[-1]))
+
+
+def _whole_words(text: str, place: Place, is_known: IsKnown) -> Place | None:
+    for start, end in _cut(_CONTRACTION, text, place):
+        if start < place[0]:  # `L'Oreal`, but not `That's`
+            if not (text[start].isupper() and place[0] == start + 2 and place[1] - start > 4):
+                return None
+            place = start, place[1]
+        if place[1] < end:
+            if text[place[1] : end].lstrip("'’").lower() != "s":
+                return None
+            # A shop whose labels say `Men` for `Men's` means it.
+            if is_known(text[place[0] : end]) or not is_known(text[slice(*place)]):
+                place = place[0], end
+    return place
+
+
+def _whole_amounts(text: str, place: Place, is_known: IsKnown) -> Place | None:
+    place = _around(place, _cut(_ONE_NUMBER, text, place))
+    if _cut(_WITH_UNIT, text, place) and not is_known(text[slice(*place)]):
+        return None
+    if compounds := _cut(_COMPOUND, text, place):
+        if text[slice(*place)].isdigit():
+            return None
+        place = _around(place, compounds)
+    return None if any(_cut(pattern, text, place) for pattern in _DOUBTFUL) else place
+
+
+def _cut(pattern: regex.Pattern[str], text: str, place: Place) -> list[Place]:
+    """The matches that an edge of the value falls inside."""
+    near = pattern.finditer(text, max(place[0] - _REACH, 0), place[1] + _REACH)
+    return [m.span() for m in near if any(m.start() < edge < m.end() for edge in place)]
+
+
+def _around(place: Place, cut: Sequence[Place]) -> Place:
+    starts, ends = zip(place, *cut, strict=True)
+    return min(starts), max(ends)

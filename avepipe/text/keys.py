@@ -1,0 +1,52 @@
+"""When two spellings are one value."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+from hashlib import blake2b
+
+import regex
+
+from avepipe.text.markup import decode_entities
+
+# Spaces, hyphens and apostrophes tell nothing next to a letter. Between digits they do: 1 1/2.
+_SILENT = regex.compile(
+    r"[®™©]|(?<=\p{L})[ \-'’](?=\p{L})|(?<=\p{L})[ \-](?=\d)|(?<=\d)[ \-](?=\p{L})"
+)
+
+_SILENT_MARKS = str.maketrans("", "", " -'’®™©")
+
+
+def is_right(value: str, truth: Iterable[str], *, exactly: bool = False) -> bool:
+    """Benchmarks ask for the very spelling. Otherwise `Dr. Marlow` is right for `Dr Marlow`."""
+    return value in truth if exactly else answer_key(value) in map(answer_key, truth)
+
+
+def plain(value: str) -> str:
+    """As a reader sees it: no HTML entities, and single spaces."""
+    return " ".join(decode_entities(value).split())
+
+
+@lru_cache(maxsize=2**16)
+def value_key(value: str) -> str:
+    """Equal for spellings of one value: `Slip-On`, `slip on`, `SLIPON`."""
+    return _SILENT.sub("", unicodedata.normalize("NFC", plain(value)).casefold()).strip()
+
+
+@lru_cache(maxsize=2**16)
+def answer_key(value: str) -> str:
+    """Equal where a person would accept one for the other. `1.5` is not `15`, nor `A+` `A`."""
+    return re.sub(r"(?<!\d)[^\w+]|[^\w+](?!\d)", "", value_key(value))
+
+
+@lru_cache(maxsize=2**17)
+def word_key(word: str) -> str:
+    """A token as phrases are matched by. That of a mark which tells nothing is empty."""
+    return word.casefold().translate(_SILENT_MARKS).replace("colour", "color")
+
+
+@lru_cache(maxsize=2**18)
+def text_hash(text: str) -> int:
+    """Of 64 bits, and the same in every process."""
+    return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest())

@@ -1,0 +1,137 @@
+"""Fitting the selector on every labelled cell, with no answer judged by a part that has seen it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from avepipe.config import THRESHOLD
+from avepipe.core.products import Value
+from avepipe.core.steps import step, with_progress
+from avepipe.extractors.classifier import fit_classifier
+from avepipe.extractors.neighbours import fit_neighbours
+from avepipe.extractors.phrases import Proposer
+from avepipe.model.candidates import Proposers
+from avepipe.model.confidence import answers_lacking, fit_confidence
+from avepipe.model.counts import fit_counts
+from avepipe.model.features import CANDIDATE_FEATURES, SPAN_FEATURES
+from avepipe.model.listings import Listings, cell_keys
+from avepipe.model.ranker import FOLDS, fit_ranker
+from avepipe.model.selector import Selector, first_ranks, untrained_selector, with_span_features
+from avepipe.training.training_set import TrainingSet
+
+# Of how much an attribute applies to the products that have it, another product needs this much.
+APPLIES_IF_STATED, APPLIES_IF_GUESSED = 0.15, 0.45
+ENOUGH_ABSENT = 0.1  # with this share of its cells said to be absent, the ranker knows where it is
+
+
+class HeldOutSpans(NamedTuple):
+    """A span model's answers for rows that it did not learn from."""
+
+    attributes: Collection[str] = ()
+    by_row: Mapping[int, Sequence[Value]] = {}  # vetted
+
+
+class Fitted(NamedTuple):
+    selector: Selector
+    cells: pd.DataFrame  # the checked ones that it was judged on
+    values: pd.DataFrame  # what it chose for those, each with a confidence
+    lacking: int  # checked answers, without which no value has a confidence
+
+
+@step("fit the ranker")
+def fit_selector(data: TrainingSet, spans: HeldOutSpans, threshold: float | None = None) -> Fitted:
+    has_spans = np.isin(data.reader.names, list(spans.attributes))
+    selector = replace(
+        untrained_selector(data.reader),
+        vocabulary=data.vocabulary,
+        proposers=_fit_proposers(data, np.ones(len(data.rows), bool)),
+        has_spans=has_spans,
+        # The ranker cannot judge keywords if it has seen none.
+        uses_keywords=data.labels.empty or any(row.product.keywords for row in data.rows),
+        threshold=threshold or THRESHOLD,
+    )
+    table = _out_of_fold(data, selector, spans)
+    selector = replace(selector, **_least_applies(data, table))
+
+    table["rank"] = first_ranks(table, selector.ranker)
+    is_learnt = table["is_proposed"] & (table["labels"] > 0)
+    ranker, table.loc[is_learnt, "rank"] = fit_ranker(table[is_learnt], CANDIDATE_FEATURES)
+
+    def is_judged(rows: pd.DataFrame) -> pd.Series:
+        """The span model has answered only for its held-out rows."""
+        return ~has_spans[rows["attribute"]] | rows["product"].isin(list(spans.by_row))
+
+    table = with_span_features(table[is_judged(table)])
+    is_learnt = has_spans[table["attribute"]]
+    span_ranker, table.loc[is_learnt, "rank"] = fit_ranker(table[is_learnt], SPAN_FEATURES)
+
+    chosen = selector.selected(table[table["is_checked"]])
+    answers = chosen[~chosen["is_unmeasured"] & ~chosen["is_further"]]
+    confidence = fit_confidence(answers)
+    selector = replace(selector, ranker=ranker, span_ranker=span_ranker, confidence=confidence)
+    cells = data.cells[is_judged(data.cells) & data.cells["is_checked"]]
+    return Fitted(selector, cells, selector.rated(chosen), answers_lacking(answers))
+
+
+def _out_of_fold(data: TrainingSet, selector: Selector, spans: HeldOutSpans) -> pd.DataFrame:
+    """Each fold's candidates, by proposers that were fitted without it."""
+    products, tables = [row.product for row in data.rows], []
+    mentions = data.listings.mentions.drop(columns=[*data.cells.columns[2:], "is_right"])
+    by_row = [spans.by_row.get(number, ()) for number in range(len(products))]
+    listings = data.reader.with_spans(data.listings._replace(mentions=mentions), products, by_row)
+    for fold in with_progress(range(FOLDS), "Cross-fitting"):
+        numbers, is_learnt = np.flatnonzero(data.folds == fold), data.folds != fold
+        unseen = _with_known_phrases(
+            listings.take(numbers), data.labels[data.labels["fold"] != fold]
+        )
+        proposers = _fit_proposers(data, is_learnt)
+        table = selector.candidates(unseen, [products[n] for n in numbers], proposers)
+        tables.append(table.assign(product=numbers[table["product"]]))
+    return data.with_cell_columns(pd.concat(tables, ignore_index=True))
+
+
+def _with_known_phrases(listings: Listings, labels: pd.DataFrame) -> Listings:
+    """A value is a phrase to look for only if these labels have it."""
+    mentions = listings.mentions
+    is_known = (mentions["proposer"] != Proposer.USED) | mentions["answer"].isin(labels["answer"])
+    return listings._replace(mentions=mentions[is_known])
+
+
+def _fit_proposers(data: TrainingSet, is_learnt: NDArray[np.bool_]) -> Proposers:
+    cells, labels, mentions = (
+        rows[is_learnt[rows["product"]]]
+        for rows in (data.cells, data.labels, data.listings.mentions)
+    )
+    counts = fit_counts(mentions[~mentions["is_denied"]], labels, data.listings.categories)
+    if (vectors := data.listings.vectors) is None or labels.empty:
+        return Proposers(counts)
+    # Sellers' values are as common as in the catalog. In labels, rare ones need more weight.
+    rarity = labels.groupby("answer")["weight"].transform("sum") ** -0.5
+    rarity /= rarity.groupby(labels["attribute"]).transform("mean")
+    weighted = labels.assign(weight=labels["weight"] * rarity.where(~labels["by_seller"], 1))
+    neighbours = fit_neighbours(vectors, cells, labels, len(data.reader.names))
+    return Proposers(counts, fit_classifier(vectors, weighted), neighbours)
+
+
+def _least_applies(data: TrainingSet, table: pd.DataFrame) -> dict[str, NDArray[np.float64]]:
+    """Partial labels seldom say where an attribute is absent, so its neighbours must."""
+    attributes = pd.RangeIndex(len(data.reader.names))
+
+    def mean(rows: pd.DataFrame, column: "pd.Series | NDArray[np.bool_]") -> NDArray[np.float64]:
+        means = pd.Series(np.asarray(column, float)).groupby(rows["attribute"].to_numpy()).mean()
+        return means.reindex(attributes, fill_value=0).to_numpy()
+
+    cells = table[~table["is_new_category"]].drop_duplicates(["product", "attribute"])
+    is_absent = ~np.isin(cell_keys(data.cells), cell_keys(data.labels))
+    usual = mean(cells, cells["applies"]) * (
+        data.partial & (mean(data.cells, is_absent) < ENOUGH_ABSENT)
+    )
+    by_sellers = mean(data.cells, data.cells["by_seller"]) > 0.5
+    return {
+        "least_if_stated": APPLIES_IF_STATED * usual,
+        "least_if_guessed": APPLIES_IF_GUESSED * usual * by_sellers,
+    }

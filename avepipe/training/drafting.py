@@ -1,0 +1,144 @@
+"""A first schema, from the values that sellers gave."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
+from typing import Any
+
+from avepipe.core.labels import Labelled
+from avepipe.io.shops.shop import is_private
+from avepipe.schema.rules import PARTED, SHARE, Rules
+from avepipe.schema.schema import Attribute, Schema
+from avepipe.schema.spellings import Spellings, commonest_spellings
+from avepipe.text.amounts import read_count, read_quantity, written_unit
+from avepipe.text.claims import ANSWERS
+from avepipe.text.keys import plain, value_key
+from avepipe.text.qualifiers import topics
+from avepipe.training.families import families
+from avepipe.training.sellers import as_spans
+from avepipe.training.wanted import wanted_labels
+
+LEAST_PRODUCTS = 5
+LEAST_IN_CATEGORY = 0.005  # of its products with values; below that, they are filed wrongly
+MOST_ENTRIES, LONGEST_ENTRY = 200, 60
+CLOSED, LISTED = 0.9, 0.3  # the share of values that a list covers
+FITTING, SEVERAL = 0.8, 0.15
+_COUNTED = re.compile(r"count\b|pack|pieces|number of|quantity|qty", re.IGNORECASE)
+_CODED = re.compile(
+    r"\b(sku|upc|ean|gtin|mpn|isbn|asin|(part|model|item|stock) n(umber|o))\b", re.IGNORECASE
+)
+
+
+def draft_schema(
+    labels: Sequence[Labelled], sizes: Mapping[str, int], *, infer: bool
+) -> tuple[Schema, dict[str, str]]:
+    """And a note on each attribute. `sizes` count all of each category's products."""
+    rows = wanted_labels(labels, Schema())
+    given, uses, filled = defaultdict(list), Counter[tuple[str, str]](), Counter[str]()
+    by_family: dict[str, set[tuple[int, tuple[str, ...]]]] = defaultdict(set)
+    for row, family in zip(rows, families(rows).tolist(), strict=True):
+        filled[row.product.category] += 1
+        for name, values in row.attributes.items():
+            given[name].append(values)
+            by_family[name].add((family, tuple(map(plain, values))))
+            uses[row.product.category, name] += 1
+    names = sorted(given, key=lambda name: (-len(given[name]), name))
+    attributes = {
+        # Variants repeat a value without making it a common one.
+        name: _rule(name, [list(values) for _, values in sorted(by_family[name])], infer)
+        for name in names
+        if len(given[name]) >= LEAST_PRODUCTS and not is_private(name)
+    }
+    categories = defaultdict(list)
+    for (category, name), count in uses.most_common():
+        if name in attributes and count >= LEAST_IN_CATEGORY * filled[category]:
+            categories[category].append(name)
+    used = set(chain(*categories.values()))
+    schema = Schema.model_validate(
+        {
+            "attributes": {n: rule for n, rule in attributes.items() if n in used},
+            "categories": dict(sorted(categories.items())),
+        }
+    )
+    rare = {
+        name: "left out, as it may be private"
+        if is_private(name)
+        else f"left out, with only {len(given[name]):,} values"
+        for name in names
+        if name not in used
+    }
+    return schema, _notes(rows, sizes, schema) | rare
+
+
+def _notes(rows: Sequence[Labelled], sizes: Mapping[str, int], schema: Schema) -> dict[str, str]:
+    products, filled, stated = (defaultdict[str, float](float) for _ in range(3))
+    for category, size in sizes.items():
+        for name in schema.wanted(category):
+            products[name] += size
+    rows = wanted_labels(rows, schema)
+    for row in as_spans(rows, Rules(schema, Spellings())):
+        for name, found in row.attributes.items():
+            filled[name] += row.weight
+            stated[name] += row.weight * bool(found)
+    return {
+        name: f"filled for {min(count / max(products[name], 1), 1):.0%}; "
+        f"the text states {stated[name] / count:.0%} of those"
+        for name, count in filled.items()
+    }
+
+
+def _rule(name: str, given: list[list[str]], infer: bool) -> dict[str, Any]:
+    uses = Counter(chain(*given))
+
+    def share(fits: Callable[[str], object]) -> float:
+        common = uses.most_common(500)
+        return sum(count for value, count in common if fits(value)) / sum(n for _, n in common)
+
+    if share(lambda value: value.lower() in ANSWERS) >= CLOSED and not _COUNTED.search(name):
+        return {"yes-no": True, "infer": True} if infer else {"yes-no": True}
+    if _CODED.search(name.replace("_", " ")):
+        return {"identifier": True}
+    units = Counter(written_unit(value) for value, _ in uses.most_common(500))
+    unit = next((unit for unit, _ in units.most_common() if unit), None)
+    if (unit == "count" or _COUNTED.search(name)) and share(read_count) >= FITTING:
+        return {"count": True}
+    # A few amounts, such as 4G and 5G, are better a list.
+    if (
+        unit
+        and units[unit] > 3
+        and share(lambda value: read_quantity(value, Attribute(unit=unit))) >= FITTING
+    ):
+        return {"unit": unit}
+    if topics(name) & {"maker", "product"}:  # new ones keep coming
+        return {}
+    parts = [[part for value in values for part in _parts(value, uses)] for values in given]
+    is_multiple = sum(len(own) > 1 for own in parts) >= SEVERAL * len(parts)
+    values, covered = _entries(Counter(chain(*parts)) if is_multiple else uses)
+    listed = (
+        {"values": values, "open": covered < CLOSED, "infer": infer} if covered >= LISTED else {}
+    )
+    return {key: value for key, value in (listed | {"multiple": is_multiple}).items() if value}
+
+
+def _parts(value: str, uses: Counter[str]) -> list[str]:
+    """`Black/White` is two if sellers give one of them alone too, and so is a blend."""
+    parts = [SHARE.sub("", part) for part in PARTED.split(value) if part]
+    return (
+        parts
+        if len(parts) > 1 and ("%" in value or any(part in uses for part in parts))
+        else [value]
+    )
+
+
+def _entries(uses: Counter[str]) -> tuple[dict[str, list[str]], float]:
+    """The repeated values, each with its other spellings, and the share that they cover."""
+    spellings = commonest_spellings({("", value): count for value, count in uses.items()})[""]
+    groups: dict[str, Counter[str]] = defaultdict(Counter)
+    for value, count in uses.items():
+        if (key := value_key(value)) and len(value) <= LONGEST_ENTRY:
+            groups[re.sub(r"(?<=[^\Ws]{3})s$|\.$", "", key)][spellings[key]] += count
+    repeated = (group for group in groups.values() if group.total() > 1)
+    kept = sorted(repeated, key=lambda group: (-group.total(), min(group)))[:MOST_ENTRIES]
+    forms = ([spelling for spelling, _ in group.most_common()] for group in kept)
+    return {entry: others for entry, *others in forms}, sum(g.total() for g in kept) / uses.total()

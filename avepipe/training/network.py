@@ -1,0 +1,101 @@
+"""Training the span model for the attributes that need it, and having it answer held-out rows."""
+
+import random
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from itertools import compress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from avepipe.config import Training
+from avepipe.core.labels import Labelled, without
+from avepipe.core.products import Extractor, Product, Value
+from avepipe.errors import InputError
+from avepipe.schema.spellings import learn_spellings
+from avepipe.text.vetting import vetted
+from avepipe.training.cross_fitting import HeldOutSpans
+from avepipe.training.distillation import distilled, worth_distilling
+from avepipe.training.families import each_family_once, held_out_share, hold_out
+from avepipe.training.sellers import as_spans
+from avepipe.training.training_set import TrainingSet, only
+
+
+class Distillation(NamedTuple):
+    products: Sequence[Product]
+    # From the attributes to teach, and the labels that it may see:
+    teacher: Callable[[dict[str, list[str]], Sequence[Labelled]], Extractor]
+
+
+def train_network(
+    data: TrainingSet,
+    asked: Collection[str],
+    training: Training,
+    distillation: Distillation | None,
+    folder: Path,
+) -> tuple[HeldOutSpans, dict[str, Any]]:
+    """Save it in `folder`. Returns its answers for the held-out rows, and its settings."""
+    from avepipe.extractors.span.languages import with_suitable_encoder
+    from avepipe.extractors.span.train import new_student, train_student
+
+    training = with_suitable_encoder(training, [row.product for row in data.rows])
+    is_held, rows = _split(data, training), only(data.rows, asked)
+    learnt = [row for row in compress(rows, ~is_held) if row.attributes or not data.partial]
+    most = round(training.max_products * np.mean(~is_held))
+    learnt, held = _evenly(learnt, most, training.seed), list(compress(rows, is_held))
+    unasked = sorted(set(data.reader.names) - set(asked))
+    attributes, schema = without(data.reader.attributes, unasked), data.rules.schema
+    descriptions = {n: rule.description for _, n, rule in schema.every_rule() if rule.description}
+    student = new_student(as_spans(learnt, data.rules), attributes, descriptions, training)
+    taught = []
+    if distillation:
+        categories = schema.known_categories(attributes)
+        products = worth_distilling(distillation.products, data.rows, categories)
+        teacher = distillation.teacher(attributes, list(compress(data.rows, ~is_held)))
+        taught = distilled(teacher, products, attributes)
+    judged = as_spans(held, data.rules)
+    spans = train_student(student, taught, judged, folder, training.seed, partial=data.partial)
+    found = spans.extract([row.product for row in held])
+    spans.maker.recipe.unasked = unasked
+    return held_out_spans(data, asked, is_held, found), spans.maker.recipe.model_dump()
+
+
+def held_out_spans(
+    data: TrainingSet,
+    asked: Collection[str],
+    is_held: NDArray[np.bool_],
+    found: Sequence[list[Value]],
+) -> HeldOutSpans:
+    """They are vetted by what the other rows know."""
+    knows = learn_spellings(only(compress(data.rows, ~is_held), asked)).knows
+    numbered = zip(np.flatnonzero(is_held).tolist(), found, strict=True)
+    return HeldOutSpans(asked, {n: vetted(data.rows[n].product, own, knows) for n, own in numbered})
+
+
+def _split(data: TrainingSet, training: Training) -> NDArray[np.bool_]:
+    once = each_family_once(data.rows, data.families, partial=data.partial)
+    share = training.held_out_share or held_out_share(list(once.values()))
+    is_held = hold_out(data.rows, data.families, share, training.seed)
+    if not is_held.any():
+        raise InputError(
+            f"{len(data.rows)} labelled products are too few to hold some out of a network. Label "
+            f"at least {round(1 / share)} of one category, or give --preset none. "
+            "Variants of a product count once."
+        )
+    return is_held
+
+
+def _evenly(labels: Sequence[Labelled], most: int, seed: int) -> list[Labelled]:
+    """Every label, and sellers' rows from each category in turn: the span model learns slowly."""
+    sellers = [number for number, row in enumerate(labels) if row.by_seller]
+    random.Random(seed).shuffle(sellers)
+    places = Counter[str]()
+
+    def turn(number: int) -> int:
+        places[category := labels[number].product.category] += 1
+        return places[category]
+
+    spare = set(sorted(sellers, key=turn)[most:])
+    return [row for number, row in enumerate(labels) if number not in spare]

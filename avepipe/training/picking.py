@@ -1,0 +1,77 @@
+"""Choosing the products that a person should label."""
+
+import heapq
+import math
+import random
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from avepipe.core.labels import PICKED, RANDOM, Labelled
+from avepipe.core.products import Product
+from avepipe.extractors.tfidf import words_of
+from avepipe.training.families import families
+
+LEAST_RANDOM = 30  # rows, unless that is over three in ten; otherwise one in ten
+DECAY = 0.4  # what a word is still worth, each time that a labelled product has it
+
+Word = tuple[str, str]  # with its category
+
+
+def pick(
+    pool: Sequence[Labelled],
+    count: int,
+    done: Sequence[Labelled] = (),
+    doubts: Mapping[Product, float] | None = None,
+    seed: int = 0,
+) -> list[Labelled]:
+    """One of a family at most, and none of a family that is `done`. The two kinds come mixed.
+
+    The random rows stand for the catalog, and the picked ones teach most.
+    """
+    every, rng = [*done, *pool], random.Random(seed)
+    family = dict(zip((row.product for row in every), families(every).tolist(), strict=True))
+    taken = {family[row.product] for row in done}
+    # Sorted so, a row comes early in proportion to the products that it stands for.
+    shuffled = sorted(pool, key=lambda row: rng.expovariate(row.weight))
+    rows = list({family[r.product]: r for r in reversed(shuffled)}.values())
+    places = {id(row): place for place, row in enumerate(shuffled)}
+    rows = sorted((r for r in rows if family[r.product] not in taken), key=lambda r: places[id(r)])
+    count = min(count, len(rows))
+    aside = max(count // 10, min(LEAST_RANDOM, count * 3 // 10))
+    picked = _most_telling(rows[aside:], count - aside, done, doubts or {})
+    spread = [
+        (place / len(some), replace(row, chosen=kind, weight=1.0))
+        for kind, some in ((RANDOM, rows[:aside]), (PICKED, picked))
+        for place, row in enumerate(some)
+    ]
+    return [row for _, row in sorted(spread, key=lambda pair: pair[0])]
+
+
+def _most_telling(
+    rows: Sequence[Labelled], count: int, done: Sequence[Labelled], doubts: Mapping[Product, float]
+) -> list[Labelled]:
+    """Each in turn has most of the common words that no labelled product has shown yet."""
+    words = [_words(row.product) for row in rows]
+    uses = Counter(word for own in words for word in own)
+    shown = Counter(word for row in done for word in _words(row.product))
+
+    def worth(number: int) -> float:
+        own = words[number]
+        gain = math.fsum(math.log(uses[word] + 0.2) * DECAY ** shown[word] for word in own)
+        return gain / math.sqrt(len(own) + 1) * (0.5 + doubts.get(rows[number].product, 0))
+
+    # Worth only falls, so a row that is still first once it is brought up to date is the best.
+    heap, picked = sorted((-worth(number), number) for number in range(len(rows))), list[Labelled]()
+    while heap and len(picked) < count:
+        _, number = heapq.heappop(heap)
+        if heap and (entry := (-worth(number), number)) > heap[0]:
+            heapq.heappush(heap, entry)
+        else:
+            picked.append(rows[number])
+            shown.update(words[number])
+    return picked
+
+
+def _words(product: Product) -> set[Word]:
+    return {(product.category, "0" if w.isdigit() else w) for w in words_of(product.title)}

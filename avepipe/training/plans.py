@@ -1,0 +1,128 @@
+"""For each attribute: how it is learned, or why it is not and what would mend that."""
+
+from collections import defaultdict
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from avepipe.config import TARGET_PRECISION, Training
+from avepipe.core.names import name_key
+from avepipe.extractors.phrases import Proposer
+from avepipe.model.listings import ListingReader, cell_keys
+from avepipe.schema.schema import Attribute
+from avepipe.text.claims import ANSWERS
+
+LEAST_FOUND = 5
+# An attribute needs the network if only that could find so many of its values, and such a share.
+LEAST_NEW, LEAST_NEW_SHARE = 20, 0.1
+NO_VALUES = "no product has a value: label some, or map it with --attribute-column"
+UNSTATED = "the text seldom states it: map a description, or give it `values` and `infer`"
+TOO_FEW = "too few checked answers to measure precision by: give it more values"
+UNSURE = "none is sure enough yet: give it more values, or lower --target-precision"
+
+
+@dataclass
+class AttributePlan:
+    attribute: str
+    given: int = 0  # products with a value
+    stated: int = 0  # and with it in their text
+    new: float = 0  # and with one that no other family has, and nothing but a network would find
+    families: float = 0  # `given`, with each family counted once as in `new`
+    is_listed: bool = False
+    is_closed: bool = False
+    is_learned: bool = False  # from its labels; a schema's attribute is looked for either way
+    by_network: bool = False
+    fills: float | None = None  # the share of unseen products' values that would be published
+    note: str = ""
+
+    @property
+    def needs_network(self) -> bool:
+        return self.is_learned and self.new >= max(LEAST_NEW, LEAST_NEW_SHARE * self.families)
+
+
+def attribute_plans(
+    reader: ListingReader, labels: pd.DataFrame, mentions: pd.DataFrame, training: Training
+) -> list[AttributePlan]:
+    """From the right answers, and the labelled cells' mentions."""
+    schema, rules = reader.rules.schema, defaultdict(list)
+    for _, name, rule in schema.every_rule():
+        rules[name_key(name)].append(rule)
+    totals = _totals(labels, mentions).reindex(range(len(reader.names)), fill_value=0)
+    plans = [AttributePlan(name, note=NO_VALUES) for name in schema.names.values()]
+    plans = [plan for plan in plans if plan.attribute not in reader.numbers]
+    for name, row in zip(reader.names, totals.to_dict("records"), strict=True):
+        plan = AttributePlan(name, int(row["given"]), int(row["stated"]), families=row["families"])
+        own_rules = rules[name_key(name)]
+        plan.is_listed = any(rule.is_listed for rule in own_rules)
+        plan.is_closed = bool(own_rules) and all(rule.is_closed for rule in own_rules)
+        plan.new = 0 if plan.is_closed else row["new"]
+        is_wanted = bool(schema.names) or row["by_people"] > 0
+        least = 1 if is_wanted else max(LEAST_FOUND, training.min_found_share * plan.given)
+        values = reader.rules.spellings.used(name_key(name))
+        plan.note = _why_not(plan, own_rules, values, least - row["by_people"])
+        plan.is_learned = not plan.note
+        plans.append(plan)
+    return sorted(plans, key=lambda plan: (-plan.given, plan.attribute))
+
+
+def choose_for_network(plans: Sequence[AttributePlan], *, is_asked_for: bool) -> list[str]:
+    """Mark the attributes that the network is to find, and return them.
+
+    If the user asks for a network that no attribute needs, it is given all that the text states.
+    """
+    chosen = [plan for plan in plans if plan.needs_network]
+    if is_asked_for and not chosen:
+        chosen = [plan for plan in plans if plan.is_learned and plan.stated and not plan.is_closed]
+    for plan in chosen:
+        plan.by_network = True
+    return [plan.attribute for plan in chosen]
+
+
+def note_fills(
+    plans: Sequence[AttributePlan], names: Sequence[str], cells: pd.DataFrame, values: pd.DataFrame
+) -> None:
+    """What the default target would publish, of these `cells` with a value."""
+    filled = np.isin(cell_keys(cells), cell_keys(values[values["confidence"] >= TARGET_PRECISION]))
+    shares = pd.Series(filled).groupby(cells["attribute"].to_numpy()).mean()
+    fills = {names[number]: share for number, share in zip(shares.index, shares, strict=True)}
+    measured = {names[number] for number in values["attribute"][values["confidence"].notna()]}
+    for plan in (plan for plan in plans if plan.is_learned):
+        plan.fills = fills.get(plan.attribute)
+        if plan.attribute not in measured:
+            plan.note = TOO_FEW
+        elif not plan.fills:
+            plan.note = UNSURE
+
+
+def _totals(labels: pd.DataFrame, mentions: pd.DataFrame) -> pd.DataFrame:
+    """For each attribute, sums over its cells that have a value."""
+    right = mentions[mentions["is_right"] & ~mentions["is_denied"]]
+    families = labels.groupby("answer")["family"].nunique()
+    is_known = (right["proposer"] != Proposer.USED) | (right["answer"].map(families) > 1)
+    cells = labels.drop_duplicates(["product", "attribute"])
+    is_stated = np.isin(cell_keys(cells), cell_keys(right))
+    is_found = np.isin(cell_keys(cells), cell_keys(right[is_known]))
+    by_people = ~cells["by_seller"]  # whose values stand in the text, if only as part of a word
+    columns = {
+        "given": 1,
+        "stated": is_stated,
+        "by_people": by_people,
+        "families": cells["weight"],
+        "new": cells["weight"] * ((is_stated | by_people) & ~is_found),
+    }
+    return pd.DataFrame(columns, cells.index).groupby(cells["attribute"]).sum()
+
+
+def _why_not(
+    plan: AttributePlan, rules: Sequence[Attribute], values: Set[str], least: float
+) -> str:
+    if not plan.given:
+        return NO_VALUES
+    if not plan.is_listed and values <= {key for key in ANSWERS if key.isalpha()}:
+        return "its values are yes and no: make it `yes-no` in a schema"
+    if plan.stated < least and not any(rule.infer for rule in rules):
+        is_claim = any(rule.yes_no for rule in rules)
+        return "no text claims it: name it as the listings do" if is_claim else UNSTATED
+    return ""
