@@ -24,7 +24,7 @@ SHEET_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".csv.gz", ".tsv.gz", ".txt.g
 
 
 TARGET_PRECISION = 0.9
-THRESHOLD = 0.25  # a value with a lower score is dropped
+THRESHOLD = 0.35  # a value with a lower score is dropped
 NO_CATEGORY = "(none)"
 
 

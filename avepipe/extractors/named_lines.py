@@ -16,8 +16,13 @@ _ENDS = {";", "|"}
 class NamedLine(NamedTuple):
     name: Span
     value: range  # of tokens
-    is_marked: bool  # by a colon or a cell. In a table that has lost its markup, it is not.
+    is_set_off: bool  # by a colon or a cell. In a table that has lost its markup, it is not.
+    opens_line: bool
     is_whole: bool  # whether the value's end is known
+
+    @property
+    def is_marked(self) -> bool:
+        return self.is_set_off and self.opens_line
 
 
 def named_lines(text: Text, names: Sequence[Span], breaks: Set[int]) -> Iterator[NamedLine]:
@@ -37,7 +42,7 @@ def named_lines(text: Text, names: Sequence[Span], breaks: Set[int]) -> Iterator
         while stop > start and words[stop - 1] in ",.":
             stop -= 1
         if stop > start:
-            yield NamedLine((first, last), range(start, stop), is_set_off and opens_line, is_whole)
+            yield NamedLine((first, last), range(start, stop), is_set_off, opens_line, is_whole)
 
 
 def _end_of_value(

@@ -12,6 +12,7 @@ from sparse_dot_topn import sp_matmul_topn
 NEAREST = 25
 COMMON_FEATURE = 2_000  # in more products than this, it makes no neighbour and slows the search
 VOTE_POWER = 4  # a neighbour's vote is its similarity to this power
+APPLIES_POWER = 8  # which attributes a product has is told by its very nearest
 CLOSEST_POWER = 16  # a sum of such powers is nearly that of the greatest term
 
 Numbers = NDArray[np.int64]
@@ -24,6 +25,7 @@ class Neighbours(NamedTuple):
     labelled: sparse.csr_array  # by product and attribute; one that is said to be absent counts
     answers: NDArray[np.uint64]  # rising
     attributes: Numbers  # of each answer
+    families: Numbers  # of each product
 
 
 class Votes:
@@ -32,12 +34,14 @@ class Votes:
     def __init__(self, neighbours: Neighbours, vectors: sparse.csr_array) -> None:
         self.neighbours = neighbours
         nearest = sp_matmul_topn(_as_matrix(vectors), _as_matrix(neighbours.vectors), NEAREST)
-        self._similarity = sparse.csr_array(nearest, dtype=np.float64)
+        self._similarity = _without_own_family(sparse.coo_array(nearest), vectors, neighbours)
 
     def having(self, products: Numbers, attributes: Numbers) -> tuple[Floats, Floats]:
-        """How many neighbours have the attribute, and how many there are, both by similarity."""
-        having = _at(self._similarity @ self.neighbours.labelled, products, attributes)
-        return having, self._similarity.sum(1)[products]
+        """The weight of the neighbours that have the attribute, and of them all."""
+        weights = self._similarity.power(APPLIES_POWER)
+        return _at(weights @ self.neighbours.labelled, products, attributes), weights.sum(1)[
+            products
+        ]
 
     def best_answers(self) -> pd.DataFrame:
         """The `answer` with most votes, for each `product` and `attribute`."""
@@ -65,10 +69,11 @@ class Votes:
         all_votes = _at(votes @ known.labelled, products, attributes)
         closest_for = _at(closest @ known.answered, products, columns) * is_known
         closest_against = _at(closest @ known.labelled, products, attributes) - closest_for
+        answering = _at(self._similarity @ known.labelled, products, attributes)
         agreeing = _at(self._similarity @ known.answered, products, columns) * is_known
         return {
             "vote_share": votes_for / all_votes.clip(min=1e-12),
-            "neighbour_share": agreeing / (self.having(products, attributes)[0] + 0.5),
+            "neighbour_share": agreeing / (answering + 0.5),
             "closest_for": closest_for ** (1 / CLOSEST_POWER),
             "closest_against": closest_against.clip(min=0) ** (1 / CLOSEST_POWER),
         }
@@ -82,7 +87,7 @@ def fit_neighbours(
     vectors: sparse.csr_array, cells: pd.DataFrame, labels: pd.DataFrame, attribute_count: int
 ) -> Neighbours:
     """`cells` are the labelled products and attributes, and `labels` their right answers."""
-    products = np.unique(cells["product"])
+    products, first_cells = np.unique(cells["product"], return_index=True)
     by_feature = vectors[products].T.tocsr()
     is_telling = np.diff(by_feature.indptr) <= COMMON_FEATURE
     telling = sparse.diags_array(is_telling, dtype=np.float32) @ by_feature
@@ -98,7 +103,24 @@ def fit_neighbours(
         marks(cells, cells["attribute"].to_numpy(), attribute_count),
         answers,
         labels["attribute"].to_numpy()[first],
+        cells["family"].to_numpy()[first_cells],
     )
+
+
+def _without_own_family(
+    nearest: sparse.coo_array, vectors: sparse.csr_array, neighbours: Neighbours
+) -> sparse.csr_array:
+    """A product with a gap may be among the labelled ones, and it says nothing of its own gap.
+
+    Nor may its variants, since confidence is measured on products whose family is unseen.
+    """
+    is_searched = np.diff(neighbours.vectors.indptr) > 0
+    is_itself = nearest.data > 0.99 * (vectors.power(2) @ is_searched)[nearest.row]
+    families, own_family = neighbours.families[nearest.col], np.full(vectors.shape[0], -1)
+    own_family[nearest.row[is_itself]] = families[is_itself]
+    is_kept = families != own_family[nearest.row]
+    places = nearest.row[is_kept], nearest.col[is_kept]
+    return sparse.csr_array((nearest.data[is_kept], places), nearest.shape, dtype=np.float64)
 
 
 def _as_matrix(array: sparse.csr_array) -> sparse.csr_matrix:

@@ -65,13 +65,13 @@ def candidate_table(
             name: np.append(scored[name].to_numpy(float), 0.0)[places]
             for name in ("margin", "lead", "has_class")
         }
-        table = _with(table, margins | votes.support(table))
+        table = with_columns(table, margins | votes.support(table))
     else:
         unscored = ("margin", "lead", "has_class", *NEIGHBOUR_COLUMNS)
-        table = _with(table, dict.fromkeys(unscored, np.zeros(len(table))))
-    learned = counts.of_answers(table, listings.categories)
+        table = with_columns(table, dict.fromkeys(unscored, np.zeros(len(table))))
+    learned = counts.of_answers(table, listings.groups)
     applies = _applies(table, listings, counts, votes)
-    return _with(table, learned | _rivals(table) | {"applies": applies})
+    return with_columns(table, learned | _rivals(table) | {"applies": applies})
 
 
 def best_rival(cells: NDArray[np.int64], scores: Floats, none: float) -> Floats:
@@ -88,7 +88,7 @@ def best_rival(cells: NDArray[np.int64], scores: Floats, none: float) -> Floats:
 def _stated(listings: Listings, counts: Counts) -> pd.DataFrame:
     """Each answer has the features of its best mention, and the place of its span if it has one."""
     mentions = listings.mentions[~listings.mentions["is_denied"]]
-    mentions = _with(mentions, counts.of_mentions(mentions, listings.categories))
+    mentions = with_columns(mentions, counts.of_mentions(mentions, listings.groups))
     proposer, field = mentions["proposer"].to_numpy(), mentions["field"].to_numpy()
     is_phrase, is_named = proposer != Proposer.SPAN, mentions["is_named"].to_numpy()
     is_free = is_phrase & ~mentions["in_own_phrase"].to_numpy()
@@ -106,7 +106,8 @@ def _stated(listings: Listings, counts: Counts) -> pd.DataFrame:
     def count(is_counted: NDArray[np.bool_]) -> Floats:
         return np.bincount(numbers, is_counted, len(distinct))
 
-    span_score = mentions["span_score"].to_numpy()
+    span_score, place_in_list = (mentions[n].to_numpy() for n in ("span_score", "place_in_list"))
+    is_several = mentions["kind"].to_numpy() == Kind.ONE_OF_SEVERAL
     described = best(is_phrase, is_free, is_named, odds + precedence / 2)
     shown = best(span_score, precedence, odds)
     table = mentions.iloc[described].reset_index(drop=True)
@@ -119,6 +120,9 @@ def _stated(listings: Listings, counts: Counts) -> pd.DataFrame:
         "is_line": (proposer == Proposer.LINE)[described],
         "is_doubtful": count(precedence > 0) == 0,
         "precedence": precedence[best(precedence)],
+        "place_in_list": place_in_list[
+            best(precedence, np.where(is_several, 1, -1) * place_in_list)
+        ],
         "follows_name": count(mentions["follows_name"].to_numpy()),
         "in_title": count(is_free & (field == TITLE)),
         "in_description": count(is_free & (field == DESCRIPTION)),
@@ -127,7 +131,7 @@ def _stated(listings: Listings, counts: Counts) -> pd.DataFrame:
         "lateness": table["tokens_before"] / (table["tokens_before"] + table["tokens_after"] + 1),
     }
     unused = ["second_before", "word_before", "word_after", "second_after", "is_denied", "proposer"]
-    return _without_misfits(_with(table.drop(columns=unused), columns))
+    return _without_misfits(with_columns(table.drop(columns=unused), columns))
 
 
 def _without_misfits(stated: pd.DataFrame) -> pd.DataFrame:
@@ -195,16 +199,16 @@ def _applies(
     cells: pd.DataFrame, listings: Listings, counts: Counts, votes: Votes | None
 ) -> Floats:
     """The share of like products that have a label for the attribute."""
-    having, labelled = counts.of_cells(cells, listings.categories)
+    having, labelled = counts.of_cells(cells, listings.groups)
     share: Floats = having / labelled.clip(min=1e-9)
     if votes:
         near, total = votes.having(cells["product"].to_numpy(), cells["attribute"].to_numpy())
-        prior = CATEGORY_NEIGHBOURS * total + 1e-9
+        prior = CATEGORY_NEIGHBOURS * total + 1e-30
         share = (near + prior * share) / (total + prior)
     return np.where(labelled > 0, share, np.nan)  # nothing is known of a category with no labels
 
 
-def _with(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
+def with_columns(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
     """As `assign`, which is slow to add many columns."""
     given = {name: column.to_numpy() for name, column in table.items()}
     return pd.DataFrame(given | {n: np.asarray(c) for n, c in columns.items()}, copy=False)

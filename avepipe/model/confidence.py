@@ -16,8 +16,9 @@ from avepipe.model.ranker import fit_logistic
 
 LEAST_ANSWERS = 20  # in all, and
 LEAST_IN_GROUP = 3  # of one group, or else nothing is known of it; a family counts once
-BORROWED_ANSWERS = 15  # what the chances that all groups' answers suggest are worth
-MARGIN = 0.7  # standard errors, so that a lucky sample promises less
+BORROWED_ANSWERS = 20  # what a group's chances are worth, beside its own share of right answers
+MARGIN = 0.8  # standard errors, since a cut-off tends to fall where the sample was lucky
+STEADYING_ANSWERS = 300  # a small group leans on the others, so its own luck counts for less
 GROUP_SLOPE = 0.2  # how far a group's chances may rise faster or slower with rank than others'
 STEPS = np.arange(-4, 8, 0.1)  # of rank
 
@@ -63,8 +64,9 @@ def fit_confidence(answers: pd.DataFrame) -> Confidence:
         return unmeasured()
     groups, numbers = np.unique(answers["group"], return_inverse=True)
     chances = _chances(answers, numbers, len(groups))
+    spread = np.bincount(_steps(answers["rank"]), minlength=len(STEPS))
     precisions = [
-        _precisions(answers.iloc[rows], chances[number])
+        _precisions(answers.iloc[rows], chances[number], spread)
         for number, rows in sorted(pd.Series(numbers).groupby(numbers).indices.items())
     ]
     return Confidence(groups, np.array(precisions, np.float32), chances.astype(np.float32))
@@ -89,22 +91,32 @@ def _chances(answers: pd.DataFrame, groups: NDArray[np.int64], count: int) -> Fl
     return chances
 
 
-def _precisions(answers: pd.DataFrame, chances: Floats) -> Floats:
-    """At each step, the share of right ones among a group's answers that rank as high."""
+def _precisions(answers: pd.DataFrame, chances: Floats, spread: Floats) -> Floats:
+    """At each step, the share of right ones among a group's answers that rank as high.
+
+    `spread` is the number of all groups' answers at each step.
+    """
     steps, products = _steps(answers["rank"]), answers["products"].to_numpy()
 
     def above(amounts: Floats) -> Floats:
         return np.bincount(steps, amounts, len(STEPS))[::-1].cumsum()[::-1] + 1e-12
 
-    expected = np.maximum(above(products * chances[steps]) / above(products), chances)
-    expected = np.where(above(products) > 1e-9, expected, chances[steps.max()])
+    families = answers["family"].nunique()
+    density = (
+        families * np.bincount(steps, products, len(STEPS)) / products.sum()
+        + BORROWED_ANSWERS * spread / spread.sum()
+        + 1e-9
+    )
+    expected = (density * chances)[::-1].cumsum()[::-1] / density[::-1].cumsum()[::-1]
     sampled = products * answers["is_random_sample"].to_numpy()
     share = above(sampled * answers["is_right"].to_numpy()) / above(sampled)
     # Variants, and rows of unequal weight, tell less than their number.
     of_family = pd.Series(sampled).groupby(answers["family"].to_numpy()).transform("sum")
     count = above(sampled) ** 2 / above(sampled * of_family.to_numpy())
     precision = (count * share + BORROWED_ANSWERS * expected) / (count + BORROWED_ANSWERS)
-    precision -= MARGIN * np.sqrt(precision * (1 - precision) / (count + BORROWED_ANSWERS))
+    in_all = spread[::-1].cumsum()[::-1] + BORROWED_ANSWERS
+    luck = (count + STEADYING_ANSWERS) ** -0.5 + in_all**-0.5
+    precision -= MARGIN * np.sqrt(precision * (1 - precision)) * luck
     precision = np.maximum.accumulate(precision)
     # Good values must not carry a tail that is more often wrong than right, or was never judged.
     precision = np.where(chances < 0.5, np.minimum(chances, precision), precision)

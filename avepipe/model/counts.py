@@ -29,11 +29,11 @@ class Counts:
     cases: NDArray[np.float32]
     right: NDArray[np.float32]
 
-    def of_mentions(self, mentions: pd.DataFrame, categories: Keys) -> dict[str, Floats]:
+    def of_mentions(self, mentions: pd.DataFrame, groups: pd.DataFrame) -> dict[str, Floats]:
         """The log-odds that each is right, by its attribute, and what each finer cue adds."""
         rates: dict[str | None, Floats] = {None: np.full(len(mentions), 0.5)}
         columns = {}
-        for name, (broader, keys) in _mention_cues(mentions, categories).items():
+        for name, (broader, keys) in _mention_cues(mentions, groups).items():
             cases, right = self._at(name, keys)
             rates[name] = (right + PRIOR_CASES * rates[broader]) / (cases + PRIOR_CASES)
             columns[f"{name}_odds"] = _odds(rates[name]) - _odds(rates[broader])
@@ -41,13 +41,18 @@ class Counts:
         columns["context_odds"] = np.sum([columns[f"{name}_odds"] for name in CONTEXT], axis=0)
         return columns
 
-    def of_answers(self, candidates: pd.DataFrame, categories: Keys) -> dict[str, Floats]:
-        cues = _answer_cues(candidates, categories)
+    def of_answers(self, candidates: pd.DataFrame, groups: pd.DataFrame) -> dict[str, Floats]:
+        cues = _answer_cues(candidates, groups)
         uses, uses_here = (self._at(name, cues[name])[0] for name in ("answer", "category_answer"))
         labels, new = self._at("labels", cues["labels"])
         labels_here, _ = self._at("category_labels", cues["category_labels"])
         share = uses / (labels + 1)
+        alike, labels_alike = (
+            self._at(n, cues[n])[0] for n in ("opening_answer", "opening_labels")
+        )
         return {
+            "same_opening_for": alike,
+            "same_opening_against": labels_alike - alike,
             "uses": uses,
             "share": share,
             "share_in_category": (uses_here + PRIOR_CASES * share) / (labels_here + PRIOR_CASES),
@@ -56,9 +61,9 @@ class Counts:
             "new_share": new / (labels + 1),
         }
 
-    def of_cells(self, cells: pd.DataFrame, categories: Keys) -> tuple[Floats, Floats]:
+    def of_cells(self, cells: pd.DataFrame, groups: pd.DataFrame) -> tuple[Floats, Floats]:
         """How many of the category's products have the attribute, and how many are labelled."""
-        category = categories[cells["product"]]
+        category = groups["category"].to_numpy()[cells["product"]]
         having, _ = self._at("category_labels", mixed(cells["attribute"], category))
         return having, self._at("category", category)[0]
 
@@ -76,17 +81,22 @@ class Counts:
         return np.append(self.cases, 0.0), np.append(self.right, 0.0)
 
 
-def fit_counts(mentions: pd.DataFrame, labels: pd.DataFrame, categories: Keys) -> Counts:
+def fit_counts(mentions: pd.DataFrame, labels: pd.DataFrame, groups: pd.DataFrame) -> Counts:
     """From labelled cells' right answers, and their mentions with `is_right`. Both have a `weight`."""
     is_new = labels.groupby("answer")["family"].transform("nunique") == 1
     products = labels.drop_duplicates("family").assign(weight=1.0)
     cues = [
         *(
             (name, keys, mentions, mentions["is_right"])
-            for name, (_, keys) in _mention_cues(mentions, categories).items()
+            for name, (_, keys) in _mention_cues(mentions, groups).items()
         ),
-        *((name, keys, labels, is_new) for name, keys in _answer_cues(labels, categories).items()),
-        ("category", categories[products["product"]], products, pd.Series(0, products.index)),
+        *((name, keys, labels, is_new) for name, keys in _answer_cues(labels, groups).items()),
+        (
+            "category",
+            groups["category"].to_numpy()[products["product"]],
+            products,
+            pd.Series(0, products.index),
+        ),
     ]
     counted = []
     for name, keys, rows, is_right in cues:
@@ -97,7 +107,9 @@ def fit_counts(mentions: pd.DataFrame, labels: pd.DataFrame, categories: Keys) -
     return Counts(*map(np.concatenate, zip(*counted, strict=True)))
 
 
-def _mention_cues(mentions: pd.DataFrame, categories: Keys) -> dict[str, tuple[str | None, Keys]]:
+def _mention_cues(
+    mentions: pd.DataFrame, groups: pd.DataFrame
+) -> dict[str, tuple[str | None, Keys]]:
     """Each cue's broader one, to which it leans, and its key for each mention."""
     attribute = mixed(mentions["attribute"], mentions["field"], mentions["proposer"])
     value = mixed(mentions["answer"], mentions["field"] == TITLE, mentions["in_own_phrase"])
@@ -105,7 +117,19 @@ def _mention_cues(mentions: pd.DataFrame, categories: Keys) -> dict[str, tuple[s
     return {
         "attribute": (None, attribute),
         "value": ("attribute", value),
-        "value_in_category": ("value", mixed(value, categories[mentions["product"]])),
+        "value_in_category": (
+            "value",
+            mixed(value, groups["category"].to_numpy()[mentions["product"]]),
+        ),
+        "attribute_in_category": (
+            "attribute",
+            mixed(attribute, groups["category"].to_numpy()[mentions["product"]]),
+        ),
+        "opening": (
+            "attribute",
+            mixed(attribute, groups["opening"].to_numpy()[mentions["product"]]),
+        ),
+        "between": ("attribute", mixed(attribute, before, after)),
         "value_before": ("value", mixed(value, before)),
         "value_after": ("value", mixed(value, after)),
         "word_before": ("attribute", mixed(attribute, before)),
@@ -115,11 +139,14 @@ def _mention_cues(mentions: pd.DataFrame, categories: Keys) -> dict[str, tuple[s
     }
 
 
-def _answer_cues(answers: pd.DataFrame, categories: Keys) -> dict[str, Keys]:
-    category = categories[answers["product"]]
+def _answer_cues(answers: pd.DataFrame, groups: pd.DataFrame) -> dict[str, Keys]:
+    category = groups["category"].to_numpy()[answers["product"]]
+    opening = groups["opening"].to_numpy()[answers["product"]]
     return {
         "answer": mixed(answers["answer"]),
         "category_answer": mixed(answers["answer"], category),
+        "opening_answer": mixed(answers["answer"], opening),
+        "opening_labels": mixed(answers["attribute"], opening),
         "labels": mixed(answers["attribute"]),
         "category_labels": mixed(answers["attribute"], category),
     }

@@ -1,5 +1,6 @@
 """Products as the columns that candidates are made from."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from functools import cache, lru_cache
@@ -11,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
+from avepipe.core.names import name_key
 from avepipe.core.products import FIELDS, Product, Value
 from avepipe.extractors.phrases import Mention, PhraseMatcher, Proposer
 from avepipe.schema.rules import Rules
@@ -18,6 +20,7 @@ from avepipe.text.claims import NO, YES
 from avepipe.text.keys import answer_key, text_hash
 
 TITLE, DESCRIPTION, KEYWORDS = range(len(FIELDS))
+_PLURAL = re.compile("(?<=[a-z]{3})s$")
 _AROUND = ("second_before", "word_before", "word_after", "second_after")
 
 
@@ -39,7 +42,8 @@ class Answer(NamedTuple):
 class Listings(NamedTuple):
     """Products and attributes go by their numbers."""
 
-    categories: NDArray[np.uint64]  # each product's, as a hash
+    # Hashes of each product's `category`, and of the `opening` of its title, which is mostly a brand.
+    groups: pd.DataFrame
     mentions: pd.DataFrame
     open_cells: pd.DataFrame  # each `product` and `attribute` that the schema lets be guessed
     vectors: sparse.csr_array | None  # TF-IDF, unless the model has no use for them
@@ -52,8 +56,9 @@ class Listings(NamedTuple):
             return rows.assign(product=np.searchsorted(products, rows["product"]))
 
         vectors = None if self.vectors is None else self.vectors[products]
-        categories = self.categories[products]
-        return Listings(categories, taken(self.mentions), taken(self.open_cells), vectors)
+        return Listings(
+            self.groups.iloc[products], taken(self.mentions), taken(self.open_cells), vectors
+        )
 
 
 class ListingReader:
@@ -65,6 +70,8 @@ class ListingReader:
         self.numbers = {name: number for number, name in enumerate(self.names)}
         self.matcher = PhraseMatcher(rules, attributes)
         self.answer = lru_cache(maxsize=2**17)(self._answer)
+        yes_no = {name_key(name) for _, name, rule in rules.schema.every_rule() if rule.yes_no}
+        self._yes_no = [number for name, number in self.numbers.items() if name_key(name) in yes_no]
         self._guessable = cache(self._guessable_in)
         self._entries: dict[tuple[int, int], dict[int, str]] = {}
 
@@ -76,10 +83,16 @@ class ListingReader:
         }
         mentions = self._table(products, map(self.matcher.mentions, products))
         # What follows a name may be anything. Only a marked line is worth asking a person about.
-        is_noise = (mentions["proposer"] == Proposer.LINE) & ~mentions["is_named"]
+        is_worth_asking = mentions["is_named"] & ~mentions["attribute"].isin(self._yes_no)
+        is_noise = (mentions["proposer"] == Proposer.LINE) & ~is_worth_asking
         mentions = mentions[mentions["fits_rule"] | ~is_noise].assign(span_score=0.0)
-        categories = hashes(product.category for product in products)
-        return Listings(categories, mentions, pd.DataFrame(open_cells), vectors)
+        groups = {
+            "category": hashes(product.category for product in products),
+            "opening": hashes(
+                product.title.lstrip().partition(" ")[0].lower() for product in products
+            ),
+        }
+        return Listings(pd.DataFrame(groups), mentions, pd.DataFrame(open_cells), vectors)
 
     def with_spans(
         self, listings: Listings, products: Sequence[Product], spans: Sequence[Sequence[Value]]
@@ -95,13 +108,14 @@ class ListingReader:
         return listings._replace(mentions=pd.concat([listings.mentions, table], ignore_index=True))
 
     def entry(self, category: str, attribute: int, answer: int) -> str | None:
-        """The entry of the attribute's list that gives this answer."""
+        """The entry of the attribute's list, or else the labels' value, that gives this answer."""
         name = self.names[attribute]
-        phrases = self.rules.phrases(category, name)
-        if (key := (id(phrases), attribute)) not in self._entries:  # categories share their lists
-            self._entries[key] = {
-                self.answer(category, name, entry).answer: entry for entry in phrases.values()
-            }
+        rule = self.rules.of(category, name)
+        if (key := (id(rule), attribute)) not in self._entries:  # categories share their rules
+            used = self.rules.spellings.commonest.get(name_key(name), {}).values()
+            values = [*reversed(used), *self.rules.entries(category, name).entries]
+            answers = ((self.answer(category, name, value), value) for value in values)
+            self._entries[key] = {own.answer: value for own, value in answers if own.fits_rule}
         return self._entries[key].get(answer)
 
     def _table(
@@ -138,7 +152,8 @@ class ListingReader:
         if rule.yes_no:
             kind = {YES: Kind.YES, NO: Kind.NO}.get(form or "", kind)
         fits_rule = bool(form) or not is_read or rule.open
-        return Answer(text_hash(f"{attribute}\t{answer_key(form or value)}"), kind, fits_rule)
+        singular = _PLURAL.sub("", answer_key(form or value))
+        return Answer(text_hash(f"{attribute}\t{singular}"), kind, fits_rule)
 
     def _guessable_in(self, category: str) -> list[int]:
         names = self.attributes.get(category, ())

@@ -212,22 +212,17 @@ class OlderSelector:
             return value_key(rules.answer(category, attribute, value))
 
         stated: dict[str, dict[str, Stated]] = defaultdict(dict)
-        denied = set()
+        denied = self.matcher.ruled_out(product)
         for span in select_values(spans):
             for value in rules.part_values(category, span):
                 answer = key(*value[:2]) if value.attribute in reranked else value.value
-                stated[value.attribute].setdefault(answer, Stated(value, value.score))
+                if (value.attribute, answer) not in denied:
+                    stated[value.attribute].setdefault(answer, Stated(value, value.score))
         for mention in self.matcher.mentions(product):
             name, answer = mention.attribute, key(*mention[:2])
-            if (
-                mention.proposer > Proposer.USED
-                or mention.in_own_phrase
-                or mention.field == "keywords"
-            ):
-                continue
-            if mention.is_denied:
-                denied.add((name, answer))
-            elif not rules.is_unlisted(category, name, mention.value):
+            is_phrase = mention.proposer <= Proposer.USED and not mention.in_own_phrase
+            is_meant = not mention.is_denied and (name, answer) not in denied
+            if is_phrase and is_meant and mention.field != "keywords":
                 lateness = mention.tokens_before / (
                     mention.tokens_before + mention.tokens_after + 1
                 )

@@ -21,7 +21,7 @@ from avepipe.errors import InputError
 FOLDS = 5
 MOST_ROWS = 250_000  # that trees are grown on
 MOST_TREES, PATIENCE = 250, 15
-LEAST_ROWS_FOR_TREES = 500
+LEAST_ROWS_FOR_TREES = 1_000
 TREES = {
     "objective": "binary",
     "learning_rate": 0.12,

@@ -18,7 +18,14 @@ from avepipe.extractors.classifier import ValueClassifier
 from avepipe.extractors.neighbours import Neighbours
 from avepipe.extractors.tfidf import Vocabulary, features_of
 from avepipe.io.arrays import load_arrays, save_arrays
-from avepipe.model.candidates import CELL, INFERRED, Proposers, best_rival, candidate_table
+from avepipe.model.candidates import (
+    CELL,
+    INFERRED,
+    Proposers,
+    best_rival,
+    candidate_table,
+    with_columns,
+)
 from avepipe.model.confidence import Confidence, unmeasured
 from avepipe.model.counts import Counts
 from avepipe.model.features import CANDIDATE_FEATURES, SPAN_FEATURES
@@ -41,6 +48,7 @@ class Selector:
     confidence: Confidence
     # By attribute:
     has_spans: NDArray[np.bool_]
+    takes_first_listed: NDArray[np.bool_]  # its labels give Black for `Black & White`
     least_if_stated: Floats  # how much it must apply to a product
     least_if_guessed: Floats
     uses_keywords: bool
@@ -88,36 +96,45 @@ class Selector:
 
     def selected(self, table: pd.DataFrame) -> pd.DataFrame:
         """Each cell's best candidate, and further ones that are more likely right than wrong."""
-        attribute, is_guess = table["attribute"].to_numpy(), table["is_guess"].to_numpy()
+        attribute, kind, is_guess = (table[n].to_numpy() for n in ("attribute", "kind", "is_guess"))
+        cells, rank = cell_keys(table), table["rank"].to_numpy()
         least = np.where(
             is_guess, self.least_if_guessed[attribute], self.least_if_stated[attribute]
         )
         applies = table["applies"].to_numpy() >= least
-        # What a listing claims in so many words is never passed over, or contradicted by a guess.
-        is_claim = (table["kind"].to_numpy() >= Kind.YES) & (table["precedence"].to_numpy() > 0)
-        is_claim &= ~table["is_outranked"].to_numpy()
-        cells, rank = cell_keys(table), table["rank"].to_numpy()
-        is_contradicted = is_guess & np.isin(cells, cells[is_claim])
+        is_several, in_list = kind == Kind.ONE_OF_SEVERAL, table["place_in_list"].to_numpy() > 0
+        has_rival = in_list & ~is_several & ~self.takes_first_listed[attribute]
         is_likely = (applies | table["is_named"].to_numpy()) & (rank >= logit(self.threshold))
-        is_unmeasured = ~applies | ~table["fits_rule"].to_numpy() | (is_claim & (rank < 0))
+        # A claim is never passed over, nor the rest of a list: at worst, a person decides.
+        is_claim = (kind >= Kind.YES) & ~(
+            is_guess | table["is_doubtful"] | table["is_outranked"]
+        ).to_numpy()
+        is_rest = in_list & is_several & np.isin(cells, cells[in_list & is_likely & (rank >= 0)])
+        is_insisted = is_claim | is_rest
+        is_contradicted = is_guess & np.isin(cells, cells[is_claim | has_rival])
+        is_unmeasured = ~applies | ~table["fits_rule"].to_numpy() | (is_insisted & (rank < 0))
         is_unmeasured |= (table["is_new_category"] & ~table["is_proposed"]).to_numpy()
-        rank = np.where(is_claim, rank.clip(min=0), rank)
-        rows = np.flatnonzero(is_claim | (is_likely & ~is_contradicted))
+        rank = np.where(is_insisted, rank.clip(min=0), rank)
+        rows = np.flatnonzero(is_insisted | (is_likely & ~is_contradicted & ~has_rival))
         rows = rows[np.lexsort((-rank[rows], cells[rows]))]
         is_further = np.diff(cells[rows], prepend=-1) == 0
-        chosen = table.iloc[rows].assign(
-            rank=rank[rows],
-            is_unmeasured=is_unmeasured[rows],
-            is_further=is_further,
-            is_claim=is_claim[rows],
-        )
-        chosen["group"] = chosen["attribute"] * len(Kind) + chosen["kind"].clip(Kind.ONE_OF_SEVERAL)
-        return _without_overlaps(chosen[~is_further | (rank[rows] >= 0)])
+        may_be_further = (rank >= 0) & (is_several | (table["span_score"].to_numpy() > 0))
+        is_kept = ~is_further | may_be_further[rows]
+        rows, is_further = rows[is_kept], is_further[is_kept]
+        marks = {
+            "rank": rank[rows],
+            "group": attribute[rows] * len(Kind) + kind[rows].clip(min=Kind.ONE_OF_SEVERAL),
+            "is_further": is_further,
+            "is_insisted": is_insisted[rows],
+            "is_unmeasured": is_unmeasured[rows],
+        }
+        return _without_overlaps(with_columns(table.iloc[rows], marks))
 
     def rated(self, chosen: pd.DataFrame) -> pd.DataFrame:
+        """A value with no confidence goes to review by its score."""
         confidence = self.confidence.of(chosen)
-        is_unmeasured = chosen["is_unmeasured"] | (chosen["is_claim"] & (confidence < 0.5))
-        return chosen.assign(confidence=np.where(is_unmeasured, np.nan, confidence))
+        is_unmeasured = chosen["is_unmeasured"] | (chosen["is_insisted"] & (confidence < 0.5))
+        return with_columns(chosen, {"confidence": np.where(is_unmeasured, np.nan, confidence)})
 
     def as_values(
         self, rated: pd.DataFrame, categories: Sequence[str], rules: Rules
@@ -163,7 +180,7 @@ class Selector:
         (folder / SETTINGS_FILE).write_text(json.dumps(settings, indent=1))
 
 
-_BY_ATTRIBUTE = ("has_spans", "least_if_stated", "least_if_guessed")
+_BY_ATTRIBUTE = ("has_spans", "takes_first_listed", "least_if_stated", "least_if_guessed")
 
 
 def untrained_selector(reader: ListingReader) -> Selector:
@@ -177,6 +194,7 @@ def untrained_selector(reader: ListingReader) -> Selector:
         span_ranker=fixed_ranker(SPAN_FEATURES),
         confidence=unmeasured(),
         has_spans=zeros > 0,
+        takes_first_listed=zeros > 0,
         least_if_stated=zeros,
         least_if_guessed=zeros,
         uses_keywords=True,

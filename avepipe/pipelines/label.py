@@ -94,7 +94,7 @@ def _lists(model: Model) -> Lists:
     entries: dict[str, dict[str, None]] = {}
     for category, names in model.attributes.items():
         for name in names:
-            listed = model.rules.phrases(category, name).values()
+            listed = model.rules.entries(category, name).entries
             entries.setdefault(name, {}).update(dict.fromkeys(listed))
     return {
         name: list(entries[name]) for name in model.rules.schema.names.values() if name in entries

@@ -60,6 +60,7 @@ class Decision(NamedTuple):
     review: str | None  # why it is in the review queue
     family: str | None = None  # whose members have this attribute in common
     is_inherited: bool = False
+    entries: Sequence[str] = ()  # of the list that lacks the suggestion, if that is the question
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,13 @@ class Policy:
         offers, unlisted = self._offers(category, name, found)
         sure = [each for each in offers if (each.confidence or 0) >= self.target_precision]
         if not source:
-            return _filled(name, offers, sure, unlisted)
+            decision = _filled(name, offers, sure, unlisted, self.rules.of(category, name).multiple)
+            is_unlisted = decision.review == UNLISTED
+            return (
+                decision._replace(entries=self.rules.entries(category, name).entries)
+                if is_unlisted
+                else decision
+            )
 
         normalized = [self.rules.normalize(category, name, value) for value in values]
         rivals = [
@@ -139,7 +146,7 @@ class Policy:
                     if part == each.value
                     else self.rules.normalize(category, name, part)
                 )
-                text = form if rule.is_closed else plain(part)
+                text = self.rules.as_published(category, name, part)
                 offer = each._replace(value=text or plain(part), normalized=form)
                 if text:
                     offers.setdefault(form or value_key(part), offer)
@@ -149,15 +156,21 @@ class Policy:
 
 
 def _filled(
-    name: str, offers: list[Suggestion], sure: list[Suggestion], unlisted: list[Suggestion]
+    name: str,
+    offers: list[Suggestion],
+    sure: list[Suggestion],
+    unlisted: list[Suggestion],
+    is_multiple: bool,
 ) -> Decision:
     filled = [each for each in sure if each.source == MODEL] or sure  # what is stated beats a guess
     unsure = [each for each in offers if each not in sure and each.is_likely]
     suggested, review = filled + unsure, UNSURE if unsure else None
-    if unlisted and all(
-        each.source != MODEL or each.score <= unlisted[0].score for each in suggested
-    ):
-        suggested, review = unlisted[:1], UNLISTED
+    if unlisted and is_multiple and unsure:
+        suggested += unlisted
+    elif unlisted:
+        is_best = all(each.source != MODEL or each.score <= unlisted[0].score for each in suggested)
+        if is_best or is_multiple:
+            suggested, review = unlisted[:1], UNLISTED
     values, normalized = [each.value for each in filled], [each.normalized for each in filled]
     return Decision(
         name, filled[0].source if filled else None, values, normalized, filled, suggested, review

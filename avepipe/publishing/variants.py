@@ -1,6 +1,5 @@
 """What a family's variants take from their parent, and which questions they share."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
@@ -8,46 +7,97 @@ from avepipe.core.names import name_key
 from avepipe.core.products import MODEL, PERSON, SELLER
 from avepipe.publishing.precedence import Decision
 from avepipe.text.keys import value_key
-
-# Where a parent lists several of these, they are its variants', and not each one's.
-_CHOSEN = re.compile(r"colou?r|size|length|width|farbe|gr[öo](ß|ss)e|couleur|taille|talla")
+from avepipe.text.qualifiers import topics
+from avepipe.text.texts import Text
+from avepipe.text.tokens import find_spans, stands_free
 
 Members = Mapping[str, Decision]  # of one attribute, by product
 
 
 def within_family(
-    family: str, parent: str | None, decisions: Mapping[str, Sequence[Decision]]
+    family: str,
+    parent: str | None,
+    decisions: Mapping[str, Sequence[Decision]],
+    titles: Mapping[str, str] | None = None,
 ) -> dict[str, list[Decision]]:
     """Values pass only from the parent down, so that no variant's reaches its siblings."""
     by_attribute: dict[str, dict[str, Decision]] = defaultdict(dict)
-    for product, some in decisions.items():
-        for decision in some:
+    for product, own_decisions in decisions.items():
+        for decision in own_decisions:
             by_attribute[name_key(decision.attribute)][product] = decision
     results: dict[str, list[Decision]] = {product: [] for product in decisions}
     for name, members in sorted(by_attribute.items()):
-        is_shared = not _varies(name, parent, members)
+        parents = members.get(parent or "")
+        chosen = _chosen_by_titles(parent or "", parents, titles or {})
+        is_shared = not chosen and not _varies(name, parent, members)
         for product in decisions:
-            own, parents = members.get(product), members.get(parent or "")
+            own = members.get(product)
             if is_shared:
                 own = _asked_once(_inherited(own, parents) if product != parent else own, family)
             elif product == parent and own and own.source not in (SELLER, PERSON):
                 own = None  # no one value is the whole family's
+            elif product in chosen and not (own and own.source):
+                own = chosen[product]
             results[product] += [own] if own else []
     return results
 
 
 def _varies(name: str, parent: str | None, members: Members) -> bool:
-    def said(decision: Decision) -> frozenset[str]:
-        stated = (s.value for s in decision.suggested if s.source == MODEL and s.is_likely)
-        return frozenset(map(value_key, decision.values or stated))
-
     # A person's word on one variant takes nothing from the others.
-    own = [each for product, each in members.items() if product != parent and each.source != PERSON]
-    parents = said(members[parent]) if parent and parent in members else frozenset()
-    distinct = set(filter(None, map(said, own)))
-    if _CHOSEN.search(name) or any(d.source == SELLER and said(d) != parents for d in own):
-        return len(parents) > 1 or len(distinct | ({parents} if parents else set())) > 1
-    return len(distinct) > 1
+    variants = [
+        own for product, own in members.items() if product != parent and own.source != PERSON
+    ]
+    parents = members.get(parent or "")
+    parents_values = _values(parents) if parents else frozenset()
+    # What the parent's text says too, as in a shared description, is no variant's own word.
+    shared = _stated(parents) if parents else frozenset()
+    own_words = {_values(own) for own in variants if own.source == SELLER or _values(own) - shared}
+    if parents and parents.source != PERSON and parents_values and own_words - {parents_values}:
+        return True
+    # A parent that lists several colours or sizes lists its variants'.
+    is_choice = len(parents_values) > 1 and bool(topics(name) & {"colour", "size"})
+    return is_choice or len(set(filter(None, map(_values, variants)))) > 1
+
+
+def _values(decision: Decision) -> frozenset[str]:
+    """What is published, or else what the text most likely says."""
+    return _keys(decision.values, decision.normalized) or _stated(decision)
+
+
+def _stated(decision: Decision) -> frozenset[str]:
+    stated = [each for each in decision.suggested if each.source == MODEL and each.is_likely]
+    return _keys([each.value for each in stated], [each.normalized for each in stated])
+
+
+def _keys(values: Sequence[str], forms: Sequence[str | None]) -> frozenset[str]:
+    return frozenset(value_key(form or value) for value, form in zip(values, forms, strict=True))
+
+
+def _chosen_by_titles(
+    parent: str, parents: Decision | None, titles: Mapping[str, str]
+) -> dict[str, Decision]:
+    """Of a parent's `64 GB` and `128 GB`, those that each variant's title adds to the parent's."""
+    if not parents or len(parents.values) < 2:
+        return {}
+
+    def named_in(title: str) -> list[int]:
+        text = Text("title", title)
+        spans = (find_spans(text.tokens, value) for value in parents.values)
+        return [n for n, own in enumerate(spans) if any(stands_free(text.words, s) for s in own)]
+
+    named = {product: named_in(title) for product, title in titles.items()}
+    return {
+        product: parents._replace(
+            values=[parents.values[n] for n in numbers],
+            normalized=[parents.normalized[n] for n in numbers],
+            filled=[parents.filled[n] for n in numbers if parents.filled],
+            suggested=[],
+            review=None,
+            is_inherited=True,
+        )
+        for product, numbers in named.items()
+        if 0 < len(numbers) < len(parents.values) and numbers != named.get(parent)
+    }
 
 
 def _inherited(own: Decision | None, parents: Decision | None) -> Decision | None:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -12,6 +12,7 @@ from avepipe.core.products import Product
 from avepipe.text.markup import decode_entities
 
 CategoryPath = tuple[str, ...]
+_ESCAPE = re.compile(r"\\(?=[>/,;|])")
 ANY_CATEGORY = "(any)"  # where it is known, it stands for every category that is not
 
 
@@ -25,10 +26,9 @@ class Categories:
             if known := next(filter(None, (self._paths.get(path_of(n)) for n in group)), None):
                 for name in group:
                     self._paths.setdefault(path_of(name), known)
-        ends = Counter(path[-1] for path in self._paths)
-        self._parts = {
-            p[-1]: name for p, name in self._paths.items() if len(p) == 1 or ends[p[-1]] == 1
-        }
+        self._by_last_part: dict[str, list[CategoryPath]] = defaultdict(list)
+        for path in self._paths:
+            self._by_last_part[path[-1]].append(path)
         self._found: dict[str, str | None] = {}
 
     def find(self, category: str) -> str | None:
@@ -56,7 +56,7 @@ class Categories:
 
     def _most_specific(self, category: str) -> str | None:
         # A comma may part two listings, or stand in a name.
-        paths = [path_of(listing) for listing in (*re.split("[,;|]", category), category)]
+        paths = [path_of(listing) for listing in (*_split("[,;|]", category), category)]
         found = [match for path in paths if (match := self._ancestor(path))]
         found += [m for path in paths[:-1] if not self._ancestor(path) and (m := self._part(path))]
         found = found or list(filter(None, [self._part(paths[-1])]))
@@ -67,21 +67,37 @@ class Categories:
         return next(((self._paths[path[:depth]], depth) for depth in depths), None)
 
     def _part(self, path: CategoryPath) -> tuple[str, int] | None:
-        depths = (depth for depth in range(len(path), 0, -1) if path[depth - 1] in self._parts)
-        return next(((self._parts[path[depth - 1]], depth) for depth in depths), None)
+        """The one known category that ends in a part of this path, with no other part against it."""
+        for depth in range(len(path), 0, -1):
+            given = set(path[:depth])
+            known = self._by_last_part.get(path[depth - 1], ())
+            fitting = [other for other in known if set(other) <= given or given <= set(other)]
+            # Of those that this path holds whole, the longest says most.
+            whole = [other for other in fitting if set(other) <= given]
+            if whole or len(fitting) == 1:
+                return self._paths[max(whole or fitting, key=len)], depth
+        return None
 
 
 def path_of(category: str) -> CategoryPath:
-    """A slash parts a path only where no > does: `Food > Tea/Coffee` has two parts."""
+    """A slash parts a path only where no > does: `Food > Tea/Coffee` has two parts.
+
+    A backslash makes the separator after it part of a name.
+    """
     text = re.sub("[›»]", ">", unicodedata.normalize("NFC", decode_entities(category)))
-    return tuple(filter(None, map(name_key, text.split(">" if ">" in text else "/")))) or (text,)
+    parts = _split(">" if len(_split(">", text)) > 1 else "/", text)
+    return tuple(filter(None, (name_key(_ESCAPE.sub("", part)) for part in parts))) or (text,)
 
 
 def main_category(category: str) -> str:
     """Of several listings, the first of the deepest. `Arts, Crafts` is one name."""
-    root = re.escape(re.split("[>/]", category)[0].strip())
-    listings = re.split(rf",(?! )|\||, (?={root}\s*(?:[>/,]|$))", category)
+    root = re.escape(_split("[>/]", category)[0].strip())
+    listings = _split(rf",(?! )|\||, (?={root}\s*(?:[>/,]|$))", category)
     return max(listings, key=lambda listing: len(path_of(listing))).strip() or category
+
+
+def _split(separator: str, text: str) -> list[str]:
+    return re.split(rf"(?<!\\)(?:{separator})", text)
 
 
 @lru_cache(maxsize=2**14)

@@ -89,7 +89,8 @@ def _contradictions(name: str, rule: Attribute) -> Iterator[tuple[str, str]]:
     if len(kinds := [kind.replace("_", "-") for kind in VALUE_KINDS if getattr(rule, kind)]) > 1:
         yield kinds[1], f"cannot go with {kinds[0]}"
     needs = dict.fromkeys(["decimals", "bare_unit", "decimal_mark"], ("unit", bool(rule.unit)))
-    needs |= {"open": ("values", bool(rule.values)), "infer": ("values", rule.is_listed)}
+    needs["open"] = "values", bool(rule.values)
+    needs["infer"] = "values", rule.is_listed or rule.count or bool(rule.unit)
     for key, (needed, is_there) in needs.items():
         if getattr(rule, key) not in (None, False) and not is_there:
             yield key, f"needs `{needed}`"

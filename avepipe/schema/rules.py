@@ -1,22 +1,36 @@
 """A schema's rules at work on values, with what a model has learned of their spellings."""
 
-import re
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
+from itertools import chain
+
+import regex
 
 from avepipe.core.labels import Labelled
 from avepipe.core.names import name_key
 from avepipe.core.products import Value
 from avepipe.errors import InputError
+from avepipe.schema.entries import Entries
 from avepipe.schema.schema import Attribute, Schema
 from avepipe.schema.spellings import Spellings, as_identifier
 from avepipe.text import units
 from avepipe.text.amounts import read_count, read_quantity
-from avepipe.text.claims import ANSWERS, claims
+from avepipe.text.claims import ANSWERS, YES, claims, claims_absence
 from avepipe.text.keys import plain, value_key
+from avepipe.text.language import any_of, languages_of_terms
 
-PARTED = re.compile(r"\s*(?:[;|]|(?<!\d)[/,]|[/,](?!\d))\s*")
-_PARTED_IN_A_LIST = re.compile(rf"{PARTED.pattern}|\s*[&+]\s*|\s+and\s+", re.IGNORECASE)
-SHARE = re.compile(r"^\d+(?:[.,]\d+)? ?% *")
+# Not inside brackets or a number, nor the slash of `w/`.
+_OUTSIDE_BRACKETS = r"(?![^()]*\))"
+PARTED = regex.compile(
+    rf"\s*(?:[;|]|(?<!\d)[/,]|[/,](?!\d))(?<!\bw/){_OUTSIDE_BRACKETS}\s*", regex.IGNORECASE
+)
+_PERCENT = r"\d+(?:[.,]\d+)? ?%"
+SHARE = regex.compile(rf"^{_PERCENT} *| *\(?{_PERCENT}\)?$")
+_PARTED_IN_A_LIST = regex.compile(
+    rf"{PARTED.pattern}|\s*[&+]\s*|\s+{any_of('conjunctions')}\s+|\s*\(?{_PERCENT}\)?\s*",
+    regex.IGNORECASE,
+)
+# A list is in a language if this share of its own phrases is, or of the whole schema's.
+OWN_SHARE, SCHEMAS_SHARE = 0.05, 0.02
 
 
 class Rules:
@@ -24,10 +38,10 @@ class Rules:
         self.schema, self.spellings = schema, spellings
         self.of = lru_cache(maxsize=2**16)(schema.rule)
         self.normalize = lru_cache(maxsize=2**16)(self._normalize)
-        self._lists: dict[tuple[int, str], dict[str, str]] = {}
+        self._lists: dict[tuple[int, str], Entries] = {}
 
-    def phrases(self, category: str, attribute: str) -> dict[str, str]:
-        """The entry that each phrase in a text stands for, by `value_key`. Empty with no list."""
+    def entries(self, category: str, attribute: str) -> Entries:
+        """The list's, or a yes-no attribute's claims. Empty for any other kind."""
         rule, name = self.of(category, attribute), name_key(attribute)
         if (id(rule), name) not in self._lists:  # most categories share one rule
             listed: dict[str, str] = {}
@@ -37,11 +51,11 @@ class Rules:
             for entry, synonyms in (rule.values or {}).items():
                 first = firsts.setdefault(value_key(entry), entry)
                 listed |= dict.fromkeys([entry, *synonyms], first)
-            keyed = {value_key(phrase): entry for phrase, entry in listed.items()}
-            entries = ANSWERS if rule.yes_no else keyed
+            entries = ANSWERS if rule.yes_no else {value_key(p): e for p, e in listed.items()}
             learned = self.spellings.synonyms.get(name, {}).items()
             known = {key: entries[value_key(e)] for key, e in learned if value_key(e) in entries}
-            self._lists[id(rule), name] = known | keyed
+            languages = self._languages | languages_of_terms(_terms(attribute, rule), OWN_SHARE)
+            self._lists[id(rule), name] = Entries(known | listed, languages)
         return self._lists[id(rule), name]
 
     def parts(self, category: str, attribute: str, value: str) -> list[str]:
@@ -50,9 +64,13 @@ class Rules:
         if not rule.multiple or (rule.is_listed and self.normalize(category, attribute, value)):
             return [value]
         if rule.is_listed:
-            parts = [SHARE.sub("", part) for part in _PARTED_IN_A_LIST.split(plain(value))]
-            if any(self.normalize(category, attribute, part) for part in parts):
-                return list(filter(None, parts))
+            find = self.entries(category, attribute).find
+            parts = []
+            for part in filter(None, _PARTED_IN_A_LIST.split(plain(value))):
+                is_two = not find(part) and all(map(find, part.split("-")))  # `schwarz-weiß`
+                parts += part.split("-") if is_two else [part]
+            if any(map(find, parts)):
+                return parts
         return list(filter(None, PARTED.split(plain(value)))) or [value]
 
     def part_values(self, category: str, span: Value) -> list[Value]:
@@ -83,21 +101,42 @@ class Rules:
             answers = [self.answer(category, attribute, form) for form in forms] or answers
         return list(dict.fromkeys(answers))
 
+    def as_published(self, category: str, attribute: str, value: str) -> str | None:
+        """A closed list's entry, the catalog's own word for yes or no, or else the value itself."""
+        rule = self.of(category, attribute)
+        if not rule.is_closed:
+            return plain(value)
+        entry = self.normalize(category, attribute, value)
+        words = self.spellings.yes_and_no.get(name_key(attribute), {}) if rule.yes_no else {}
+        return entry and words.get(entry, entry)
+
     def is_unlisted(self, category: str, attribute: str, value: str) -> bool:
         return self.of(category, attribute).is_closed and not self.normalize(
             category, attribute, value
         )
 
+    @cached_property
+    def _languages(self) -> set[str]:
+        terms = (term for _, name, rule in self.schema.every_rule() for term in _terms(name, rule))
+        return languages_of_terms(terms, SCHEMAS_SHARE)
+
     def _normalize(self, category: str, attribute: str, value: str) -> str | None:
         rule = self.of(category, attribute)
         if rule.is_listed:
-            entry = self.phrases(category, attribute).get(key := value_key(value))
-            return ANSWERS.get(key, entry) if rule.yes_no else entry
+            entry = self.entries(category, attribute).find(value)
+            if rule.yes_no and not entry:
+                is_listed = any(claims_absence(plain(value), n) for n in (attribute, *rule.also))
+                return ANSWERS.get(value_key(value), YES if is_listed else None)
+            return entry
         if rule.unit:
             return read_quantity(plain(value), _in_pint_units(rule.model_dump_json()))
         if rule.count or rule.identifier:
             return read_count(plain(value)) if rule.count else as_identifier(value)
         return self.spellings.normalize(category, attribute, value)
+
+
+def _terms(name: str, rule: Attribute) -> list[str]:
+    return [name, *rule.also, *chain(rule.values or (), *(rule.values or {}).values())]
 
 
 @cache

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from avepipe.core.labels import Labelled
 from avepipe.core.names import name_key
 from avepipe.schema.categories import Categories
+from avepipe.text.claims import ANSWERS
 from avepipe.text.keys import plain, value_key
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
@@ -61,6 +62,7 @@ class Spellings(BaseModel):
     commonest: Commonest = {}  # in the labels
     sellers: Commonest = {}  # in the whole catalog's own values, which a title must not outvote
     synonyms: Commonest = {}  # the entry of a list that labels normalize a phrase to
+    yes_and_no: Commonest = {}  # how the catalog writes each, such as `Ja` for Yes
     mapped: dict[str, dict[str, Mapped]] = {}  # by category, then attribute
 
     def normalize(self, category: str, attribute: str, value: str) -> str | None:
@@ -96,7 +98,8 @@ def learn_spellings(labels: Sequence[Labelled]) -> Spellings:
         for name, values in row.attributes.items()
         for value in values
     )
-    spellings = Spellings(commonest=commonest_spellings(counts))
+    commonest = commonest_spellings(counts)
+    spellings = Spellings(commonest=commonest, yes_and_no=_yes_and_no(commonest))
     pairs = defaultdict(list)
     for row in labels:
         for name, value, result in normalized_pairs(row):
@@ -124,6 +127,18 @@ def normalized_pairs(row: Labelled) -> Iterator[tuple[str, str, str]]:
         if len(results) == 1 or len(results) == len(values):
             for number, value in enumerate(values):
                 yield name, value, results[number % len(results)]
+
+
+def _yes_and_no(commonest: Commonest) -> Commonest:
+    """An attribute that has only ever had one of the two takes the other from the rest."""
+    words: Commonest = {}
+    for name, spellings in commonest.items():
+        for key, spelling in spellings.items():
+            if key in ANSWERS:
+                words.setdefault(name, {}).setdefault(ANSWERS[key], spelling)
+    uses = Counter(pair for pairs in words.values() for pair in pairs.items() if pair[1].isalpha())
+    usual = dict(pair for pair, _ in reversed(uses.most_common()))
+    return {name: usual | pairs for name, pairs in words.items()}
 
 
 def _learn_mapping(pairs: Sequence[tuple[str, str]]) -> Mapped:

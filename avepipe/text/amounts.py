@@ -8,6 +8,7 @@ from functools import cache
 from typing import NamedTuple, Protocol
 
 from avepipe.text import units
+from avepipe.text.language import LANGUAGES, any_of
 
 # A larger unit, and the smaller one that may add to it: `1 lb 4 oz`.
 COMPOUNDS = {("foot", "inch"), ("pound", "ounce"), ("hour", "minute"), ("kg", "g"), ("m", "cm")}
@@ -36,10 +37,7 @@ _AFTER = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 
-_SPELLED = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
-_COUNTS = {word: number for number, word in enumerate([*_SPELLED, "eleven", "twelve"], start=1)}
-_COUNTS |= {"single": 1, "dual": 2, "twin": 2, "triple": 3, "trio": 3, "quad": 4, "dozen": 12}
-_COUNTS |= {"duo": 2, "double pack": 2}
+_COUNTS = {word: n for language in LANGUAGES.values() for word, n in language.counts.items()}
 _NUMERAL = re.compile(
     rf"""(?:(?<![a-z])[.,])?\d(?:[\d.,]*\d)?(?:k\b(?!-))?
     | \b(?:{"|".join(map(re.escape, _COUNTS))}|half|hundred|thousand|million
@@ -50,12 +48,8 @@ _MEASURES = {*units.spellings(units.UNITS), "iu", "mp", "ply", "ga", "gauge", "a
 _MEASURE = re.compile(
     rf"[ -]*(?!k-?\s?cup){units.unit_pattern(_MEASURES - {*units.spellings(['count'])})}"
 )
-_BOUND = re.compile(  # or a number that counts nothing
-    r"""[<>~≤≥+$€£#] | \b(?:up\ to|over|under|above|below|about|around|approx\w*|ca|at\ least
-    | at\ most|than|or\ (?:more|less|fewer)|(?:and|&)\ up|plus|max(?:imum)?|min(?:imum)?|size|spf)\b
-    (?<![a-z]\ size)""",
-    re.VERBOSE,
-)
+_TIMES = re.compile(r"\d ?[-x×*/] ?\d")  # `10 x 12 cm` counts nothing
+_BOUND = re.compile(rf"[<>~≤≥+$€£#]|{any_of('bounds')}|(?<![a-z] )\bsize\b")  # or it counts nothing
 
 
 class UnitRule(Protocol):
@@ -97,7 +91,7 @@ def amount_pattern(dimension: str) -> re.Pattern[str]:
     # `2 in 1` is no length, and `24 ct` seldom a weight.
     misleading = {"in", "ct", "cts"} if dimension == "mass" else {"in"}
     unit = units.unit_pattern(set(units.spellings([dimension])) - misleading)
-    packed = r"|\b(?:pack|set|case|box) of \d+\b" if dimension == "count" else ""
+    packed = rf"|{any_of('packs_of')} \d+\b" if dimension == "count" else ""
     return re.compile(rf"(?<![\w.,/])\d+(?:[.,/]\d+)*[ -]?{unit}{packed}", re.IGNORECASE)
 
 
@@ -111,6 +105,8 @@ def read_count(text: str) -> str | None:
     """The one whole number in the text: `Pack of 12`, `2,800/Box`, `twin pack`."""
     text = _plain(text).lower()
     numerals = list(_NUMERAL.finditer(text))
+    if not _TIMES.search(text):  # a measure after the count is each piece's: `20 sachets de 1,5 g`
+        numerals[1:] = [later for later in numerals[1:] if not _MEASURE.match(text, later.end())]
     if len(numerals) != 1 or _MEASURE.match(text, numerals[0].end()) or _BOUND.search(text):
         return None
     numeral = numerals[0][0]

@@ -1,4 +1,4 @@
-"""No value starts or ends inside a number, an amount or a contraction.
+"""No value starts or ends inside a number, an amount, a contraction or initials.
 
 Extractors see `1,5 kg` as four tokens, and may answer `5 kg`. Such a value is widened where the
 whole can be read in only one way, and is otherwise dropped.
@@ -71,6 +71,12 @@ _WITH_UNIT = regex.compile(
 )
 _COMPOUND = regex.compile("|".join(map(_compound, sorted(COMPOUNDS))), regex.IGNORECASE)
 _CONTRACTION = regex.compile(r"(?<!\p{L})\p{L}+(?:['’]\p{L}+)+")
+# `H&M`, `U.S.`, `L/S` and `X-Men` are each one word. Sizes such as `X-Large` are widened later.
+_INITIALS = regex.compile(
+    r"""(?<![\w'’]) \p{L} (?: (?:\ ?&\ ?|[./]) \p{L} (?!\w) )+
+    | (?<![\w'’.,/-]) \p{L} - (?!small|large) \p{L}{2,}""",
+    _FLAGS,
+)
 _UNIT_WORDS = {*regex.findall(r"\p{L}+", " ".join(units.spellings(units.UNITS)).lower())}
 _DIGIT = regex.compile(r"\p{N}")
 
@@ -78,6 +84,8 @@ _DIGIT = regex.compile(r"\p{N}")
 def whole(text: str, place: Place, others: Iterable[Place], is_known: IsKnown) -> Place | None:
     """The place of the whole value, if it has one. `others` are those of other attributes."""
     widened = _whole_words(text, place, is_known) if "'" in text or "’" in text else place
+    if widened and _cuts_initials(text, widened):
+        return None
     if widened and _may_cut_an_amount(text, *widened):
         widened = _whole_amounts(text, widened, is_known)
     if not widened or widened == place:
@@ -85,6 +93,11 @@ def whole(text: str, place: Place, others: Iterable[Place], is_known: IsKnown) -
     gained = [(widened[0], place[0]), (place[1], widened[1])]
     is_taken = any(a < b and a < end and start < b for start, end in others for a, b in gained)
     return None if is_taken else widened
+
+
+def _cuts_initials(text: str, place: Place) -> bool:
+    has_mark = any(text[at : at + 1] in "&./-" for at in (place[0] - 1, place[1]))
+    return (has_mark or place[1] - place[0] == 1) and bool(_cut(_INITIALS, text, place))
 
 
 def _may_cut_an_amount(text: str, start: int, end: int) -> bool:

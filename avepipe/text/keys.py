@@ -15,6 +15,8 @@ _SILENT = regex.compile(
     r"[®™©]|(?<=\p{L})[ \-'’](?=\p{L})|(?<=\p{L})[ \-](?=\d)|(?<=\d)[ \-](?=\p{L})"
 )
 
+_ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+|(?<=[еЕ])\u0308")  # й is a letter of its own
+_STROKED = str.maketrans({"ł": "l", "Ł": "L", "ø": "o", "Ø": "O", "œ": "oe", "æ": "ae"})
 _SILENT_MARKS = str.maketrans("", "", " -'’®™©")
 
 
@@ -40,10 +42,17 @@ def answer_key(value: str) -> str:
     return re.sub(r"(?<!\d)[^\w+]|[^\w+](?!\d)", "", value_key(value))
 
 
+def unaccented(text: str) -> str:
+    if text.isascii():
+        return text
+    bare = _ACCENT.sub("", unicodedata.normalize("NFD", text)).translate(_STROKED)
+    return unicodedata.normalize("NFC", bare)
+
+
 @lru_cache(maxsize=2**17)
 def word_key(word: str) -> str:
     """A token as phrases are matched by. That of a mark which tells nothing is empty."""
-    return word.casefold().translate(_SILENT_MARKS).replace("colour", "color")
+    return unaccented(word.casefold()).translate(_SILENT_MARKS).replace("colour", "color")
 
 
 @lru_cache(maxsize=2**18)

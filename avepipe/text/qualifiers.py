@@ -1,117 +1,135 @@
-"""Words that reverse a value: `Faux Leather`, `Not Decaf`, `Oral-B Compatible`. In English."""
+"""Whether a value means what it seems to: `Faux Leather`, `Not Decaf`, `Oral-B Compatible`."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import regex
 
 from avepipe.text.boundaries import IsKnown, Place
+from avepipe.text.denials import Denial, is_denied, scopes, scopes_at
+from avepipe.text.language import LANGUAGES, any_of, pattern_of
 
 _REACH = 100  # characters before a value
+_NAMES = frozenset({"maker", "product"})  # topics whose values are proper names
 
 
-def _words(pattern: str) -> regex.Pattern[str]:
+def _compiled(pattern: str) -> regex.Pattern[str]:
     return regex.compile(pattern, regex.VERBOSE | regex.IGNORECASE)
 
 
-# What an attribute is about, by its name.
-_TOPICS = {
-    "maker": r"brand|manufacturer|maker|vendor|\bmake\b|marke\b|marque|marca",
-    "product": r"model|series|\bline\b",
-    "taste": r"flavou?r|scent|fragrance|aroma|taste|ingredient",
-    "material": r"material|fabric|fib(?:er|re)|upper$|lining$|sole$|metal|gem|stone",
-    "compatibility": r"compatib|\bfit(?:s|ment)\b|\bfor\b|suitab|works|replaces|vehicle",
-    "absence": r"free|without|allerg",
-}
-
-_IMITATED = _words(r"(?:leather|suede|nubuck|fur|shearling|wool|silk|cashmere|down|pearl)s?$")
-_FAKE = r"faux|imitation|fake|artificial|simulated|vegan|synthetic|man[\s-]?made|pu"
 _WORD = r"[\w'’®™.-]+"
-_NEXT = r"[\s®™-]*"
+_GAP = r"[\ \xa0-]{1,2}"
+_IMITATED = _compiled(rf"{any_of('imitated')}$")
+_SIZE = _compiled(rf"{any_of('sizes')}|x*[sl]")
+_FIXED_PHRASE = _compiled(any_of("fixed_phrases"))
 
 # These end where the value starts. `(?r)` matches from there backwards.
-_FAKE_BEFORE = _words(rf"(?r)\b(?:{_FAKE})[\s-]+")
-_FAKE_NEARBY = _words(rf"(?r)\b(?:{_FAKE})[\s-]+(?!leather|suede|upper|sole|lining)\w+[\s-]+")
-_DENIED = _words(
-    r"""(?r) \b(?:
-        (?: non | not:? | no | never | \w+n['’]t | no\slonger ) [\s-]+ (?: \w+\s n?or \s )?
-        | (?: without | w/o | w/out ) \s+ (?: \w+ \s (?:n?or|and|&) \s )?
-        | free \s (?:of|from) :? \s+ (?: \w+ (?: ,?\s(?:n?or|and|&)\s | ,\s? | / ) ){0,6}
-    ) (?: (?:an?|any|added|artificial|real|genuine) \s )? ["“'‘]?"""
+_FAKE_BEFORE = _compiled(rf"(?r) {any_of('fake_before')} [\s-]+")
+_FAKE_NEARBY = _compiled(
+    rf"(?r) {any_of('fake_before')} {_GAP} (?!{any_of('imitated')}|upper|sole|lining) \w+ {_GAP}"
 )
-_MADE_FOR = _words(
-    rf"""(?r) \b(?:
-        (?: compatible(?:\s(?:with|for|to)|\sw/|:) | compatible(?=\s(?!with|for|to))
-          | fits | fit\sfor | (?:works?|use)\s(?:with|in) | replaces | replacements?\s(?:for|of)
-          | (?:compares?d?|comparable|similar|alternative|equivalent)\sto | inspired\sby
-          | (?:version|impression|dupe)\s(?:of|for) | generic\sfor | smells\slike
-        ) :? \s* (?: (?!by\s){_WORD} (?:\s?[/&,]\s?|\s) ){{0,6}}
-        | (?: for | (?<=^|[,(-]\s|\(|to\s)fit | like | imitation | fake | replica ) \s+
+_INTENSIFIED = _compiled(
+    rf"(?r) (?:{any_of('intensifiers')}{_GAP} | (?<!\w)(?:x+|\dx)(?<!\d\ x){_GAP})+"
+)
+_WITH = _compiled(rf"(?r) {any_of('contains')} \ (?:an?\ )?")
+_MADE_FOR = _compiled(
+    rf"""(?r) (?:
+        (?: {any_of("made_for")} | \bcompatible(?=:|\s(?!with|for|to)) )
+        :? \s* (?: (?!by\s){_WORD} (?:\s?[/&,]\s?|\s) ){{0,6}}
+        | (?: {any_of("meant_for")} | (?<=^|[,(-]\s|\(|to\s)fit ) \s+
           (?: (?:the|all|most|your) \s )?
-          (?: {_WORD} (?:\s{_WORD})? (?:\s?/\s?|\sor\s) )?
+          (?: {_WORD} (?:\s{_WORD})? (?:\s?/\s?|\s{any_of("alternatives")}\s) )?
     )"""
 )
-_DENIAL = _words(r"^(?:non|not|no|without|w/o)[\s-] | [\s-]free$")
-_OTHER_MAKER = _words(r"^(?:for|fits|compatible|compare\sto)\s | [\s-](?:compatible|style)$")
-_UNSCENTED = _words(r"fragrance|scent|perfume|odou?r|flavou?r")
+
+_OTHER_MAKER = _compiled(r"^(?:for|fits|compatible|compare\sto)\s | [\s-](?:compatible|style)$")
+_UNSCENTED = _compiled(r"fragrance|scent|perfume|odou?r|flavou?r")
 
 # These start where the value ends.
-_FREE = _words(
-    r"""[\s-]+ free\b
-    (?! [\s-]+(?:ship\w*|delivery|gift|size|range|standing) | \s(?:&|and)\s(?:clear|gentle) )"""
+_FAKE_AFTER = _compiled(rf"{_GAP} {any_of('fake_after')}")
+_NOUN = _compiled(rf"\ (?!{any_of('conjunctions', 'alternatives')}|colou?r|finish|size) \p{{L}}")
+_FITS_IT = _compiled(
+    rf"""[\s®™-]* (?: (?P<more>{_WORD})[\s-] )? compatible \b (?! \s(?:with|for|to|w/) | : )
+    | [\s®™-]* (?: inspired | alternative | equivalent | dupe | replica | like ) \b"""
 )
-_FREE_OF_BOTH = _words(r"\s?(?:&|and|/)\s?\w+[\s-]free\b")
-_LOOKALIKE = _words(r"[\s-]+(?:look|like|effect|feel|tone|plated|alternative|substitute)\b")
-_FITS_IT = _words(
-    rf"""{_NEXT} (?: (?P<more>{_WORD})[\s-] )? compatible \b (?! \s(?:with|for|to|w/) | : )
-    | {_NEXT} (?: inspired | alternative | equivalent | dupe | replica | like ) \b"""
-)
-_IN_ITS_STYLE = _words(rf"{_NEXT}(?:style|type)\b")
+_IN_ITS_STYLE = _compiled(r"[\s®™-]*(?:style|type)\b")
 
 
 def as_meant(text: str, place: Place, attribute: str, is_known: IsKnown) -> Place | None:
-    """The value's place with the word that qualifies it, or None if the text denies the value."""
-    start, end = place
-    value = text[start:end]
-
-    def follows(pattern: regex.Pattern[str]) -> regex.Match[str] | None:
-        return pattern.match(text, max(start - _REACH, 0), start)
-
-    about = topics(attribute)
-    if about & {"compatibility", "absence"}:
-        return place
-    if value[0].isalpha() and follows(_DENIED):
+    """The value's place with the word that qualifies it, or None if the text does not mean it."""
+    (start, end), about = place, topics(attribute)
+    if "absence" in about:  # there, only what is absent is a value
+        denials = {scope.denial for scope in scopes_at(text, start)}
+        holds_denial = any(start <= s.phrase[0] and s.phrase[1] <= end for s in scopes(text))
+        return place if denials == {Denial.ABSENT} or (holds_denial and not denials) else None
+    if is_denied(text, place, is_name=bool(about & _NAMES)):
         return None
-    if "maker" in about and (
-        _IN_ITS_STYLE.match(text, end) or (_OTHER_MAKER.search(value) and not is_known(value))
-    ):
-        return None
-    if about & {"maker", "product"}:
-        return None if follows(_MADE_FOR) or _fits_it(text, place, is_known) else place
-    if value[-1].isalpha() and _FREE.match(text, end):
-        return None
-    if "taste" in about and (
-        _FREE_OF_BOTH.match(text, end) or (_DENIAL.search(value) and not _UNSCENTED.search(value))
-    ):
-        return None
-    if "material" in about or _IMITATED.search(value):
-        if fake := follows(_FAKE_BEFORE):
-            return fake.start(), end
-        if lookalike := _LOOKALIKE.match(text, end):
-            return start, lookalike.end()
-        if _IMITATED.search(value) and follows(_FAKE_NEARBY):
-            return None
-    return place
+    if about & _NAMES:
+        return place if "compatibility" in about else _own_name(text, place, about, is_known)
+    return _own_quality(text, place, about)
 
 
 @cache
-def topics(attribute: str) -> set[str]:
-    name = attribute.lower().replace("_", " ")
-    return {topic for topic, words in _TOPICS.items() if regex.search(words, name)}
+def topics(attribute: str) -> frozenset[str]:
+    """What an attribute is about, going by its name."""
+    name = " ".join(regex.findall(r"[^\W_]+", attribute.lower()))
+    return frozenset(topic for topic, pattern in _topic_patterns().items() if pattern.search(name))
 
 
-def _fits_it(text: str, place: Place, is_known: IsKnown) -> bool:
-    """`Philips Sonicare Compatible` is no Philips, but `Peet's Nespresso Compatible` is Peet's."""
+@cache
+def _topic_patterns() -> dict[str, regex.Pattern[str]]:
+    def of(topic: str) -> str:
+        return pattern_of(
+            word for each in LANGUAGES.values() for word in each.topics.get(topic, ())
+        )
+
+    patterns = {topic: of(topic) for topic in ("compatibility", "taste", "material")}
+    # The last word says what a value is: a Coffee Maker Type is no maker.
+    patterns |= {topic: f"{of(topic)}$" for topic in ("maker", "product", "absence")}
+    patterns |= {topic: f"^{of(topic)}$" for topic in ("colour", "size")}  # the whole product's
+    return {topic: regex.compile(pattern) for topic, pattern in patterns.items()}
+
+
+def _own_name(text: str, place: Place, about: frozenset[str], is_known: IsKnown) -> Place | None:
+    """None for the brand or model that the product only fits or resembles."""
+    value = text[slice(*place)]
+    is_style = _IN_ITS_STYLE.match(text, place[1]) or (
+        _OTHER_MAKER.search(value) and not is_known(value)
+    )
+    if ("maker" in about and is_style) or _before(_MADE_FOR, text, place):
+        return None
     if not (match := _FITS_IT.match(text, place[1])):
-        return False
+        return place
+    # `Philips Sonicare Compatible` is no Philips, but `Peet's Nespresso Compatible` is Peet's.
     more = match["more"]
-    return not more or not is_known(more) or is_known(text[place[0] : match.end("more")])
+    is_another_name = more and is_known(more) and not is_known(text[place[0] : match.end("more")])
+    return place if is_another_name else None
+
+
+def _own_quality(text: str, place: Place, about: frozenset[str]) -> Place | None:
+    start, end = place
+    value = text[start:end]
+    if "taste" in about:  # `No Honey` is no flavour
+        is_denial = any(start <= scope.phrase[0] < end for scope in scopes(text))
+        return None if is_denial and not _UNSCENTED.search(value) else place
+    if _SIZE.fullmatch(value) and (intensified := _before(_INTENSIFIED, text, place)):
+        return intensified.start(), end
+    if "material" in about or _IMITATED.search(value):
+        if fake := _before(_FAKE_BEFORE, text, place):
+            return fake.start(), end
+        if fake := _FAKE_AFTER.match(text, end):
+            return start, fake.end()
+        if _IMITATED.search(value) and _before(_FAKE_NEARBY, text, place):
+            return None
+    if about & {"colour", "size"} and _NOUN.match(text, end) and _before(_WITH, text, place):
+        return None  # `with Large Logo`
+    is_part = any(a <= start and end <= b and b - a > end - start for a, b in _fixed_phrases(text))
+    return None if is_part else place
+
+
+@lru_cache(maxsize=64)
+def _fixed_phrases(text: str) -> list[Place]:
+    return [match.span() for match in _FIXED_PHRASE.finditer(text)]
+
+
+def _before(pattern: regex.Pattern[str], text: str, place: Place) -> regex.Match[str] | None:
+    return pattern.match(text, max(place[0] - _REACH, 0), place[0])

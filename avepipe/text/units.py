@@ -9,27 +9,31 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+from avepipe.text.keys import unaccented
+from avepipe.text.language import LANGUAGES
+
 # Dimension, Pint's name, spellings. `_` stands for a space, a dot, a hyphen or nothing.
+# The languages' tables add their own.
 UNITS = {
     "length": {
         "nm": "nm nanometer(s) nanometre(s)",
         "micrometer": "μm um micron(s) micrometer(s) micrometre(s)",
-        "mm": "mm millimeter(s) millimetre(s) мм 毫米",
-        "cm": "cm(s) centimeter(s) centimetre(s) zentimeter см 厘米",
+        "mm": "mm millimeter(s) millimetre(s) 毫米",
+        "cm": "cm(s) centimeter(s) centimetre(s) 厘米",
         "dm": "dm decimeter(s) decimetre(s)",
-        "m": "m mt(s) mtr(s) meter(s) metre(s) metro(s) м 米",
+        "m": "m mt(s) mtr(s) meter(s) metre(s) 米",
         "km": "km(s) kilometer(s) kilometre(s)",
         "thou": "mil(s) thou",
-        "inch": "in ins inch inches \" '' zoll pouce(s) pulgada(s) pollici 英寸",
+        "inch": "in ins inch inches \" '' 英寸",
         "foot": "ft foot feet '",
         "yard": "yd(s) yard(s)",
         "mile": "mi mile(s)",
     },
     "mass": {
         "microgram": "μg ug mcg microgram(s)",
-        "mg": "mg(s) milligram(s) milligramme(s) мг",
-        "g": "g gr(s) gm(s) grm(s) gram(s) gramm gramme(s) gramo(s) grammi г гр 克",
-        "kg": "kg(s) kilo(s) kilogram(s) kilogramm kilogramme(s) кг 千克 公斤",
+        "mg": "mg(s) milligram(s) milligramme(s)",
+        "g": "g gr(s) gm(s) grm(s) gram(s) gramme(s) 克",
+        "kg": "kg(s) kilo(s) kilogram(s) kilogramme(s) 千克 公斤",
         "tonne": "tonne(s) metric_ton(s)",
         "carat": "ct(s) carat(s)",
         "grain": "grain(s)",
@@ -39,10 +43,10 @@ UNITS = {
     },
     "volume": {
         "microliter": "μl microliter(s) microlitre(s)",
-        "ml": "ml(s) milliliter(s) millilitre(s) cc ccm cm3 cubic_centimeter(s) мл 毫升",
+        "ml": "ml(s) milliliter(s) millilitre(s) cc ccm cm3 cubic_centimeter(s) 毫升",
         "cl": "cl centiliter(s) centilitre(s)",
         "dl": "dl deciliter(s) decilitre(s)",
-        "l": "l lt(s) ltr(s) liter(s) litre(s) litro(s) litri л 升",
+        "l": "l lt(s) ltr(s) liter(s) litre(s) 升",
         "m**3": "m3 cbm cu_m cubic_meter(s) cubic_metre(s)",
         "teaspoon": "tsp teaspoon(s)",
         "tablespoon": "tbsp tablespoon(s)",
@@ -57,7 +61,7 @@ UNITS = {
     "area": {
         "mm**2": "mm2 sq_mm",
         "cm**2": "cm2 sq_cm square_centimeter(s) square_centimetre(s)",
-        "m**2": "m2 qm sq_m sq_meter(s) square_meter(s) square_metre(s)",
+        "m**2": "m2 sq_m sq_meter(s) square_meter(s) square_metre(s)",
         "inch**2": "in2 sq_in sq_inch sq_inches square_inch square_inches",
         "foot**2": "ft2 sq_ft sq_feet square_ft square_foot square_feet",
         "yard**2": "yd2 sq_yd square_yard(s)",
@@ -66,8 +70,8 @@ UNITS = {
     "time": {
         "ms": "ms millisecond(s)",
         "s": "s sec(s) second(s)",
-        "minute": "min(s) minute(s) minuten",
-        "hour": "h hr(s) hour(s) std stunden",
+        "minute": "min(s) minute(s)",
+        "hour": "h hr(s) hour(s)",
         "day": "day(s)",
         "week": "wk(s) week(s)",
         "month": "mo(s) mth(s) month(s)",
@@ -75,7 +79,7 @@ UNITS = {
     },
     "data": {
         "bit": "bit(s)", "byte": "byte(s)", "kB": "kb kilobyte(s)", "MB": "mb megabyte(s)",
-        "GB": "gb gig(s) gigabyte(s) гб", "TB": "tb terabyte(s)",
+        "GB": "gb gig(s) gigabyte(s)", "TB": "tb terabyte(s)",
         "KiB": "kib", "MiB": "mib", "GiB": "gib", "TiB": "tib",
     },
     "data rate": {
@@ -85,7 +89,7 @@ UNITS = {
         "kB/s": "kB/s KB/s", "MB/s": "MBps MB/s MB/S", "GB/s": "GBps GB/s GB/S",
     },
     "power": {
-        "mW": "mW mw milliwatt(s)", "W": "w watt(s) вт", "kW": "kw kilowatt(s)",
+        "mW": "mW mw milliwatt(s)", "W": "w watt(s)", "kW": "kw kilowatt(s)",
         "hp": "hp horsepower", "BTU/hour": "btu/h btu/hr btuh",
     },
     "energy": {
@@ -126,6 +130,10 @@ UNITS = {
     "share": {"percent": "% percent pct"},
     "count": {"count": "count ct(s) pc(s) piece(s) pk pack"},
 }  # fmt: skip
+for _language in LANGUAGES.values():
+    for _dimension, _units in _language.units.items():
+        for _unit, _listed in _units.items():
+            UNITS[_dimension][_unit] += f" {_listed} {unaccented(_listed)}"
 # Letter case tells newton metres from nanometres, and bits from bytes. Elsewhere it tells nothing.
 _CASE_MATTERS = re.compile(r"nm|mw|[kmg]b[p/]s", re.IGNORECASE)
 
@@ -183,7 +191,9 @@ def _by_spelling() -> dict[str, dict[str, str]]:
 
 
 def expanded(listed: str) -> list[str]:
-    return [spelling.replace("(s)", end) for spelling in listed.split() for end in ("", "s")]
+    return [
+        re.sub(r"\((\w)\)", end, spelling) for spelling in listed.split() for end in ("", r"\1")
+    ]
 
 
 def _key(spelling: str) -> str:

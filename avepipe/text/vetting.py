@@ -2,12 +2,20 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
+from enum import Enum
 from functools import partial
 
 from avepipe.core.products import Product, Value
 from avepipe.text.boundaries import IsKnown, Place, whole
+from avepipe.text.claims import is_claimed, listed_as_absent
 from avepipe.text.markup import ENTITY, as_shown, blank_markup
 from avepipe.text.qualifiers import as_meant
+
+
+class Wording(Enum):
+    VALUE = "Leather"
+    CLAIM = "Gluten Free"
+    ABSENT_THING = "Gluten, in Gluten and Dairy Free"
 
 
 def vetted(
@@ -35,13 +43,23 @@ def vetted(
 
 
 def vetted_place(
-    given: str, place: Place, attribute: str, is_known: IsKnown, others: Iterable[Place] = ()
+    given: str,
+    place: Place,
+    attribute: str,
+    is_known: IsKnown,
+    others: Iterable[Place] = (),
+    wording: Wording = Wording.VALUE,
 ) -> Place | None:
     """Where the value stands as it is meant. It may not grow into the `others`."""
     text, origins = as_shown(given)
     shown = _shown_place(place, origins)
-    uncut = whole(text, shown, (_shown_place(other, origins) for other in others), is_known)
-    meant = uncut and as_meant(text, uncut, attribute, is_known)
+    if wording == Wording.ABSENT_THING:
+        meant = listed_as_absent(text, shown[0])
+    elif wording == Wording.CLAIM:
+        meant = shown if is_claimed(text, shown) else None
+    else:
+        uncut = whole(text, shown, (_shown_place(other, origins) for other in others), is_known)
+        meant = uncut and as_meant(text, uncut, attribute, is_known)
     if not meant or meant == shown:
         return meant and place
     start, end = _given_place(meant, origins, given)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from avepipe.config import THRESHOLD
+from avepipe.config import TARGET_PRECISION, THRESHOLD
 from avepipe.core.products import Value
 from avepipe.core.steps import step, with_progress
 from avepipe.extractors.classifier import fit_classifier
@@ -18,13 +18,15 @@ from avepipe.model.candidates import Proposers
 from avepipe.model.confidence import answers_lacking, fit_confidence
 from avepipe.model.counts import fit_counts
 from avepipe.model.features import CANDIDATE_FEATURES, SPAN_FEATURES
-from avepipe.model.listings import Listings, cell_keys
+from avepipe.model.listings import Listings, answer_keys, cell_keys
 from avepipe.model.ranker import FOLDS, fit_ranker
 from avepipe.model.selector import Selector, first_ranks, untrained_selector, with_span_features
 from avepipe.training.training_set import TrainingSet
 
 # Of how much an attribute applies to the products that have it, another product needs this much.
-APPLIES_IF_STATED, APPLIES_IF_GUESSED = 0.15, 0.45
+APPLIES_IF_STATED, APPLIES_IF_GUESSED = 0.15, 0.55
+LS, LG = 1.0, 0.12
+HABIT_CASES = 30  # families
 ENOUGH_ABSENT = 0.1  # with this share of its cells said to be absent, the ranker knows where it is
 
 
@@ -50,6 +52,7 @@ def fit_selector(data: TrainingSet, spans: HeldOutSpans, threshold: float | None
         vocabulary=data.vocabulary,
         proposers=_fit_proposers(data, np.ones(len(data.rows), bool)),
         has_spans=has_spans,
+        takes_first_listed=_takes_first_listed(data),
         # The ranker cannot judge keywords if it has seen none.
         uses_keywords=data.labels.empty or any(row.product.keywords for row in data.rows),
         threshold=threshold or THRESHOLD,
@@ -106,7 +109,7 @@ def _fit_proposers(data: TrainingSet, is_learnt: NDArray[np.bool_]) -> Proposers
         rows[is_learnt[rows["product"]]]
         for rows in (data.cells, data.labels, data.listings.mentions)
     )
-    counts = fit_counts(mentions[~mentions["is_denied"]], labels, data.listings.categories)
+    counts = fit_counts(mentions[~mentions["is_denied"]], labels, data.listings.groups)
     if (vectors := data.listings.vectors) is None or labels.empty:
         return Proposers(counts)
     # Sellers' values are as common as in the catalog. In labels, rare ones need more weight.
@@ -117,21 +120,39 @@ def _fit_proposers(data: TrainingSet, is_learnt: NDArray[np.bool_]) -> Proposers
     return Proposers(counts, fit_classifier(vectors, weighted), neighbours)
 
 
+def _takes_first_listed(data: TrainingSet) -> NDArray[np.bool_]:
+    """Of two entries that a text joins, neither is published, unless the labels have a habit."""
+    mentions = data.listings.mentions
+    firsts = mentions[mentions["place_in_list"] == 1].drop_duplicates(["family", "attribute"])
+    alone = data.labels.drop_duplicates(["product", "attribute"], keep=False)
+    is_taken = pd.Series(np.isin(answer_keys(firsts), answer_keys(alone)))
+    habits = is_taken.groupby(firsts["attribute"].to_numpy()).agg(["size", "mean"])
+    habitual = habits.index[(habits["size"] >= HABIT_CASES) & (habits["mean"] >= TARGET_PRECISION)]
+    return np.isin(np.arange(len(data.reader.names)), habitual)
+
+
 def _least_applies(data: TrainingSet, table: pd.DataFrame) -> dict[str, NDArray[np.float64]]:
     """Partial labels seldom say where an attribute is absent, so its neighbours must."""
     attributes = pd.RangeIndex(len(data.reader.names))
 
-    def mean(rows: pd.DataFrame, column: "pd.Series | NDArray[np.bool_]") -> NDArray[np.float64]:
-        means = pd.Series(np.asarray(column, float)).groupby(rows["attribute"].to_numpy()).mean()
+    def mean(column: "pd.Series | NDArray[np.bool_]") -> NDArray[np.float64]:
+        means = (
+            pd.Series(np.asarray(column, float)).groupby(data.cells["attribute"].to_numpy()).mean()
+        )
         return means.reindex(attributes, fill_value=0).to_numpy()
 
     cells = table[~table["is_new_category"]].drop_duplicates(["product", "attribute"])
+    applies = cells.groupby("attribute")["applies"]
     is_absent = ~np.isin(cell_keys(data.cells), cell_keys(data.labels))
-    usual = mean(cells, cells["applies"]) * (
-        data.partial & (mean(data.cells, is_absent) < ENOUGH_ABSENT)
-    )
-    by_sellers = mean(data.cells, data.cells["by_seller"]) > 0.5
+    is_gated = data.partial & (mean(is_absent) < ENOUGH_ABSENT)
+    is_sellers = mean(data.cells["by_seller"]) > 0.5
+
+    def least(share: float) -> NDArray[np.float64]:
+        return applies.quantile(share).reindex(attributes, fill_value=0).to_numpy()
+
+    usual = applies.mean().reindex(attributes, fill_value=0).to_numpy()
     return {
-        "least_if_stated": APPLIES_IF_STATED * usual,
-        "least_if_guessed": APPLIES_IF_GUESSED * usual * by_sellers,
+        "least_if_stated": np.minimum(APPLIES_IF_STATED * usual, least(LS)) * is_gated,
+        "least_if_guessed": np.minimum(APPLIES_IF_GUESSED * usual, least(LG))
+        * (is_gated & is_sellers),
     }

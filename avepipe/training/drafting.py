@@ -95,21 +95,22 @@ def _rule(name: str, given: list[list[str]], infer: bool) -> dict[str, Any]:
         common = uses.most_common(500)
         return sum(count for value, count in common if fits(value)) / sum(n for _, n in common)
 
+    guessed = {"infer": True} if infer else {}
     if share(lambda value: value.lower() in ANSWERS) >= CLOSED and not _COUNTED.search(name):
-        return {"yes-no": True, "infer": True} if infer else {"yes-no": True}
+        return {"yes-no": True} | guessed
     if _CODED.search(name.replace("_", " ")):
         return {"identifier": True}
     units = Counter(written_unit(value) for value, _ in uses.most_common(500))
     unit = next((unit for unit, _ in units.most_common() if unit), None)
     if (unit == "count" or _COUNTED.search(name)) and share(read_count) >= FITTING:
-        return {"count": True}
+        return {"count": True} | guessed
     # A few amounts, such as 4G and 5G, are better a list.
     if (
         unit
         and units[unit] > 3
         and share(lambda value: read_quantity(value, Attribute(unit=unit))) >= FITTING
     ):
-        return {"unit": unit}
+        return {"unit": unit} | guessed
     if topics(name) & {"maker", "product"}:  # new ones keep coming
         return {}
     parts = [[part for value in values for part in _parts(value, uses)] for values in given]

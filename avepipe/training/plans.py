@@ -16,7 +16,7 @@ from avepipe.text.claims import ANSWERS
 
 LEAST_FOUND = 5
 # An attribute needs the network if only that could find so many of its values, and such a share.
-LEAST_NEW, LEAST_NEW_SHARE = 20, 0.1
+LEAST_NEW, LEAST_NEW_SHARE = 20, 0.2
 NO_VALUES = "no product has a value: label some, or map it with --attribute-column"
 UNSTATED = "the text seldom states it: map a description, or give it `values` and `infer`"
 TOO_FEW = "too few checked answers to measure precision by: give it more values"
@@ -30,6 +30,7 @@ class AttributePlan:
     stated: int = 0  # and with it in their text
     new: float = 0  # and with one that no other family has, and nothing but a network would find
     families: float = 0  # `given`, with each family counted once as in `new`
+    by_people: bool = False  # and not by sellers, for the most part
     is_listed: bool = False
     is_closed: bool = False
     is_learned: bool = False  # from its labels; a schema's attribute is looked for either way
@@ -57,6 +58,7 @@ def attribute_plans(
         own_rules = rules[name_key(name)]
         plan.is_listed = any(rule.is_listed for rule in own_rules)
         plan.is_closed = bool(own_rules) and all(rule.is_closed for rule in own_rules)
+        plan.by_people = row["by_people"] > plan.given / 2
         plan.new = 0 if plan.is_closed else row["new"]
         is_wanted = bool(schema.names) or row["by_people"] > 0
         least = 1 if is_wanted else max(LEAST_FOUND, training.min_found_share * plan.given)
@@ -73,8 +75,11 @@ def choose_for_network(plans: Sequence[AttributePlan], *, is_asked_for: bool) ->
     If the user asks for a network that no attribute needs, it is given all that the text states.
     """
     chosen = [plan for plan in plans if plan.needs_network]
-    if is_asked_for and not chosen:
-        chosen = [plan for plan in plans if plan.is_learned and plan.stated and not plan.is_closed]
+    is_open = [plan for plan in plans if plan.is_learned and plan.stated and not plan.is_closed]
+    if chosen:  # people's labels are few, and each attribute's teach the network the others too
+        chosen += [plan for plan in is_open if plan.by_people and not plan.needs_network]
+    elif is_asked_for:
+        chosen = is_open
     for plan in chosen:
         plan.by_network = True
     return [plan.attribute for plan in chosen]

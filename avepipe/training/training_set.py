@@ -18,7 +18,7 @@ from avepipe.errors import InputError
 from avepipe.extractors.tfidf import Vocabulary, features_of, learn_vocabulary
 from avepipe.model.listings import KEYWORDS, ListingReader, Listings, answer_keys, cell_keys
 from avepipe.model.ranker import FOLDS
-from avepipe.schema.rules import Rules
+from avepipe.schema.rules import PARTED, Rules
 from avepipe.schema.schema import Schema
 from avepipe.schema.spellings import MAJORITY, Commonest, learn_spellings, normalized_pairs
 from avepipe.text.keys import value_key
@@ -173,6 +173,9 @@ def _labelled_cells(
         for name in sorted(served if row.checked and not partial else served & {*row.attributes}):
             cells.append(cell := (number, reader.numbers[name]))
             values = reader.rules.answers(row, name)
+            if row.by_seller:  # of `Metal, Plastic`, either is right
+                parts = (part for value in values for part in PARTED.split(value))
+                values += list(filter(reader.rules.entries(category, name).find, parts))
             answers.append([(*cell, reader.answer(category, name, v).answer) for v in values])
     kinds = [("product", int), ("attribute", int), ("answer", np.uint64)]
     labels = pd.DataFrame(np.array(list(chain(*answers)), kinds)).drop_duplicates()

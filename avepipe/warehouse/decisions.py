@@ -18,6 +18,7 @@ from avepipe.publishing.precedence import UNLISTED, Correction, Decision, Policy
 from avepipe.publishing.settings import Cleaning
 from avepipe.publishing.variants import within_family
 from avepipe.spark.columns import fingerprint, stacked
+from avepipe.text.keys import text_hash
 from avepipe.text.placeholders import placeholder_test
 from avepipe.warehouse.draft import Draft
 from avepipe.warehouse.normalizing import shipped_rules
@@ -57,14 +58,13 @@ def decide(
         rows = (
             row
             for family, members in groupby(every, itemgetter("family"))
-            for some in _parts(members, LARGEST_FAMILY)
-            for row in _family_rows(family, some, policy)
+            for row in _family_rows(family, members, policy)
         )
         for some_rows in _parts(rows, ROWS_PER_GROUP):
             yield pa.record_batch(list(zip(*some_rows, strict=True)), DECISIONS)
 
     corrections = draft.preview(CORRECTIONS) if corrections is None else corrections
-    gathered = _gathered(products, draft.preview(ATTRIBUTE_VALUES), corrections)
+    gathered = _gathered(products, draft.preview(ATTRIBUTE_VALUES), corrections, draft.has_variants)
     if draft.has_variants:
         gathered = gathered.repartition("family").sortWithinPartitions("family", "is_variant")
     return gathered.select("product").mapInArrow(decide_all, from_arrow_schema(DECISIONS))
@@ -90,21 +90,30 @@ def _parts(items: Iterator[Any], size: int) -> Iterator[list[Any]]:
 
 
 def _family_rows(
-    family: str, members: list[dict[str, Any]], policy: Callable[[str | None], Policy]
+    family: str, members: Iterator[dict[str, Any]], policy: Callable[[str | None], Policy]
 ) -> Iterator[tuple[object, ...]]:
-    decisions = {p["product_id"]: _decisions(policy(p["model_version"]), p) for p in members}
-    # Google's groups have no parent, though one may be named after its first item.
-    parent = None if members[0]["shop_format"] == "google" else family
-    decisions = within_family(family, parent, decisions) if len(members) > 1 else decisions
-    for product in members:
-        keys = product["product_id"], product["category"]
-        yield from ((*keys, *_cells(each, keys[0])) for each in decisions[keys[0]])
+    """A parent comes first. It joins each part of a large family, and has its rows from the first."""
+    parents: list[dict[str, Any]] = []
+    for part in _parts(members, LARGEST_FAMILY):
+        products = {product["product_id"]: product for product in (*parents, *part)}
+        decisions = {id_: _decisions(policy(p["model_version"]), p) for id_, p in products.items()}
+        if len(products) > 1:
+            # Google's groups have no parent, though one may be named after its first item.
+            parent = None if part[0]["shop_format"] == "google" else family
+            titles = {id_: product["title"] or "" for id_, product in products.items()}
+            decisions = within_family(family, parent, decisions, titles)
+            parents = [products[parent]] if parent in products else []
+        for product in part:
+            keys = product["product_id"], product["category"]
+            yield from ((*keys, *_cells(each, keys[0])) for each in decisions[keys[0]])
 
 
 def _cells(decision: Decision, product_id: str) -> tuple[object, ...]:
     filled, suggested = decision.filled, [each.value for each in decision.suggested]
     least_sure = min(decision.suggested, key=lambda each: each.confidence or 0, default=None)
-    whose = () if decision.review == UNLISTED else (decision.family or product_id, decision.values)
+    whose: object = (decision.family or product_id, decision.values)
+    if decision.review == UNLISTED:  # one answer serves every product that has this list
+        whose = text_hash("\n".join(sorted(decision.entries)))
     return (
         *decision[:4],
         [each.confidence for each in filled],
@@ -118,7 +127,9 @@ def _cells(decision: Decision, product_id: str) -> tuple[object, ...]:
     )
 
 
-def _gathered(products: DataFrame, values: DataFrame, corrections: DataFrame) -> DataFrame:
+def _gathered(
+    products: DataFrame, values: DataFrame, corrections: DataFrame, has_variants: bool
+) -> DataFrame:
     """Each product as JSON: Spark is slow to pass nested columns, which it sizes at every row."""
     text = fingerprint("title", "description").alias("text")
     suggestion = F.struct(*Suggestion._fields)
@@ -131,6 +142,7 @@ def _gathered(products: DataFrame, values: DataFrame, corrections: DataFrame) ->
     product = F.struct(
         *("product_id", "category", "model_version", "attributes", "found", "corrections"),
         "shop_format",
+        F.when(F.lit(has_variants), F.col("title")).alias("title"),
         family_of(),
         F.when(F.isnotnull("corrections"), text).alias("text"),
     )

@@ -19,10 +19,12 @@ from avepipe.schema.categories import Categories
 from avepipe.schema.rules import Rules
 from avepipe.schema.schema import Schema
 from avepipe.schema.spellings import Spellings
+from avepipe.text.keys import value_key
 from avepipe.text.texts import read_texts
 from avepipe.text.tokens import find_spans, stands_free
+from avepipe.text.vetting import vetted
 
-DROPPED = "answers dropped, since neither the text nor a list holds them"
+DROPPED = "answers dropped, since the text denies them, or neither it nor a list holds them"
 
 
 class LlmExtractor:
@@ -101,13 +103,24 @@ class LlmExtractor:
         return select_values(values)
 
     def _tied(self, product: Product, name: str, answer: str) -> Iterator[Value]:
-        """In the text's own spelling, if it has one."""
+        """Vetted, and in the text's own spelling if it has one."""
         category, rule = product.category, self.rules.of(product.category, name)
         if entry := rule.is_listed and self.rules.normalize(category, name, answer):
-            mentions = (v for v in self._matcher.values(product) if v.attribute == name)
-            yield from (v for v in mentions if self.rules.answer(category, name, v.value) == entry)
-            yield Value(name, entry, None, None, None, 1.0)
+            if (name, value_key(entry)) in self._matcher.ruled_out(product):
+                return
+            mentions = [value for value in self._matcher.values(product) if value.attribute == name]
+            answers = [self.rules.answer(category, name, value.value) for value in mentions]
+            yield from (value for value, own in zip(mentions, answers, strict=True) if own == entry)
+            if not (rule.yes_no and self._says_otherwise(product, name, entry)):
+                yield Value(name, entry, None, None, None, 1.0)
         for text in [] if rule.is_closed else read_texts(product):
-            for span in find_spans(text.tokens, answer):
-                if stands_free(text.words, span) and (value := text.value(name, *span, 1.0)):
-                    yield value
+            spans = (s for s in find_spans(text.tokens, answer) if stands_free(text.words, s))
+            values = filter(None, (text.value(name, *span, 1.0) for span in spans))
+            yield from vetted(product, list(values), self.rules.spellings.knows)
+
+    def _says_otherwise(self, product: Product, name: str, entry: str) -> bool:
+        return any(
+            self.rules.normalize(product.category, name, mention.value) not in (entry, None)
+            for mention in self._matcher.mentions(product)
+            if mention.attribute == name and not mention.is_denied
+        )

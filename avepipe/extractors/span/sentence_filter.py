@@ -12,8 +12,8 @@ from avepipe.core.labels import Labelled
 from avepipe.text.texts import Text, read_texts
 from avepipe.text.tokens import find_spans
 
-LEAST_HOLDING = 30  # sentences with a value, or else too little is known to skip any
-MISSED = 0.05  # the share of values whose every sentence may be skipped
+LEAST_SENTENCES = 30  # with a value and without, or else no classifier is learned
+MISSED = 0.015  # the share of all values that skipping may lose
 _BREAK = re.compile(r"[\n•]|(?:<|&lt;)/?(?:p|li|br|div|tr|h\d)\b", re.IGNORECASE)
 
 Cues = frozenset[str]  # a sentence's words
@@ -26,7 +26,7 @@ class SentenceFilter(BaseModel):
     def sentences(self, text: Text) -> Iterator[range]:
         for own in sentences(text):
             cues = _cues(text, own) if self.weights else ()
-            if not self.weights or math.fsum(self.weights.get(c, 0) for c in cues) >= self.least:
+            if math.fsum(self.weights.get(cue, 0) for cue in cues) >= self.least:
                 yield own
 
 
@@ -52,7 +52,10 @@ def learn_sentence_filter(labels: Sequence[Labelled]) -> SentenceFilter:
     cases = {cues: False for every, _ in places for cues in every}
     cases |= dict.fromkeys(chain.from_iterable(values), True)
     holds = np.array(list(cases.values()), bool)
-    if min(holds.sum(), (~holds).sum()) < LEAST_HOLDING:
+    spare = MISSED * sum(len(own) for row in labels for own in row.attributes.values())
+    if len(places) >= LEAST_SENTENCES and len(values) <= spare:
+        return SentenceFilter(least=1.0)  # the titles hold nearly all, so no sentence is read
+    if min(holds.sum(), (~holds).sum()) < LEAST_SENTENCES:
         return SentenceFilter()
     encoder, model = DictVectorizer(), LogisticRegression(C=0.3, fit_intercept=False)
     features = encoder.fit_transform(dict.fromkeys(("", *cues), 1) for cues in cases)
@@ -66,7 +69,7 @@ def learn_sentence_filter(labels: Sequence[Labelled]) -> SentenceFilter:
     )
     odds_of = dict(zip(cases, odds, strict=True))
     best = [max(odds_of[cues] for cues in holding) for holding in values]
-    least = float(np.quantile(best, MISSED)) - weights.pop("")
+    least = float(np.quantile(best, min(spare / len(best), 1))) - weights.pop("")
     return SentenceFilter(
         weights={cue: w for cue, w in weights.items() if abs(w) > 0.01}, least=least
     )

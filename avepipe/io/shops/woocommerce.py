@@ -65,7 +65,7 @@ class WooCommerce(Shop):
         cells = {
             "parent_id": self._ids.get(own("parent_id"), own("parent_id").removeprefix("id:")),
             "title": unguarded(own("title")),
-            "category": ",".join(_listed(own("category"))),
+            "category": ",".join(name.replace(",", "\\,") for name in _listed(own("category"))),
             "description": own("description") or record.get(self._short, ""),
         }
         kept = {self.mapped["product_id"]: own("product_id")}

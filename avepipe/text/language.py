@@ -1,0 +1,112 @@
+"""The words of each language, from the tables in `languages/`. A catalog may mix them all."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from pathlib import Path
+
+import regex
+import yaml
+from pydantic import BaseModel
+
+
+class Language(BaseModel, extra="forbid"):
+    # What tells the language:
+    stemmer: str | None = None  # Snowball's name for it
+    letters: str = ""  # that the others lack
+    markers: list[str] = []  # small words that the others lack
+    words: list[str] = []  # that a schema's lists are likely to hold
+    # Denial:
+    negations: list[str] = []  # `not decaf`
+    without: list[str] = []  # `without lime and mint`
+    lists_without: list[str] = []  # those of them that a list with commas may follow
+    ambiguous: list[str] = []  # those of either that mean something else in another language
+    harmless: list[str] = []  # words that deny in another language, and not in this one
+    free: list[str] = []  # `gluten free`
+    not_free: list[str] = []  # `free shipping`
+    fillers: list[str] = []  # may stand between a denial and its value: `not certified vegan`
+    partly: list[str] = []  # `no sugar added`
+    excluded: list[str] = []  # `batteries not included`
+    elsewhere: list[str] = []  # what follows is another product: `also available in red`
+    contains: list[str] = []
+    avoided: list[str] = []  # what products are often free of
+    conjunctions: list[str] = []
+    alternatives: list[str] = []
+    affirmatives: list[str] = []  # what a cell holds for yes
+    negatives: list[str] = []
+    # Words that change a value:
+    fake_before: list[str] = []  # `faux leather`
+    fake_after: list[str] = []  # `leather look`
+    imitated: list[str] = []  # materials that these change, under any attribute
+    intensifiers: list[str] = []  # `extra large`
+    sizes: list[str] = []  # the words that those change
+    made_for: list[str] = []  # the brands that follow are not the product's
+    meant_for: list[str] = []  # nor is the next one
+    fixed_phrases: list[str] = []  # a word of one is no value: `green tea`
+    topics: dict[str, list[str]] = {}  # words in an attribute's name that say what it is about
+    # Amounts:
+    counts: dict[str, int] = {}
+    packs_of: list[str] = []
+    bounds: list[str] = []  # `up to 12` is no count
+    units: dict[str, dict[str, str]] = {}  # as `units.UNITS` has them
+
+
+LANGUAGES = {
+    # Every scalar is text, so that `no` is a word.
+    file.stem: Language(
+        **yaml.load(file.read_bytes(), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+    )
+    for file in sorted(Path(__file__).with_name("languages").glob("*.yaml"))
+}
+_WORD = regex.compile(r"\p{L}+")
+
+
+@cache
+def words(key: str) -> tuple[str, ...]:
+    """Under this key, of every language."""
+    return tuple(
+        dict.fromkeys(w for language in LANGUAGES.values() for w in getattr(language, key))
+    )
+
+
+def pattern_of(phrases: Iterable[str]) -> str:
+    """A regular expression for any of these as whole words, the longest first."""
+
+    def escaped(phrase: str) -> str:
+        text = regex.escape(phrase, literal_spaces=False).replace(r"\*", r"\w*")
+        return text.replace(r"\ ", r"[\ \xa0-]").replace("'", "['’]")
+
+    longest_first = sorted(set(phrases), key=lambda phrase: (-len(phrase), phrase))
+    return rf"(?<!\w)(?:{'|'.join(map(escaped, longest_first))})(?!(?<=\w)\w)"
+
+
+def any_of(*keys: str) -> str:
+    return pattern_of(word for key in keys for word in words(key))
+
+
+@lru_cache(maxsize=64)
+def language_of(text: str) -> Language | None:
+    """None unless one language's small words and letters outnumber all the others'."""
+    lowered = text.lower()
+    found = set(_WORD.findall(lowered))
+    signs = Counter(
+        {
+            code: len(found.intersection(language.markers))
+            + (not set(language.letters).isdisjoint(lowered))
+            for code, language in LANGUAGES.items()
+        }
+    )
+    code, most = signs.most_common(1)[0]
+    return LANGUAGES[code] if 2 * most > signs.total() else None
+
+
+def languages_of_terms(terms: Iterable[str], least_share: float) -> set[str]:
+    """The codes of those in which this share of a schema's names and entries are written."""
+    lowered = {term.lower() for term in terms}
+    counts = {
+        code: sum(
+            term in language.words or not set(language.letters).isdisjoint(term) for term in lowered
+        )
+        for code, language in LANGUAGES.items()
+    }
+    return {code for code, count in counts.items() if count and count >= least_share * len(lowered)}
