@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-C = 0.5
 LEAST_WEIGHT, MOST_WEIGHTS = 0.02, 3_000  # of a class; the rest are dropped
 
 Linear = tuple[sparse.csr_array, NDArray[np.float64]]  # weights by class and feature, and biases
@@ -28,7 +27,7 @@ def one_against_the_rest(
     is_single = len(varying) > 2 and (truth.sum(1) == 1).all()
     with warnings.catch_warnings(action="ignore"):  # that it stopped early, or has rare classes
         svms = [
-            LinearSVC(C=C, tol=0.1, dual=True, max_iter=100, random_state=0).fit(
+            LinearSVC(C=0.25, tol=0.1, dual=True, max_iter=100, random_state=0).fit(
                 own, target, importance
             )
             for target in ([truth.argmax(1)] if is_single else truth[:, varying].T)

@@ -17,7 +17,7 @@ from avepipe.model.ranker import fit_logistic
 LEAST_ANSWERS = 20  # in all, and
 LEAST_IN_GROUP = 3  # of one group, or else nothing is known of it; a family counts once
 BORROWED_ANSWERS = 20  # what a group's chances are worth, beside its own share of right answers
-MARGIN = 0.8  # standard errors, since a cut-off tends to fall where the sample was lucky
+MARGIN = 0.6  # standard errors, since a cut-off tends to fall where the sample was lucky
 STEADYING_ANSWERS = 300  # a small group leans on the others, so its own luck counts for less
 GROUP_SLOPE = 0.2  # how far a group's chances may rise faster or slower with rank than others'
 STEPS = np.arange(-4, 8, 0.1)  # of rank

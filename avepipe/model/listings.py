@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -68,24 +68,31 @@ class ListingReader:
         self.rules, self.attributes = rules, attributes
         self.names = sorted(set(chain(*attributes.values())))
         self.numbers = {name: number for number, name in enumerate(self.names)}
-        self.matcher = PhraseMatcher(rules, attributes)
         self.answer = lru_cache(maxsize=2**17)(self._answer)
         yes_no = {name_key(name) for _, name, rule in rules.schema.every_rule() if rule.yes_no}
         self._yes_no = [number for name, number in self.numbers.items() if name_key(name) in yes_no]
         self._guessable = cache(self._guessable_in)
         self._entries: dict[tuple[int, int], dict[int, str]] = {}
 
-    def read(self, products: Sequence[Product], vectors: sparse.csr_array | None) -> Listings:
+    @cached_property
+    def matcher(self) -> PhraseMatcher:
+        return PhraseMatcher(self.rules, self.attributes)
+
+    def mentions(self, products: Sequence[Product]) -> pd.DataFrame:
+        mentions = self._table(products, map(self.matcher.mentions, products))
+        # What follows a name may be anything. Only a marked line is worth asking a person about.
+        is_worth_asking = mentions["is_named"] & ~mentions["attribute"].isin(self._yes_no)
+        is_noise = (mentions["proposer"] == Proposer.LINE) & ~is_worth_asking
+        return mentions[mentions["fits_rule"] | ~is_noise].assign(span_score=0.0)
+
+    def listings(
+        self, products: Sequence[Product], mentions: pd.DataFrame, vectors: sparse.csr_array | None
+    ) -> Listings:
         guessable = [self._guessable(product.category) for product in products]
         open_cells = {
             "product": np.repeat(np.arange(len(products)), list(map(len, guessable))),
             "attribute": np.fromiter(chain(*guessable), int),
         }
-        mentions = self._table(products, map(self.matcher.mentions, products))
-        # What follows a name may be anything. Only a marked line is worth asking a person about.
-        is_worth_asking = mentions["is_named"] & ~mentions["attribute"].isin(self._yes_no)
-        is_noise = (mentions["proposer"] == Proposer.LINE) & ~is_worth_asking
-        mentions = mentions[mentions["fits_rule"] | ~is_noise].assign(span_score=0.0)
         groups = {
             "category": hashes(product.category for product in products),
             "opening": hashes(

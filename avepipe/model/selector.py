@@ -65,7 +65,8 @@ class Selector:
         if not self.uses_keywords:
             products = [replace(p, keywords=None) if p.keywords else p for p in products]
         vectors = self.vocabulary and self.vocabulary.vectors(list(map(features_of, products)))
-        listings = self.reader.with_spans(self.reader.read(products, vectors), products, spans)
+        listings = self.reader.listings(products, self.reader.mentions(products), vectors)
+        listings = self.reader.with_spans(listings, products, spans)
         table = self.candidates(listings, products, self.proposers)
         table["rank"] = first_ranks(table, self.ranker)
         table = with_span_features(table)
@@ -101,7 +102,8 @@ class Selector:
         least = np.where(
             is_guess, self.least_if_guessed[attribute], self.least_if_stated[attribute]
         )
-        applies = table["applies"].to_numpy() >= least
+        has_span = table["span_score"].to_numpy() > 0  # the network has learned where to answer
+        applies = (table["applies"].to_numpy() >= least) | has_span
         is_several, in_list = kind == Kind.ONE_OF_SEVERAL, table["place_in_list"].to_numpy() > 0
         has_rival = in_list & ~is_several & ~self.takes_first_listed[attribute]
         is_likely = (applies | table["is_named"].to_numpy()) & (rank >= logit(self.threshold))
@@ -118,7 +120,7 @@ class Selector:
         rows = np.flatnonzero(is_insisted | (is_likely & ~is_contradicted & ~has_rival))
         rows = rows[np.lexsort((-rank[rows], cells[rows]))]
         is_further = np.diff(cells[rows], prepend=-1) == 0
-        may_be_further = (rank >= 0) & (is_several | (table["span_score"].to_numpy() > 0))
+        may_be_further = (rank >= 0) & (is_several | has_span)
         is_kept = ~is_further | may_be_further[rows]
         rows, is_further = rows[is_kept], is_further[is_kept]
         marks = {

@@ -13,19 +13,20 @@ from avepipe.core.products import Value
 from avepipe.core.steps import step, with_progress
 from avepipe.extractors.classifier import fit_classifier
 from avepipe.extractors.neighbours import fit_neighbours
-from avepipe.extractors.phrases import Proposer
 from avepipe.model.candidates import Proposers
 from avepipe.model.confidence import answers_lacking, fit_confidence
 from avepipe.model.counts import fit_counts
 from avepipe.model.features import CANDIDATE_FEATURES, SPAN_FEATURES
-from avepipe.model.listings import Listings, answer_keys, cell_keys
+from avepipe.model.listings import answer_keys, cell_keys
 from avepipe.model.ranker import FOLDS, fit_ranker
 from avepipe.model.selector import Selector, first_ranks, untrained_selector, with_span_features
 from avepipe.training.training_set import TrainingSet
 
 # Of how much an attribute applies to the products that have it, another product needs this much.
 APPLIES_IF_STATED, APPLIES_IF_GUESSED = 0.15, 0.55
-LS, LG = 1.0, 0.12
+MOST_UNGUESSED = (
+    0.25  # of those products, the share that may fall short, where sellers skip at random
+)
 HABIT_CASES = 30  # families
 ENOUGH_ABSENT = 0.1  # with this share of its cells said to be absent, the ranker knows where it is
 
@@ -88,20 +89,12 @@ def _out_of_fold(data: TrainingSet, selector: Selector, spans: HeldOutSpans) -> 
     listings = data.reader.with_spans(data.listings._replace(mentions=mentions), products, by_row)
     for fold in with_progress(range(FOLDS), "Cross-fitting"):
         numbers, is_learnt = np.flatnonzero(data.folds == fold), data.folds != fold
-        unseen = _with_known_phrases(
-            listings.take(numbers), data.labels[data.labels["fold"] != fold]
-        )
         proposers = _fit_proposers(data, is_learnt)
-        table = selector.candidates(unseen, [products[n] for n in numbers], proposers)
+        table = selector.candidates(
+            listings.take(numbers), [products[n] for n in numbers], proposers
+        )
         tables.append(table.assign(product=numbers[table["product"]]))
     return data.with_cell_columns(pd.concat(tables, ignore_index=True))
-
-
-def _with_known_phrases(listings: Listings, labels: pd.DataFrame) -> Listings:
-    """A value is a phrase to look for only if these labels have it."""
-    mentions = listings.mentions
-    is_known = (mentions["proposer"] != Proposer.USED) | mentions["answer"].isin(labels["answer"])
-    return listings._replace(mentions=mentions[is_known])
 
 
 def _fit_proposers(data: TrainingSet, is_learnt: NDArray[np.bool_]) -> Proposers:
@@ -147,12 +140,12 @@ def _least_applies(data: TrainingSet, table: pd.DataFrame) -> dict[str, NDArray[
     is_gated = data.partial & (mean(is_absent) < ENOUGH_ABSENT)
     is_sellers = mean(data.cells["by_seller"]) > 0.5
 
-    def least(share: float) -> NDArray[np.float64]:
-        return applies.quantile(share).reindex(attributes, fill_value=0).to_numpy()
-
-    usual = applies.mean().reindex(attributes, fill_value=0).to_numpy()
+    usual, lowest = (
+        figure.reindex(attributes, fill_value=0).to_numpy()
+        for figure in (applies.mean(), applies.quantile(MOST_UNGUESSED))
+    )
     return {
-        "least_if_stated": np.minimum(APPLIES_IF_STATED * usual, least(LS)) * is_gated,
-        "least_if_guessed": np.minimum(APPLIES_IF_GUESSED * usual, least(LG))
+        "least_if_stated": APPLIES_IF_STATED * usual * is_gated,
+        "least_if_guessed": np.minimum(APPLIES_IF_GUESSED * usual, lowest)
         * (is_gated & is_sellers),
     }

@@ -18,6 +18,7 @@ from avepipe.core.labels import RANDOM, Labelled
 from avepipe.core.products import Product
 from avepipe.text.markup import as_shown
 
+WANTED_VALUES = 200  # held out
 MOST_STYLES = 10  # a description that serves more unlike titles than this is boilerplate
 _WORD = re.compile(r"[^\W_]+")
 
@@ -77,12 +78,14 @@ def each_family_once(
 
 
 def held_out_share(labels: Sequence[Labelled]) -> float:
-    """A tenth, or up to three where a tenth has under 100 values: too few to calibrate on.
+    """A tenth, or up to three where a tenth has too few values to measure precision by.
 
     A large set spares up to a fifth, or 10,000 rows, which measures its rarer attributes too.
     """
     values = sum(bool(given) for row in labels for given in row.attributes.values()) or len(labels)
-    return min(max(100 / values, 0.1, min(len(labels) / 100_000, 0.2, 10_000 / len(labels))), 0.3)
+    return min(
+        max(WANTED_VALUES / values, 0.1, min(len(labels) / 100_000, 0.2, 10_000 / len(labels))), 0.3
+    )
 
 
 def hold_out(

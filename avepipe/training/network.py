@@ -41,7 +41,8 @@ def train_network(
     from avepipe.extractors.span.train import new_student, train_student
 
     training = with_suitable_encoder(training, [row.product for row in data.rows])
-    is_held, rows = _split(data, training), only(data.rows, asked)
+    rows = only(data.rows, asked)
+    is_held = _split(data._replace(rows=rows), training)
     learnt = [row for row in compress(rows, ~is_held) if row.attributes or not data.partial]
     most = round(training.max_products * np.mean(~is_held))
     learnt, held = _evenly(learnt, most, training.seed), list(compress(rows, is_held))

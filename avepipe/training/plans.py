@@ -9,14 +9,14 @@ import pandas as pd
 
 from avepipe.config import TARGET_PRECISION, Training
 from avepipe.core.names import name_key
-from avepipe.extractors.phrases import Proposer
 from avepipe.model.listings import ListingReader, cell_keys
 from avepipe.schema.schema import Attribute
 from avepipe.text.claims import ANSWERS
 
 LEAST_FOUND = 5
 # An attribute needs the network if only that could find so many of its values, and such a share.
-LEAST_NEW, LEAST_NEW_SHARE = 20, 0.2
+# Its confidence then rests on the held-out rows alone, so a smaller gain pays only with many labels.
+LEAST_NEW, LEAST_NEW_SHARE, PLENTY_NEW = 20, 0.2, 300
 NO_VALUES = "no product has a value: label some, or map it with --attribute-column"
 UNSTATED = "the text seldom states it: map a description, or give it `values` and `infer`"
 TOO_FEW = "too few checked answers to measure precision by: give it more values"
@@ -40,7 +40,8 @@ class AttributePlan:
 
     @property
     def needs_network(self) -> bool:
-        return self.is_learned and self.new >= max(LEAST_NEW, LEAST_NEW_SHARE * self.families)
+        least = max(LEAST_NEW, min(LEAST_NEW_SHARE * self.families, PLENTY_NEW))
+        return self.is_learned and self.new >= least
 
 
 def attribute_plans(
@@ -104,11 +105,9 @@ def note_fills(
 def _totals(labels: pd.DataFrame, mentions: pd.DataFrame) -> pd.DataFrame:
     """For each attribute, sums over its cells that have a value."""
     right = mentions[mentions["is_right"] & ~mentions["is_denied"]]
-    families = labels.groupby("answer")["family"].nunique()
-    is_known = (right["proposer"] != Proposer.USED) | (right["answer"].map(families) > 1)
     cells = labels.drop_duplicates(["product", "attribute"])
-    is_stated = np.isin(cell_keys(cells), cell_keys(right))
-    is_found = np.isin(cell_keys(cells), cell_keys(right[is_known]))
+    is_found = np.isin(cell_keys(cells), cell_keys(right))
+    is_stated = is_found | cells["is_spelled"]
     by_people = ~cells["by_seller"]  # whose values stand in the text, if only as part of a word
     columns = {
         "given": 1,

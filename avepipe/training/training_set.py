@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from itertools import chain
+from functools import cache, lru_cache
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from avepipe.config import Training
 from avepipe.core.labels import Labelled, attributes_by_category, without
 from avepipe.core.names import by_key, name_key
-from avepipe.core.steps import step
+from avepipe.core.steps import step, with_progress
 from avepipe.errors import InputError
 from avepipe.extractors.tfidf import Vocabulary, features_of, learn_vocabulary
 from avepipe.model.listings import KEYWORDS, ListingReader, Listings, answer_keys, cell_keys
@@ -21,7 +22,8 @@ from avepipe.model.ranker import FOLDS
 from avepipe.schema.rules import PARTED, Rules
 from avepipe.schema.schema import Schema
 from avepipe.schema.spellings import MAJORITY, Commonest, learn_spellings, normalized_pairs
-from avepipe.text.keys import value_key
+from avepipe.text.keys import value_key, word_key
+from avepipe.text.texts import Text, read_texts
 from avepipe.training.families import families, folds
 from avepipe.training.plans import AttributePlan, attribute_plans
 from avepipe.training.sellers import CatalogFacts
@@ -80,7 +82,8 @@ def training_set(
         )
     family = families(rows)
     data = _read(rows, family, schema, attributes, training.seed, partial)
-    plans = attribute_plans(data.reader, data.labels, data.listings.mentions, training)
+    labels = data.labels.assign(is_spelled=_are_spelled(data))
+    plans = attribute_plans(data.reader, labels, data.listings.mentions, training)
     unlearned = {plan.attribute for plan in plans if not plan.is_learned}
     rows = only(rows, set(data.reader.names) - unlearned)
     if unlearned and not schema.names:
@@ -152,7 +155,7 @@ def _read(
     )
     cells = cells.join(by_row, on="product")
     cells["weight"] = 1 / cells.groupby(["family", "attribute"])["product"].transform("size")
-    listings = reader.read([row.product for row in rows], None)
+    listings = _read_out_of_fold(rows, fold, reader)
     data = TrainingSet(rows, partial, family, fold, reader, listings, cells, labels)
     mentions = data.with_cell_columns(listings.mentions)
     # A shop's option is a keyword and a seller's value at once. A gap has no such line to go by.
@@ -160,6 +163,19 @@ def _read(
     open_cells = listings.open_cells[np.isin(cell_keys(listings.open_cells), cell_keys(cells))]
     listings = listings._replace(mentions=mentions[~is_own_option], open_cells=open_cells)
     return data._replace(listings=listings, labels=data.with_cell_columns(labels))
+
+
+def _read_out_of_fold(
+    rows: Sequence[Labelled], fold: NDArray[np.int64], reader: ListingReader
+) -> Listings:
+    """Each row is read as a new product would be: for the values that the other folds have."""
+    products, parts = [row.product for row in rows], []
+    for number in with_progress(range(FOLDS), "Reading"):
+        rules = learned_rules(list(compress(rows, fold != number)), reader.rules.schema, {})
+        own = np.flatnonzero(fold == number)
+        mentions = ListingReader(rules, reader.attributes).mentions([products[n] for n in own])
+        parts.append(mentions.assign(product=own[mentions["product"]]))
+    return reader.listings(products, pd.concat(parts, ignore_index=True), None)
 
 
 def _labelled_cells(
@@ -180,6 +196,27 @@ def _labelled_cells(
     kinds = [("product", int), ("attribute", int), ("answer", np.uint64)]
     labels = pd.DataFrame(np.array(list(chain(*answers)), kinds)).drop_duplicates()
     return pd.DataFrame(np.array(cells, kinds[:2])), labels
+
+
+def _are_spelled(data: TrainingSet) -> list[bool]:
+    """For each label, whether its product's text holds one of the cell's values as whole words."""
+
+    def spaced(text: Text) -> str:
+        return f" {' '.join(filter(None, map(word_key, text.words)))} "
+
+    spaced_value = cache(lambda value: spaced(Text("title", value)))
+
+    @lru_cache(maxsize=1)  # the labels come product by product
+    def listing(number: int) -> str:
+        return "".join(map(spaced, read_texts(data.rows[number].product)))
+
+    def is_spelled(number: int, attribute: int) -> bool:
+        row, name = data.rows[number], data.reader.names[attribute]
+        if data.rules.of(row.product.category, name).yes_no:
+            return False
+        return any(spaced_value(value) in listing(number) for value in row.attributes.get(name, ()))
+
+    return list(map(is_spelled, data.labels["product"].tolist(), data.labels["attribute"].tolist()))
 
 
 def _without_labels_of(data: TrainingSet, attributes: Sequence[int]) -> TrainingSet:
