@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from avepipe.extractors.span.threshold import above
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
@@ -79,6 +78,10 @@ def errors(test: Sequence[Labelled], found: Sequence[Sequence[Value]]) -> Counte
             else:
                 kinds["other words"] += 1
     return kinds
+
+
+def above(found: Sequence[Sequence[Value]], threshold: float) -> list[list[Value]]:
+    return [[value for value in values if value.score > threshold] for values in found]
 
 
 def main() -> None:

@@ -9,16 +9,14 @@ import zlib
 from pathlib import Path
 
 import pytest
-from avepipe.cleaning.calibration import Calibration
-from avepipe.extractors.candidates import Proposer
 
 import avepipe
 from avepipe.cli import main
 from avepipe.io.manifest import MANIFEST_FILE, write_manifest
-from avepipe.model.model import Model
 from avepipe.sample import write_jsonl
 from avepipe.schema.rules import Rules
 from avepipe.schema.spellings import Spellings
+from avepipe.training import suggesting
 
 # The tests' encoder has no pretraining, either to keep or to fill a masked word from.
 TINY = {"learning_rate": 3e-3, "head_learning_rate": 3e-3, "window_tokens": 48}
@@ -120,11 +118,15 @@ def rules(**attributes):
     return Rules(avepipe.load_schema({"attributes": attributes}), Spellings())
 
 
-def plain_model(attributes, spellings, calibration=None, spans=None):
-    """A model of one category, "c", with no schema."""
-    own = Rules(avepipe.Schema(), spellings)
-    calibration = calibration or Calibration()
-    return Model(spans, Proposer({"c": attributes}, own, calibration.agreement), calibration, own)
+def phrase_model(categories=("c",), **attributes):
+    """A model of a schema alone."""
+    return suggesting.phrase_model(avepipe.load_schema({"attributes": attributes}), categories)
+
+
+def said(model, attribute, title, description=None, keywords=None, category="c"):
+    """The normalized values that the model gives for one attribute, best first."""
+    (values,) = model.extract([avepipe.Product(category, title, description, keywords)])
+    return [value.normalized for value in values if value.attribute == attribute]
 
 
 def free_port():

@@ -66,7 +66,9 @@ def features_of(product: Product) -> Hashes:
     # The first word is mostly the brand.
     words = {*title, *map(" ".join, pairwise(title)), f"#{product.category}", f"^{title[:1]}"}
     parts = set(chain.from_iterable(map(_parts, title)))
-    keywords = list(map(hashed, set(words_of(product.keywords))))
+    # A line such as `Color: Red` is a shop's option, which a product with that gap would lack.
+    tags = (line for line in (product.keywords or "").split("\n") if ":" not in line)
+    keywords = list(map(hashed, set(words_of(" ".join(tags)))))
     return list(map(hashed, words)), list(parts), *_described(product.description), keywords
 
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy.special import logit
 
 from avepipe.extractors.classifier import ValueClassifier
+from avepipe.extractors.mentions import Proposer
 from avepipe.extractors.neighbours import Neighbours, Votes
-from avepipe.extractors.phrases import Proposer
 from avepipe.model.counts import Counts
 from avepipe.model.listings import (
     DESCRIPTION,

@@ -14,7 +14,8 @@ from scipy import sparse
 
 from avepipe.core.names import name_key
 from avepipe.core.products import FIELDS, Product, Value
-from avepipe.extractors.phrases import Mention, PhraseMatcher, Proposer
+from avepipe.extractors.mentions import Mention, Proposer
+from avepipe.extractors.phrases import PhraseMatcher
 from avepipe.schema.rules import Rules
 from avepipe.text.claims import NO, YES
 from avepipe.text.keys import answer_key, text_hash

@@ -21,7 +21,8 @@ from scipy.special import expit, softmax
 
 from avepipe.core.names import name_key
 from avepipe.core.products import Product, Value, select_values
-from avepipe.extractors.phrases import PhraseMatcher, Proposer
+from avepipe.extractors.mentions import Proposer
+from avepipe.extractors.phrases import PhraseMatcher
 from avepipe.extractors.tfidf import Vocabulary, features_of, hashed
 from avepipe.io.arrays import load_arrays
 from avepipe.io.manifest import Manifest

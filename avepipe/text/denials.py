@@ -102,8 +102,6 @@ def _scopes_of(text: str, opener: regex.Match[str]) -> Iterator[Scope]:
             text, end
         ):
             yield Scope(Denial.ABSENT, match.start(), start, (match.start(), end))
-        if text.startswith(":", end) and (match := _AFTER["lists_without"].match(text, end)):
-            yield Scope(Denial.ABSENT, end, match.end(), (start, match.end()))
     else:
         form = "negations" if _ALSO_NEGATES.fullmatch(word) else key  # `No Show Black and White`
         if match := _AFTER[form].match(text, end):

@@ -82,10 +82,11 @@ def _topic_patterns() -> dict[str, regex.Pattern[str]]:
             word for each in LANGUAGES.values() for word in each.topics.get(topic, ())
         )
 
-    patterns = {topic: of(topic) for topic in ("compatibility", "taste", "material")}
+    anywhere = ("compatibility", "taste", "material", "colour", "size", "gender")
+    patterns = {topic: of(topic) for topic in anywhere}
     # The last word says what a value is: a Coffee Maker Type is no maker.
     patterns |= {topic: f"{of(topic)}$" for topic in ("maker", "product", "absence")}
-    patterns |= {topic: f"^{of(topic)}$" for topic in ("colour", "size")}  # the whole product's
+    patterns["whole product"] = f"^(?:{of('colour')}|{of('size')})$"  # and not its strap's
     return {topic: regex.compile(pattern) for topic, pattern in patterns.items()}
 
 
@@ -120,9 +121,11 @@ def _own_quality(text: str, place: Place, about: frozenset[str]) -> Place | None
             return start, fake.end()
         if _IMITATED.search(value) and _before(_FAKE_NEARBY, text, place):
             return None
-    if about & {"colour", "size"} and _NOUN.match(text, end) and _before(_WITH, text, place):
+    if "whole product" in about and _NOUN.match(text, end) and _before(_WITH, text, place):
         return None  # `with Large Logo`
-    is_part = any(a <= start and end <= b and b - a > end - start for a, b in _fixed_phrases(text))
+    # `Green Tea` is no colour, though it may well be a kind of tea.
+    phrases = _fixed_phrases(text) if about & {"colour", "size", "gender"} else ()
+    is_part = any(a <= start and end <= b and b - a > end - start for a, b in phrases)
     return None if is_part else place
 
 

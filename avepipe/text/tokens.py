@@ -93,6 +93,17 @@ def stands_free(words: Sequence[str], span: Span) -> bool:
     return not (_is_joined(words, span[0]) or _is_joined(words, span[1] + 1))
 
 
+def whole_words(words: Sequence[str]) -> list[str]:
+    """From `spaced_words`, with those joined up that are parts of one word or number."""
+    joined: list[str] = []
+    for place, word in enumerate(words):
+        if joined and _is_joined(words, place):
+            joined[-1] += word
+        else:
+            joined.append(word)
+    return joined
+
+
 def _is_joined(words: Sequence[str], place: int) -> bool:
     """Whether this word goes on from the one before it."""
     if place == len(words) or words[place].startswith(" "):

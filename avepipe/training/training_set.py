@@ -24,6 +24,7 @@ from avepipe.schema.schema import Schema
 from avepipe.schema.spellings import MAJORITY, Commonest, learn_spellings, normalized_pairs
 from avepipe.text.keys import value_key, word_key
 from avepipe.text.texts import Text, read_texts
+from avepipe.text.tokens import whole_words
 from avepipe.training.families import families, folds
 from avepipe.training.plans import AttributePlan, attribute_plans
 from avepipe.training.sellers import CatalogFacts
@@ -202,7 +203,7 @@ def _are_spelled(data: TrainingSet) -> list[bool]:
     """For each label, whether its product's text holds one of the cell's values as whole words."""
 
     def spaced(text: Text) -> str:
-        return f" {' '.join(filter(None, map(word_key, text.words)))} "
+        return f" {' '.join(filter(None, map(word_key, whole_words(text.words))))} "
 
     spaced_value = cache(lambda value: spaced(Text("title", value)))
 

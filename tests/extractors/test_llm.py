@@ -76,6 +76,12 @@ def test_answers_are_tied_to_the_text_or_a_list(server):
     assert "who makes it" in server.requests[0]["messages"][0]["content"]
 
 
+def test_an_answer_that_the_text_denies_is_dropped(server):
+    title = "Insoles for Kestrov Loafers, not Burgundy"
+    server.script = {title: [said({"Brand": ["Kestrov"], "Color": ["Red"]})]}
+    assert extract(extractor(server), [title]) == [[]]
+
+
 def test_a_bad_reply_costs_one_row(server):
     server.script = {
         "refused": [said(None, refusal="No.")],

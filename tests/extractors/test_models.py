@@ -6,13 +6,15 @@ import sys
 
 import onnx
 import pytest
-from avepipe.extractors.span.threshold import best_threshold
 from helpers import BEANS, LOAFER, TINY, spans
 from transformers import AutoConfig, AutoModel
 
 import avepipe
 from avepipe import Inference, InputError, Product, Training
+from avepipe.extractors.span import fit
+from avepipe.extractors.span.fit import has_stopped_gaining
 from avepipe.extractors.span.passages import make_batch
+from avepipe.extractors.span.recipe import PRESETS
 from avepipe.io.manifest import read_manifest
 
 
@@ -92,14 +94,22 @@ def test_values_do_not_depend_on_neighbours(model, labels):
     assert spans(extractor.extract(products)) == spans(alone)
 
 
-def test_the_threshold_separates_right_from_wrong_on_held_out_rows():
-    labels = [avepipe.Labelled(Product("c", "t"), {"Brand": ["a"]})]
-    right, wrong = (
-        avepipe.Value(n, "a", "title", 0, 1, s) for n, s in [("Brand", 0.83), ("X", 0.72)]
+def test_training_stops_once_the_held_out_error_stops_falling():
+    assert not has_stopped_gaining([0.9, 0.5, 0.52, 0.4], epochs=12)
+    assert not has_stopped_gaining([0.9, 0.4, 0.41], epochs=12)
+    assert has_stopped_gaining([0.9, 0.4, 0.41, 0.399], epochs=12)
+
+
+def test_a_network_that_has_learned_all_stops_early(tmp_path, labels, encoder, monkeypatch):
+    monkeypatch.setitem(PRESETS, "fast", PRESETS["fast"].model_copy(update={"epochs": 60}))
+    epochs = []
+    monkeypatch.setattr(
+        fit, "with_progress", lambda batches, label: epochs.append(label) or batches
     )
-    threshold, scores = best_threshold(labels, [[right, wrong]], partial=False)
-    assert 0.72 < threshold < 0.83
-    assert scores.f1 == 100
+    training = Training(encoder=encoder, **TINY)
+    schema = {"attributes": ["Gender"]}
+    assert avepipe.train(labels, tmp_path / "m", training, schema=schema).held_out.f1 > 95
+    assert len(epochs) < 45
 
 
 @pytest.mark.parametrize("name", ["int8.onnx", "weights.safetensors", "model.json"])

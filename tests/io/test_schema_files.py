@@ -75,7 +75,7 @@ def test_a_draft_tells_the_kinds_of_value_apart():
             "Pack": f"Pack of {n + 1}",
             "Vegan": ["Yes", "No"][n % 2],
         }
-        product = Product("Tops", f"Tee {color * (n % 2)}")
+        product = Product("Tops", f"Tee {color * (n % 2)} no.{n + 100}")
         return Labelled(product, {name: [v] for name, v in given.items()}, by_seller=True)
 
     schema, notes = draft_schema([row(n) for n in range(30)], {"Tops": 60}, infer=True)
@@ -83,8 +83,8 @@ def test_a_draft_tells_the_kinds_of_value_apart():
         "Brand": {},
         "Color": {"values": {"Grey": [], "Red": []}, "infer": True},
         "Fabric": {"values": {"Wool": [], "Cotton": []}, "infer": True, "multiple": True},
-        "Weight": {"unit": "ounce"},
-        "Pack": {"count": True},
-        "Vegan": {"yes_no": True},
+        "Weight": {"unit": "ounce", "infer": True},
+        "Pack": {"count": True, "infer": True},
+        "Vegan": {"yes_no": True, "infer": True},
     }
     assert notes["Color"] == "filled for 50%; the text states 50% of those"

@@ -4,10 +4,11 @@ import csv
 import json
 import subprocess
 import sys
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
-from avepipe.cleaning.calibration import Candidate
-from helpers import LOAFER, TINY, cli, row, rules, table
+from helpers import LOAFER, TINY, cli, phrase_model, row, rules, table
 
 import avepipe
 from avepipe import Product
@@ -54,12 +55,10 @@ def test_each_kind_of_value_is_learned(model):
     assert answers(model, BLEND, "Closure") == {("Slip-on", "inferred")}
 
 
-def test_an_entry_inside_a_span_is_one_value_not_two(model):
-    both = [
-        Candidate(Value("Color", words, "title", 0, len(words), score), {" score": score})
-        for words, score in (("White Tea", 0.9), ("White", 0.6))
-    ]
-    (values,) = avepipe.load_model(model).completed(["Shoes"], [{"Color": both}])
+def test_an_entry_inside_a_span_is_one_value_not_two():
+    spans = SimpleNamespace(extract=lambda _: [[Value("Color", "White Marl", "title", 0, 10, 0.9)]])
+    model = replace(phrase_model(Color={"values": ["White"], "multiple": True}), spans=spans)
+    (values,) = model.extract([Product("c", "White Marl Tee")])
     assert [value.value for value in values] == ["White"]
 
 
@@ -69,7 +68,7 @@ def test_nothing_is_inferred_once_the_schema_forbids_it(model):
 
 
 def test_training_attribute_plans_an_attribute_that_it_cannot_learn(trained):
-    (heel,) = (account for account in trained.accounts if account.attribute == "Heel")
+    (heel,) = (plan for plan in trained.plans if plan.attribute == "Heel")
     assert (heel.is_learned, "no product has a value" in heel.note) == (False, True)
 
 
@@ -102,9 +101,54 @@ def test_two_spellings_of_an_entry_are_one_entry():
         rules(Color={"values": {"Red": ["wine"], "Purple": ["wine"]}})
 
 
-def test_a_blend_is_several_values():
-    fabric = rules(Fabric={"values": ["Polyester", "Spandex"], "multiple": True})
-    assert fabric.parts("c", "Fabric", "89% Polyester / 11% Spandex") == ["Polyester", "Spandex"]
+@pytest.mark.parametrize(
+    ("is_listed", "value", "parts"),
+    [
+        (True, "89% Polyester / 11% Spandex", ["Polyester", "Spandex"]),
+        (True, "89% Polyester 11% Spandex", ["Polyester", "Spandex"]),
+        (True, "Polyester (89%), Spandex (11%)", ["Polyester", "Spandex"]),
+        (True, "Polyester und Spandex", ["Polyester", "Spandex"]),
+        (True, "Polyester-Spandex", ["Polyester", "Spandex"]),
+        (False, "Tool roll (levers, pump); Bell", ["Tool roll (levers, pump)", "Bell"]),
+        (False, "Cap w/ loop", ["Cap w/ loop"]),
+    ],
+)
+def test_several_values_are_parted_where_the_text_parts_them(is_listed, value, parts):
+    rule = {"values": ["Polyester", "Spandex"]} if is_listed else {}
+    assert rules(Fabric=rule | {"multiple": True}).parts("c", "Fabric", value) == parts
+
+
+def test_the_rest_of_a_blend_goes_to_review():
+    model = phrase_model(Fabric={"values": ["Cotton", "Wool"], "multiple": True})
+    (values,) = model.extract(
+        [Product("c", "Tee", "Soft. 90% Organic Cotton/10% Modal. Dries fast.")]
+    )
+    sure = {"Cotton": 0.95}
+    found = [Suggestion(*v[:2], v.normalized, sure.get(v.value), "v", v.score) for v in values]
+    (decision,) = Policy(0.9, placeholder_test(), model.rules).decide("c", [], found, [])
+    assert (decision.values, decision.review) == (["Cotton"], UNLISTED)
+    assert [suggestion.value for suggestion in decision.suggested] == ["Modal"]
+
+
+def test_an_answer_to_an_unlisted_value_serves_only_the_categories_with_that_list(
+    capsys, night, tmp_path
+):
+    colors = {"Color": {"values": ["Red", "Blue"]}}
+    categories = {"Hats": colors, "Caps": colors, "Inks": {"Color": {"values": ["Magenta"]}}}
+    avepipe.train([], tmp_path / "m", schema={"categories": categories})
+    night(
+        [row(name, name, name, description="Color: Cerise") for name in categories], tmp_path / "m"
+    )
+    answers = (
+        "product_id,attribute,reason,suggestion,correction\nHats,Color,not in the list,Cerise,Red"
+    )
+    (tmp_path / "answers.csv").write_text(answers + "\n")
+    flags = ["--warehouse", tmp_path / "w", "--apply", tmp_path / "answers.csv"]
+    assert cli(capsys, "review", *flags)[0] == 0
+    assert sorted(r["product_id"] for r in table(tmp_path / "w", "enriched_catalog")) == [
+        "Caps",
+        "Hats",
+    ]
 
 
 def test_guesses_are_marked_in_every_table_and_export(capsys, night, tmp_path):

@@ -25,8 +25,8 @@ def test_a_model_learns_from_sellers_values_and_can_still_say_none(spark, tmp_pa
         given["attributes"] = {wanted: [v.upper() for v in values], "Warranty": ["2 years"]}
     training = avepipe.Training(encoder=encoder, epochs=12, max_products=700, **TINY)
     labels = catalog_labels(spark, LabelSources(feed(tmp_path, rows)), training).labels
-    accounts = avepipe.train(labels, tmp_path / "m", training, partial=True).accounts
-    assert [(a.attribute, a.given, a.stated) for a in accounts if not a.is_learned] == [
+    plans = avepipe.train(labels, tmp_path / "m", training, partial=True).plans
+    assert [(a.attribute, a.given, a.stated) for a in plans if not a.is_learned] == [
         ("Warranty", len(labels), 0)
     ]
 
@@ -90,7 +90,10 @@ def test_gaps_are_filled_and_corrections_last(capsys, spark, night, tmp_path, ot
     learnt = catalog_labels(
         spark, LabelSources(warehouse=str(warehouse)), avepipe.Training()
     ).labels
-    assert next(r.truth for r in learnt if r.product.title == LOAFER)["brand"] == ["Kestrov"]
+    assert [r.truth for r in learnt if r.product.title == LOAFER] == [
+        {"care": ["Wipe"]},
+        {"brand": ["Kestrov"]},
+    ]
 
 
 def test_new_settings_derive_stored_rows_again_without_inference(night, tmp_path, monkeypatch):

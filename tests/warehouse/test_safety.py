@@ -182,8 +182,8 @@ def test_small_files_are_compacted_and_old_ones_vacuumed(night, tmp_path):
 
 def test_a_newer_warehouse_is_refused(night, tmp_path):
     (tmp_path / "w").mkdir()
-    (tmp_path / "w" / "_warehouse.json").write_text(json.dumps({"format_version": 3}))
-    with pytest.raises(InputError, match=r"warehouse format 3.*Upgrade avepipe"):
+    (tmp_path / "w" / "_warehouse.json").write_text(json.dumps({"format_version": 4}))
+    with pytest.raises(InputError, match=r"warehouse format 4.*Upgrade avepipe"):
         night(MONDAY)
 
 

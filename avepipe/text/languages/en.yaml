@@ -42,20 +42,20 @@ made_for: [
 meant_for: [for, like, imitation, fake, replica]
 fixed_phrases: [
   black friday, black diamond, black decker, black & decker, black and decker, black+decker,
-  black tea, black pepper, black bean*, black seed, black light, black box, black panther, black widow,
-  black forest, black ops, black sabbath, black belt, black coffee, black garlic, black cherry,
+  black tea, black pepper, black bean*, black seed, black light, black panther, black widow,
+  black forest, black ops, black sabbath, black coffee, black garlic, black cherry,
   black currant, black hole, white noise, white tea, white chocolate, white wine, white rice,
   white house, white sox, white balance, white pepper, white vinegar, white elephant, snow white,
-  red bull, red wing, red wings, red sox, red wine, red cross, red light therapy, red dot, red pepper,
-  red velvet cake, red hat, red rock, red sea, blue light, blue tooth, blue buffalo, blue diamond,
-  blue jays, blue cheese, blue moon, blue ray, blue ribbon, blue ridge, green tea, green bay,
+  red bull, red wing, red wings, red sox, red wine, red cross, red light therapy, red pepper,
+  red velvet cake, red rock, red sea, blue light, blue tooth, blue buffalo, blue diamond,
+  blue jays, blue cheese, blue moon, blue ray, blue ridge, green tea, green bay,
   green coffee, green screen, green bean*, green lantern, green mountain, green energy, green day,
   green giant, orange pi, orange juice, orange peel, orange blossom, orange oil, orange county,
   brown sugar, brown rice, charlie brown, pink floyd, pink panther, pink salt, yellow pages,
-  yellow jacket trap*, purple heart, gold standard, gold medal, gold coast, gold bond, silver lining,
-  silver spoon, earl grey, earl gray, grey goose, grey matter, old navy, navy bean*, us navy,
+  purple heart, gold standard, gold medal, gold coast, gold bond, silver lining,
+  earl grey, earl gray, grey goose, grey matter, old navy, navy bean*,
   olive oil, ice cream, cream cheese, small batch, small business, large print, medium roast,
-  medium weight, iron man, spider man, spider-man, pac-man, snow man,
+  medium weight, iron man, spider man, pac man,
 ]
 topics:
   absence: [free from, free of, without, free]
@@ -64,8 +64,9 @@ topics:
   product: [model, model name, model number, series, product line, line]
   taste: [flavor*, flavour*, scent*, fragrance*, aroma, taste, ingredient*]
   material: [material*, fabric*, fiber*, fibre*, upper, lining, sole, outsole, insole, metal*, gem*, stone*]
-  colour: [color, colour]
-  size: [size]
+  colour: [color, colors, colour, colours, shade]
+  size: [size, sizes, length, width]
+  gender: [gender, sex]
 counts: {
   one: 1, two: 2, three: 3, four: 4, five: 5, six: 6, seven: 7, eight: 8, nine: 9, ten: 10,
   eleven: 11, twelve: 12, single: 1, dual: 2, twin: 2, duo: 2, double pack: 2, triple: 3, trio: 3,

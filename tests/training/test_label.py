@@ -1,16 +1,16 @@
 """From a bare catalog and a short schema to published values."""
 
 from dataclasses import replace
+from itertools import compress
 
 import openpyxl
 import pytest
-from avepipe.extractors.lists import ListExtractor
 from helpers import TINY, cli, feed, table
 
 import avepipe
 from avepipe import Labelled, Product
 from avepipe.sample import labelled_listings
-from avepipe.training.families import hold_out
+from avepipe.training.families import families, hold_out
 from avepipe.training.picking import pick
 
 SCHEMA = """
@@ -18,16 +18,6 @@ attributes:
   Brand:
   Color: {values: {Black: , Red: [burgundy], Green: [olive]}}
 """
-
-
-def test_lists_and_units_suggest_values():
-    given = {"Color": {"values": ["Red"]}, "Weight": {"unit": "g"}, "Pack": "count", "Brand": None}
-    given |= {"Width": {"unit": "cm"}, "Height": {"unit": "cm"}}
-    lists = ListExtractor(avepipe.load_schema({"attributes": given}), ["c"])
-    (values,) = lists.extract([Product("c", "Fred's red tin, 9 cm, 1,5 kg (Pack of 2)")])
-    assert {v.attribute: v.value for v in values} == {
-        "Color": "red", "Weight": "1,5 kg", "Pack": "Pack of 2"
-    }  # fmt: skip
 
 
 def test_picking_spreads_over_families_and_wording_and_sets_a_random_share_aside():
@@ -43,13 +33,15 @@ def test_picking_spreads_over_families_and_wording_and_sets_a_random_share_aside
     assert len({r.product.title.split()[0] for r in rows}) >= 4
 
 
-def test_only_checked_rows_that_were_chosen_at_random_are_judged_by(labels):
+def test_a_network_is_judged_by_checked_rows_and_first_by_those_chosen_at_random(labels):
     marks = [{"chosen": "random"}, {"chosen": "picked"}, {"chosen": "random", "checked": False}]
     rows = [
-        replace(row, product=Product("Shoes", f"style{n}"), **marks[n % 3])
+        replace(row, product=Product("Shoes", f"style{n}"), product_id=None, **marks[n % 3])
         for n, row in enumerate(labels[:30])
     ]
-    assert hold_out(rows, 0.1, seed=0)[1] == rows[::3]
+    assert list(compress(rows, hold_out(rows, families(rows), 0.1, seed=0))) == rows[::3]
+    more = list(compress(rows, hold_out(rows, families(rows), 0.75, seed=0)))
+    assert (len(more), {row.checked for row in more}) == (15, {True})
 
 
 def test_unchecked_rows_teach_but_set_no_confidence(tmp_path, labels, encoder):
@@ -70,7 +62,15 @@ def test_a_bare_catalog_gets_published_values(capsys, night, tmp_path, encoder):
 
     book = openpyxl.load_workbook(tmp_path / "l.xlsx")
     header, *rows = book.active
-    assert [cell.value for cell in header[3:]] == ["Brand", "Color", "checked", "chosen"]
+    assert [cell.value for cell in header[3:]] == [
+        "Brand",
+        "Color",
+        "checked",
+        "chosen",
+        "product_id",
+        "parent_id",
+        "listing_keywords",
+    ]
     assert len(book.active.data_validations.dataValidation) == 2
     assert {r[4].value for r in rows} == {"Black", "Red", "Green", "-"}
     assert {r[5].value for r in rows} == {"no"}
@@ -80,6 +80,7 @@ def test_a_bare_catalog_gets_published_values(capsys, night, tmp_path, encoder):
     book.save(tmp_path / "l.xlsx")
 
     done = avepipe.read_labels(tmp_path / "l.xlsx")
+    assert {row.product_id for row in done} <= {row["product_id"] for row in truth}
     training = avepipe.Training(encoder=encoder, epochs=25, **TINY)
     assert avepipe.train(done, tmp_path / "m", training, schema=schema).lacking == 0
     night(bare, tmp_path / "m")

@@ -1,13 +1,12 @@
 """What becomes of an extractor's answer, marked here by [brackets], in its text."""
 
 import re
-from types import SimpleNamespace
 
 import pytest
-from helpers import plain_model
 
 from avepipe import Labelled, Product, Value
 from avepipe.schema.spellings import learn_spellings
+from avepipe.text.vetting import vetted
 
 
 def finished(marked, *attributes, known=()):
@@ -18,9 +17,7 @@ def finished(marked, *attributes, known=()):
             Value(attributes[number], match[1], "title", start, start + len(match[1]), 1)
         )
     spellings = learn_spellings([Labelled(Product("c", "t"), {attributes[0]: list(known)})])
-    extractor = SimpleNamespace(extract=lambda products: [answers])
-    model = plain_model(attributes, spellings, spans=extractor)
-    (values,) = model.extract([Product("c", title)])
+    values = vetted(Product("c", title), answers, spellings.knows)
     assert all(title[value.start : value.end] == value.value for value in values)
     return [value.value for value in values]
 
@@ -116,6 +113,29 @@ def test_labels_may_leave_out_a_unit_or_a_possessive():
         ("Brand", "[For Pavio] Clogs, Insoles", None),
         ("Brand", "[Mokaro] Style Dark Roast", None),
         ("Manufacturer", "Compare to [Nutrelle] Tablets", None),
+        ("Allergens", "Bar, [Gluten] Free", None),
+        ("Allergens", "Bar, Gluten Free, No [Peanut]", None),
+        ("Allergens", "Bar, [Nut], Gluten and Dairy Free", None),
+        ("Allergens", "Bar. [Peanut]: No", None),
+        ("Compatible Devices", "Case for Orla 14 (Not [Orla 15])", None),
+        ("Compatible Devices", "Case, does not fit Orla 14 Pro or [Orla 15]", None),
+        ("Compatible Devices", "Case for [Orla 14] (Not Orla 15)", "Orla 14"),
+        ("Coffee Maker Type", "Filters for [Drip] Style Brewers", "Drip"),
+        ("Free from", "[Peanut] Butter Cups", None),
+        ("Free from", "Cups without [Peanut]", "Peanut"),
+        ("Color", "Bottle. Also comes in green and [red].", None),
+        ("Color", "Also comes in green. This one is [red].", "red"),
+        ("Color", "No Show Socks, [Black] and White", "Black"),
+        ("Color", "<td>No</td><td>[Black]</td>", "Black"),
+        ("Color", "Glasses with [Amber] Lenses", None),
+        ("Color", "Mat Cleaner, [Green] Tea", None),
+        ("Flavor", "[Vanilla], Gluten and Dairy Free", "Vanilla"),
+        ("Size", "Tee, XX-[Large]", "XX-Large"),
+        ("Size", "Tee, Extra [Large]", "Extra Large"),
+        ("Size", "H&[M] Tee", None),
+        ("Size", "U.[S]. Made Tee", None),
+        ("Size", "Orion Tee-[M]-Red", "M"),
+        ("Gender", "X-[Men] Poster", None),
         ("Claim", "Gum, [Sugar Free]", "Sugar Free"),
         ("Claim", "[Non-GMO] Oats", "Non-GMO"),
         ("Free from", "[Gluten] Free Oats", "Gluten"),

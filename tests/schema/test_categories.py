@@ -31,3 +31,21 @@ def test_training_takes_the_deepest_of_several_listings():
 
 def test_an_accent_matches_however_it_is_stored():
     assert Categories(["Caf\u00e9"]).find("Cafe\u0301") == "Caf\u00e9"
+
+
+@pytest.mark.parametrize(
+    ("given", "known"),
+    [
+        ("Garden > Accessories", None),
+        ("Accessories", None),
+        ("Shop > Phones > Accessories", "Phones > Accessories"),
+        ("Cases", "Phones > Cases"),
+        ("Women > Tops > Tees", None),
+        (r"All/Kitchen/Pots\/Pans/Lids", "Kitchen > Pots/Pans"),
+        (r"Sale,Nuts\, Seeds > Raw", "Nuts, Seeds"),
+    ],
+)
+def test_a_last_part_matches_only_if_no_other_contradicts_it(given, known):
+    names = ["Phones > Accessories", "Bikes > Accessories", "Phones > Cases", "Men > Tops > Tees"]
+    names += ["Kitchen > Pots/Pans", "Pans", "Nuts, Seeds", "Nuts"]
+    assert Categories(names).find(given) == known

@@ -3,7 +3,7 @@
 import pytest
 from helpers import rules
 
-from avepipe import InputError, Labelled, Product
+from avepipe import InputError, Labelled, Product, Training
 from avepipe.config import Layout
 from avepipe.io.review_files import ReviewRow, read_review
 from avepipe.publishing.corrections import Standing, corrected_values
@@ -20,8 +20,8 @@ from avepipe.schema.spellings import commonest_spellings, learn_spellings
 from avepipe.spark.sampling import quota
 from avepipe.text.placeholders import placeholder_test
 from avepipe.training.families import held_out_share
-from avepipe.training.plans import attribute_plans
 from avepipe.training.sellers import as_spans, real_values
+from avepipe.training.training_set import training_set
 
 
 def labelled(value, result=None):
@@ -63,8 +63,8 @@ def test_sellers_values_become_labels_where_their_text_holds_them():
     rows = [Labelled(r.product, own, by_seller=True) for r, own in zip(rows, real, strict=True)]
     spans = as_spans(rows, rules())
     assert [row.attributes.get("Brand") for row in spans] == [["PAVIO"]] * 5 + [[], None]
-    accounts = attribute_plans(rows, spans, Schema(), least_share=0.15)
-    assert [(a.attribute, a.given, a.stated, a.is_learned) for a in accounts] == [
+    plans = training_set(rows, Schema(), Training(), partial=True).plans
+    assert [(plan.attribute, plan.given, plan.stated, plan.is_learned) for plan in plans] == [
         ("Brand", 6, 5, True),
         ("Color", 5, 0, False),
         ("Size", 5, 0, False),
@@ -72,7 +72,7 @@ def test_sellers_values_become_labels_where_their_text_holds_them():
 
 
 def test_a_small_shop_holds_out_enough_to_calibrate_on():
-    shares = [held_out_share([labelled("x")] * count) for count in (150, 500, 5_000)]
+    shares = [held_out_share([labelled("x")] * count) for count in (150, 1_000, 5_000)]
     assert shares == [0.3, 0.2, 0.1]
 
 
@@ -87,6 +87,8 @@ def test_small_categories_give_all_and_large_ones_share_the_rest():
         ([], 0.9, None, ("model", ["Red"], None)),
         ([], 0.8, None, (None, [], UNSURE)),
         ([], None, None, (None, [], UNSURE)),
+        ([], 0.4, None, (None, [], None)),
+        (["Blue"], 0.4, None, ("seller", ["Blue"], None)),
         (["Does Not Apply"], 0.9, None, ("model", ["Red"], None)),
         (["NA"], 1.0, None, ("seller", ["NA"], DISAGREES)),
         (["RED"], 0.5, None, ("seller", ["RED"], None)),
@@ -99,7 +101,7 @@ def test_small_categories_give_all_and_large_ones_share_the_rest():
 )
 def test_precedence(seller, confidence, correction, outcome):
     policy = Policy(0.9, placeholder_test(), rules())
-    suggestions = [Suggestion("Color", "Red", "Red", confidence, "v")]
+    suggestions = [Suggestion("Color", "Red", "Red", confidence, "v", score=0.6)]
     corrections = [Correction("COLOR", *correction)] if correction else []
     (decision,) = policy.decide("c", [("color", seller)], suggestions, corrections)
     assert (decision.source, decision.values, decision.review) == outcome

@@ -1,3 +1,5 @@
+from itertools import compress
+
 import pytest
 
 from avepipe import InputError, Labelled, Product, read_labels
@@ -39,9 +41,14 @@ def test_bad_labels_name_the_cause(tmp_path, content, message):
         read_labels(tmp_path / "l.jsonl")
 
 
+def split(rows, share):
+    is_held = hold_out(rows, families(rows), share, seed=0)
+    return list(compress(rows, ~is_held)), list(compress(rows, is_held))
+
+
 def test_held_out_rows_share_no_product_with_the_rest_and_spare_lone_ones(labels):
     lone = [Labelled(Product(f"Rare {number}", "x"), {}) for number in range(30)]
-    learnt, held = hold_out([*labels, *labels, *lone], 0.1, seed=0)
+    learnt, held = split([*labels, *labels, *lone], 0.1)
     assert not {row.product for row in learnt} & {row.product for row in held}
     assert {row.product.category for row in held} == {"Shoes", "Coffee"}
     assert len(held) == pytest.approx(0.2 * len(labels), abs=4)
@@ -60,17 +67,17 @@ def variants(style, description=None):
 
 def test_a_family_of_variants_is_held_out_whole_and_counted_once():
     rows = [row for number in range(40) for row in variants(f"Style{number} Crew")]
-    learnt, held = hold_out(rows, 0.25, seed=0)
+    learnt, held = split(rows, 0.25)
     styles = [{row.product.title.split()[0] for row in side} for side in (learnt, held)]
     assert not styles[0] & styles[1]
-    assert len(each_family_once(held, partial=False)) == len(styles[1]) == 10
+    assert len(each_family_once(held, families(held), partial=False)) == len(styles[1]) == 10
 
 
 def test_one_description_makes_a_family_unless_it_is_boilerplate():
     kin = [Labelled(Product("Tops", title, "Soft wool."), {}) for title in ("Aria", "Aria Zip Top")]
-    assert len(set(families(kin).values())) == 1
+    assert len(set(families(kin))) == 1
     shop = [row for n in range(30) for row in variants(f"Style{n} Cut{n} Kind{n}", "Free returns.")]
-    assert len(set(families(shop).values())) == 30
+    assert len(set(families(shop))) == 30
 
 
 def test_a_schema_keeps_only_its_own_categories_and_attributes(labels):
