@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum
-from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -118,12 +117,10 @@ def _meant(
 ) -> Place | None:
     name = match.attribute
     # After `Vegan:` or `Allergen free:`, the name has said how the value is meant.
-    if match.proposer == Proposer.LINE or is_named:
-        if rules.of(category, name).yes_no or (is_named and "absence" in topics(name)):
-            return place
-    meant = vetted_place(
-        text.given, place, name, partial(rules.spellings.knows, name), (), match.wording
-    )
+    is_answer = (is_named or match.proposer == Proposer.LINE) and rules.of(category, name).yes_no
+    if is_answer or (is_named and "absence" in topics(name)):
+        return place
+    meant = vetted_place(text.given, place, name, rules.spellings.knows, match.wording)
     has_left_the_list = (
         meant and meant != place and rules.is_unlisted(category, name, text.given[slice(*meant)])
     )

@@ -4,8 +4,8 @@ Extractors see `1,5 kg` as four tokens, and may answer `5 kg`. Such a value is w
 whole can be read in only one way, and is otherwise dropped.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
+import re
+from collections.abc import Callable, Sequence
 
 import regex
 
@@ -26,7 +26,7 @@ def _compound(pair: tuple[str, str]) -> str:
     listed = {unit: each for table in units.UNITS.values() for unit, each in table.items()}
     large, small = (units.unit_pattern(units.expanded(listed[unit])) for unit in pair)
     gap = ",? ?" if pair[0] == "pound" else "[ -]?"  # `60', 3/8"` is a length and a thickness
-    return rf"{_START}\d+[ -]?{large}\.?{gap}{_NUMBER}[ -]?{small}"
+    return rf"\d+[ -]?{large}\.?{gap}{_NUMBER}[ -]?{small}"
 
 
 _NUMBER = r"\d+(?:[.,/]\d+|[ -]\d/\d+)?"
@@ -40,9 +40,10 @@ _METRIC = r"(?:[kmc]?[glm]|gr|lt|ltr|lit(?:er|re)s?|kw|w|v|ah|[gm]hz|bar|%)(?!\w
 _NO_UNIT = r"(?:in|[acfjkmns'\"])(?!\w)"
 _UNIT = units.unit_pattern({*units.spellings(units.UNITS.keys() - {"count"})} - {"ct", "cts"})
 _FLAGS = regex.VERBOSE | regex.IGNORECASE
+_AT_NUMBER = r"(?=[.,]?\p{N})"  # every amount starts so, and it is quick to see where none does
 
 _ONE_NUMBER = regex.compile(
-    rf"""{_START} (?:
+    rf"""{_AT_NUMBER} {_START} (?:
         (?:{_OWN}\d{{1,3}}[ -])? (?:{_FRACTION}|[¼-¾⅐-⅞]|\d⁄\d+)
         | [1-9]\d{{0,2}} (?:[,'’]\d{{3}})+ (?:\.\d+)? (?![.,]?\d)
         | \d+\.\d+ | (?<![\w.)])\.\d+
@@ -52,7 +53,7 @@ _ONE_NUMBER = regex.compile(
     _FLAGS,
 )
 _DOUBTFUL = [
-    regex.compile(pattern, regex.IGNORECASE)
+    regex.compile(f"{_AT_NUMBER}(?:{pattern})", regex.IGNORECASE)
     for pattern in (
         r"\p{N}+(?:[.,⁄'’]\p{N}+)+",
         r"(?<![\p{Lu}\d])\d{1,4}(?:/\d+)+|\d/\d\d?\b",
@@ -65,11 +66,13 @@ _DOUBTFUL = [
     )
 ]
 _WITH_UNIT = regex.compile(
-    rf"""(?<![\w.,/]|\d-) (?!\d{{5}}) \.?{_NUMBER} (?:[ -](?!{_NO_UNIT}))? (?![wh]\b) {_UNIT}
-    (?!(?<=\w)\d)""",
+    rf"""{_AT_NUMBER} (?<![\w.,/]|\d-) (?!\d{{5}}) \.?{_NUMBER}
+    (?:[ -](?!{_NO_UNIT}))? (?![wh]\b) {_UNIT} (?!(?<=\w)\d)""",
     _FLAGS,
 )
-_COMPOUND = regex.compile("|".join(map(_compound, sorted(COMPOUNDS))), regex.IGNORECASE)
+_COMPOUND = regex.compile(
+    f"{_AT_NUMBER}{_START}(?:{'|'.join(map(_compound, sorted(COMPOUNDS)))})", regex.IGNORECASE
+)
 _CONTRACTION = regex.compile(r"(?<!\p{L})\p{L}+(?:['’]\p{L}+)+")
 # `H&M`, `U.S.`, `L/S` and `X-Men` are each one word. Sizes such as `X-Large` are widened later.
 _INITIALS = regex.compile(
@@ -77,44 +80,42 @@ _INITIALS = regex.compile(
     | (?<![\w'’.,/-]) \p{L} - (?!small|large) \p{L}{2,}""",
     _FLAGS,
 )
-_UNIT_WORDS = {*regex.findall(r"\p{L}+", " ".join(units.spellings(units.UNITS)).lower())}
-_DIGIT = regex.compile(r"\p{N}")
+_DIGIT = re.compile(r"[\d¼-¾⅐-⅞²³¹]")
+_MARKS = set("&./-")
+_AMOUNT_WORDS = {*regex.findall(r"\p{L}+", " ".join(units.spellings(units.UNITS)).lower())}
+_AMOUNT_WORDS |= {"x", "to"}
+# It matches where an amount may go on: after a decimal mark, a number, or a number and its unit.
+_AFTER_A_NUMBER = regex.compile(
+    r"""(?<=[.,]) \p{N}
+    | (?<= \p{N}\W{0,3} ) (?: [ -]?["'’”″′%°] | \W{0,3} (?:\p{N}|(?P<word>\p{L}+)) )
+    | (?<= \p{N}\W?(?:\p{L}+\W{0,2}){1,2} ) \W{0,2} (?P<word>\p{L}+)
+    | (?<= \p{N}\W?(?:\p{L}+\W{0,2}){0,2} (?:lbs?|pounds?|f[eo]*t|to|[x×*'])\W{0,3} ) \W{0,3} \p{N}
+    | \W?[×*]""",
+    _FLAGS,
+)
 
 
-def whole(text: str, place: Place, others: Iterable[Place], is_known: IsKnown) -> Place | None:
-    """The place of the whole value, if it has one. `others` are those of other attributes."""
+def whole(text: str, place: Place, is_known: IsKnown) -> Place | None:
+    """The place of the whole value, if it has one."""
     widened = _whole_words(text, place, is_known) if "'" in text or "’" in text else place
-    if widened and _cuts_initials(text, widened):
+    if not widened or _cuts_initials(text, *widened):
         return None
-    if widened and _may_cut_an_amount(text, *widened):
-        widened = _whole_amounts(text, widened, is_known)
-    if not widened or widened == place:
-        return widened
-    gained = [(widened[0], place[0]), (place[1], widened[1])]
-    is_taken = any(a < b and a < end and start < b for start, end in others for a, b in gained)
-    return None if is_taken else widened
+    if _may_be_in_an_amount(text, widened[0]) or _may_be_in_an_amount(text, widened[1]):
+        return _whole_amounts(text, widened, is_known)
+    return widened
 
 
-def _cuts_initials(text: str, place: Place) -> bool:
-    has_mark = any(text[at : at + 1] in "&./-" for at in (place[0] - 1, place[1]))
-    return (has_mark or place[1] - place[0] == 1) and bool(_cut(_INITIALS, text, place))
+def _cuts_initials(text: str, start: int, end: int) -> bool:
+    has_mark = text[start - 1 : start] in _MARKS or text[end : end + 1] in _MARKS
+    return (has_mark or end - start == 1) and bool(_cut(_INITIALS, text, (start, end)))
 
 
-def _may_cut_an_amount(text: str, start: int, end: int) -> bool:
+def _may_be_in_an_amount(text: str, edge: int) -> bool:
     """Spares most values the search."""
-    if not _DIGIT.search(text, start, end) and not _may_edge_an_amount(text[start:end]):
+    if not _DIGIT.search(text, max(edge - _REACH, 0), edge + 1):
         return False
-    if _DIGIT.search(text, max(start - 2, 0), start) or _DIGIT.search(text, end - 1, end + 4):
-        return True
-    is_mid_amount = text[start - 1] in ".," or _DIGIT.search(text, max(start - 12, 0), start)
-    return bool(is_mid_amount and _DIGIT.search(text, start, end))
-
-
-@lru_cache(maxsize=2**16)
-def _may_edge_an_amount(value: str) -> bool:
-    """Of words, only a unit or a short one such as `x` can start or end inside one."""
-    words = regex.findall(r"\p{L}+|\S", value) or [""]
-    return any(len(w) < 3 or w.lower() in _UNIT_WORDS for w in (words[0], words[-1]))
+    match = _AFTER_A_NUMBER.match(text, edge)
+    return match is not None and (not match["word"] or match["word"].lower() in _AMOUNT_WORDS)
 
 
 def _whole_words(text: str, place: Place, is_known: IsKnown) -> Place | None:

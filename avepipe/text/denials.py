@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import regex
 
-from avepipe.text.language import any_of, language_of, pattern_of, words
+from avepipe.text.language import any_of, finder, language_of, pattern_of, words
 
 
 class Denial(Enum):
@@ -49,7 +49,7 @@ _LISTS = {
 _AFTER = {
     key: _compiled(rf":?{_GAP} {_FILLERS} (?P<denied>{form})") for key, form in _LISTS.items()
 }
-_OPENER = _compiled(any_of("negations", "without", "elsewhere", "free", "excluded"))
+_find_openers = finder("negations", "without", "elsewhere", "free", "excluded")
 _KEYS = {
     key: _compiled(any_of(key)) for key in ("elsewhere", "free", "excluded", *reversed(_LISTS))
 }
@@ -69,10 +69,10 @@ _SENTENCE_END = regex.compile(r"[.!?;](?=\s)|[\n|)]|\s{3}|$")
 _NUMBER = regex.compile(r"\W*\d")
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=2**11)
 def scopes(text: str) -> tuple[Scope, ...]:
     """`text` is as a page shows it."""
-    return tuple(scope for opener in _OPENER.finditer(text) for scope in _scopes_of(text, opener))
+    return tuple(scope for place in _find_openers(text) for scope in _scopes_of(text, *place))
 
 
 def scopes_at(text: str, place: int) -> list[Scope]:
@@ -88,8 +88,8 @@ def is_denied(text: str, place: tuple[int, int], *, is_name: bool = False) -> bo
     return bool(_ANSWERED_NO.match(text, place[1]))
 
 
-def _scopes_of(text: str, opener: regex.Match[str]) -> Iterator[Scope]:
-    word, (start, end) = opener[0].lower(), opener.span()
+def _scopes_of(text: str, start: int, end: int) -> Iterator[Scope]:
+    word = text[start:end].replace("İ", "I").lower()
     key = next(key for key, pattern in _KEYS.items() if pattern.fullmatch(word))
     if word in words("ambiguous") and not _denies_here(word, text, end):
         return

@@ -1,8 +1,11 @@
 """The words of each language, from the tables in `languages/`. A catalog may mix them all."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 import regex
@@ -76,12 +79,32 @@ def pattern_of(phrases: Iterable[str]) -> str:
         text = regex.escape(phrase, literal_spaces=False).replace(r"\*", r"\w*")
         return text.replace(r"\ ", r"[\ \xa0-]").replace("'", "['’]")
 
-    longest_first = sorted(set(phrases), key=lambda phrase: (-len(phrase), phrase))
-    return rf"(?<!\w)(?:{'|'.join(map(escaped, longest_first))})(?!(?<=\w)\w)"
+    return rf"(?<!\w){choice_of(phrases, escaped)}(?!(?<=\w)\w)"
+
+
+def choice_of(phrases: Iterable[str], escaped: Callable[[str], str]) -> str:
+    """The longest first. They are grouped by first letter, so that most are never tried."""
+    ordered = sorted(set(phrases), key=lambda phrase: (phrase[0].lower(), -len(phrase), phrase))
+    groups = (
+        f"{escaped(first)}(?:{'|'.join(escaped(phrase[1:]) for phrase in group)})"
+        for first, group in groupby(ordered, itemgetter(0))
+    )
+    return f"(?:{'|'.join(groups)})"
 
 
 def any_of(*keys: str) -> str:
     return pattern_of(word for key in keys for word in words(key))
+
+
+def finder(*keys: str) -> Callable[[str], list[tuple[int, int]]]:
+    """For the places of these keys' words in a text, whatever their letter case."""
+    pattern = re.compile(any_of(*keys))  # several times as quick as one that ignores case
+
+    def places(text: str) -> list[tuple[int, int]]:
+        lowered = text.replace("İ", "I").lower()  # no other letter grows
+        return [match.span() for match in pattern.finditer(lowered)]
+
+    return places
 
 
 @lru_cache(maxsize=64)

@@ -67,7 +67,7 @@ def decode_entities(text: str) -> str:
 @lru_cache(maxsize=64)  # variants share a description
 def as_shown(text: str) -> tuple[str, list[int] | None]:
     """The text as a page shows it, and where each character was, unless none has moved."""
-    if "<" not in text and "&" not in text:
+    if "<" not in text and not ("&" in text and ";" in text):
         return text, None
     filled = ENTITY.sub(lambda e: _character(e).ljust(len(e[0]), FILLER), blank_markup(text))
     places = [place for place, character in enumerate(filled) if character != FILLER]

@@ -6,7 +6,7 @@ import regex
 
 from avepipe.text.boundaries import IsKnown, Place
 from avepipe.text.denials import Denial, is_denied, scopes, scopes_at
-from avepipe.text.language import LANGUAGES, any_of, pattern_of
+from avepipe.text.language import LANGUAGES, any_of, finder, pattern_of
 
 _REACH = 100  # characters before a value
 _NAMES = frozenset({"maker", "product"})  # topics whose values are proper names
@@ -20,7 +20,7 @@ _WORD = r"[\w'’®™.-]+"
 _GAP = r"[\ \xa0-]{1,2}"
 _IMITATED = _compiled(rf"{any_of('imitated')}$")
 _SIZE = _compiled(rf"{any_of('sizes')}|x*[sl]")
-_FIXED_PHRASE = _compiled(any_of("fixed_phrases"))
+_fixed_phrases = lru_cache(maxsize=2**11)(finder("fixed_phrases"))
 
 # These end where the value starts. `(?r)` matches from there backwards.
 _FAKE_BEFORE = _compiled(rf"(?r) {any_of('fake_before')} [\s-]+")
@@ -127,11 +127,6 @@ def _own_quality(text: str, place: Place, about: frozenset[str]) -> Place | None
     phrases = _fixed_phrases(text) if about & {"colour", "size", "gender"} else ()
     is_part = any(a <= start and end <= b and b - a > end - start for a, b in phrases)
     return None if is_part else place
-
-
-@lru_cache(maxsize=64)
-def _fixed_phrases(text: str) -> list[Place]:
-    return [match.span() for match in _FIXED_PHRASE.finditer(text)]
 
 
 def _before(pattern: regex.Pattern[str], text: str, place: Place) -> regex.Match[str] | None:

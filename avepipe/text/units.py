@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any
 
 from avepipe.text.keys import unaccented
-from avepipe.text.language import LANGUAGES
+from avepipe.text.language import LANGUAGES, choice_of
 
 # Dimension, Pint's name, spellings. `_` stands for a space, a dot, a hyphen or nothing.
 # The languages' tables add their own.
@@ -144,9 +144,8 @@ def spellings(dimensions: Iterable[str]) -> list[str]:
 
 def unit_pattern(spelled: Iterable[str]) -> str:
     """A regular expression for any of these as a whole word, the longest first."""
-    longest_first = sorted(set(spelled), key=lambda spelling: (-len(spelling), spelling))
-    choices = "|".join(re.escape(spelling).replace("_", r"[\s.-]*") for spelling in longest_first)
-    return rf"(?:{choices})(?![^\W\d_](?<=\w\w))"
+    choice = choice_of(spelled, lambda text: re.escape(text).replace("_", r"[\s.-]*"))
+    return rf"{choice}(?![^\W\d_](?<=\w\w))"
 
 
 def meanings(spelling: str) -> dict[str, str]:

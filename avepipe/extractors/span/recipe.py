@@ -32,7 +32,7 @@ class Recipe(BaseModel):
     mask_share: float
     taught_passes: int = 2  # over the products that a teacher labelled
     taught_products: int = 20_000  # unless `max_products` is given
-    threshold: float = 0.03  # low, since the ranker sorts out the faint spans
+    threshold: float = 0.1  # low, since the ranker sorts out the faint spans
     skimming: SentenceFilter | None = None  # with it, a description is read sentence by sentence
     descriptions: dict[str, str] = {}
     stems: Stems = {}
