@@ -61,7 +61,7 @@ def fit_classifier(vectors: sparse.csr_array, labels: pd.DataFrame) -> ValueClas
     for attribute, classes, rows in _classes(labels):
         products, first, row = np.unique(rows["product"], return_index=True, return_inverse=True)
         truth = np.zeros((len(products), len(classes)), bool)
-        truth[row, pd.Index(classes).get_indexer(rows["answer"]).clip(min=0)] = True
+        truth[row, pd.Index(classes).get_indexer(pd.Index(rows["answer"])).clip(min=0)] = True
         weights = rows["weight"].to_numpy()[first]
         fitted.append(one_against_the_rest(vectors[products], truth, weights))
         attributes.append(np.full(len(classes), attribute))

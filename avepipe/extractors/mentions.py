@@ -95,7 +95,7 @@ def described(
 
 
 def _with_covers(matches: Sequence[Match]) -> Iterator[tuple[Match, bool, str | None]]:
-    """Whether each lies in a longer phrase of its attribute, and the attribute of any that it lies in.
+    """Whether each lies in a longer phrase of its attribute, and whose phrase it lies in at all.
 
     Phrases come from left to right, the longest first, so only the furthest end matters.
     """

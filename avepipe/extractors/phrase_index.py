@@ -33,7 +33,7 @@ class PhraseIndex:
         return key
 
     def find(self, text: Text, keys: list[str], breaks: Set[int]) -> list[tuple[Span, str]]:
-        """From left to right, and the longest first. `keys` are the words', and none spans a break."""
+        """From left to right, the longest first, and none across a break. `keys` are the words'."""
         found = list(self._runs(text, keys, breaks))
         if self._by_stem and (uninflected := list(map(self._uninflected, text.words))) != keys:
             found = list(dict.fromkeys([*found, *self._runs(text, uninflected, breaks)]))

@@ -77,7 +77,7 @@ def read_labels(path: str | Path, layout: Layout | None = None) -> list[Labelled
             raise InputError(f"{path}, {unit} {number}: {error}") from None
         bare += [number] if row.attributes is None else []
         answers = _listed(row.attributes or {}), _listed(row.normalized or {})
-        ids = {name: (getattr(row, name) or "").strip() or None for name in IDS}
+        ids: dict[str, Any] = {name: (getattr(row, name) or "").strip() or None for name in IDS}
         labels.append(Labelled(product, *answers, checked=row.checked, chosen=row.chosen, **ids))
     if 0 < len(bare) < len(labels):  # a file with none at all teaches categories
         raise InputError(f"{path}, {unit} {bare[0]}: attributes: Field required. {mend}")

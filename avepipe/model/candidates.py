@@ -82,7 +82,8 @@ def best_rival(cells: NDArray[np.int64], scores: Floats, none: float) -> Floats:
     is_best = scores >= first[numbers]
     is_alone = np.bincount(numbers, is_best)[numbers] == 1
     np.maximum.at(second, numbers[~is_best], scores[~is_best])
-    return np.where(is_best & is_alone, second[numbers], first[numbers])
+    rivals: Floats = np.where(is_best & is_alone, second[numbers], first[numbers])
+    return rivals
 
 
 def _stated(listings: Listings, counts: Counts) -> pd.DataFrame:
@@ -104,7 +105,7 @@ def _stated(listings: Listings, counts: Counts) -> pd.DataFrame:
         return order[np.searchsorted(numbers[order], np.arange(len(distinct)), "right") - 1]
 
     def count(is_counted: NDArray[np.bool_]) -> Floats:
-        return np.bincount(numbers, is_counted, len(distinct))
+        return np.bincount(numbers, is_counted, len(distinct)).astype(float)
 
     span_score, place_in_list = (mentions[n].to_numpy() for n in ("span_score", "place_in_list"))
     is_several = mentions["kind"].to_numpy() == Kind.ONE_OF_SEVERAL
@@ -154,10 +155,10 @@ def _with_guesses(stated: pd.DataFrame, guesses: pd.DataFrame) -> pd.DataFrame:
     """A guess has no mention, so those features are zero."""
     given = {"field": INFERRED, "is_guess": True, "is_proposed": True, "fits_rule": True}
     columns = {
-        name: guesses[name].to_numpy(column.dtype)
-        if name in guesses
-        else np.full(len(guesses), given.get(name, 0), column.dtype)
-        for name, column in stated.items()
+        name: np.full(
+            len(guesses), guesses.get(name, given.get(name, 0)), stated[name].to_numpy().dtype
+        )
+        for name in stated.columns
     }
     return pd.concat([stated, pd.DataFrame(columns)], ignore_index=True)
 
@@ -172,7 +173,7 @@ def _rivals(table: pd.DataFrame) -> dict[str, Floats]:
 
     def others(column: str) -> Floats:
         has = table[column].to_numpy() > 0
-        counts: Floats = np.bincount(numbers, has)[numbers] - has
+        counts: Floats = np.bincount(numbers, has).astype(float)[numbers] - has
         return counts
 
     def rivals(odds: pd.Series) -> Floats:

@@ -33,8 +33,8 @@ class CategoryClassifier(NamedTuple):
     words: NDArray[np.int64]  # rising: each category's `word_hashes`
 
     def candidates(self, products: Sequence[Product]) -> pd.DataFrame:
-        """Each one's likeliest `category`, with the share of its words that are `familiar` there."""
-        rows = []
+        """Each one's likeliest `category`, and the share of its words `familiar` there."""
+        rows: list[tuple[object, ...]] = []
         for start in range(0, len(products), ROWS_AT_ONCE):
             some = products[start : start + ROWS_AT_ONCE]
             vectors = self.vocabulary.vectors(list(map(text_features, some)))

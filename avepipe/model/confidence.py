@@ -64,10 +64,10 @@ def fit_confidence(answers: pd.DataFrame) -> Confidence:
         return unmeasured()
     groups, numbers = np.unique(answers["group"], return_inverse=True)
     chances = _chances(answers, numbers, len(groups))
-    spread = np.bincount(_steps(answers["rank"]), minlength=len(STEPS))
+    spread = np.bincount(_steps(answers["rank"]), minlength=len(STEPS)).astype(float)
     precisions = [
-        _precisions(answers.iloc[rows], chances[number], spread)
-        for number, rows in sorted(pd.Series(numbers).groupby(numbers).indices.items())
+        _precisions(own, own_chances, spread)
+        for (_, own), own_chances in zip(answers.groupby("group"), chances, strict=True)
     ]
     return Confidence(groups, np.array(precisions, np.float32), chances.astype(np.float32))
 
@@ -99,7 +99,7 @@ def _precisions(answers: pd.DataFrame, chances: Floats, spread: Floats) -> Float
     steps, products = _steps(answers["rank"]), answers["products"].to_numpy()
 
     def above(amounts: Floats) -> Floats:
-        return np.bincount(steps, amounts, len(STEPS))[::-1].cumsum()[::-1] + 1e-12
+        return np.cumsum(np.bincount(steps, amounts, len(STEPS))[::-1], dtype=float)[::-1] + 1e-12
 
     families = answers["family"].nunique()
     density = (

@@ -1,6 +1,6 @@
 """What the labels say by counting: how common an answer is, and how often a mention is right.
 
-`Cotton` in a title is nearly always the seller's material, but `Black` before `Diamond` is no colour.
+`Cotton` in a title is nearly always the material, but `Black` before `Diamond` is no colour.
 """
 
 from dataclasses import dataclass
@@ -82,7 +82,7 @@ class Counts:
 
 
 def fit_counts(mentions: pd.DataFrame, labels: pd.DataFrame, groups: pd.DataFrame) -> Counts:
-    """From labelled cells' right answers, and their mentions with `is_right`. Both have a `weight`."""
+    """From cells' right answers, and their mentions with `is_right`. Both have a `weight`."""
     is_new = labels.groupby("answer")["family"].transform("nunique") == 1
     products = labels.drop_duplicates("family").assign(weight=1.0)
     cues = [

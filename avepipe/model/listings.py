@@ -43,7 +43,7 @@ class Answer(NamedTuple):
 class Listings(NamedTuple):
     """Products and attributes go by their numbers."""
 
-    # Hashes of each product's `category`, and of the `opening` of its title, which is mostly a brand.
+    # Hashes of each product's `category`, and of its title's `opening`, which is mostly a brand.
     groups: pd.DataFrame
     mentions: pd.DataFrame
     open_cells: pd.DataFrame  # each `product` and `attribute` that the schema lets be guessed
@@ -110,8 +110,7 @@ class ListingReader:
             [part for span in values for part in self.rules.part_values(product.category, span)]
             for product, values in zip(products, spans, strict=True)
         ]
-        mentions = ([Mention(*part[:5], Proposer.SPAN) for part in values] for values in parts)
-        table = self._table(products, mentions)
+        table = self._table(products, (list(map(_as_mention, values)) for values in parts))
         table["span_score"] = np.fromiter((part.score for part in chain(*parts)), float)
         return listings._replace(mentions=pd.concat([listings.mentions, table], ignore_index=True))
 
@@ -191,6 +190,10 @@ def cell_keys(rows: pd.DataFrame) -> NDArray[np.int64]:
 def answer_keys(rows: pd.DataFrame) -> NDArray[np.uint64]:
     """Equal for the rows of one product and answer."""
     return mixed(rows["product"], rows["answer"])
+
+
+def _as_mention(span: Value) -> Mention:
+    return Mention(span.attribute, span.value, span.field or "", *span.place, Proposer.SPAN)
 
 
 def _columns(rows: Sequence[tuple[object, ...]], width: int) -> Iterator[tuple[Any, ...]]:

@@ -1,4 +1,4 @@
-"""Models of formats 1 and 2, which rank each candidate by a logistic regression over named features.
+"""Models of formats 1 and 2, which rank candidates by a logistic regression over named features.
 
 The names are those of the stored coefficients, spaces and all, so none of them can change.
 """

@@ -114,7 +114,7 @@ def fit_ranker(table: pd.DataFrame, features: Features) -> tuple[Ranker, Floats]
 def fit_logistic(
     columns: Floats | sparse.csr_array, is_right: Floats, weights: Floats, offsets: Floats
 ) -> Floats:
-    """Coefficients that add to the `offsets`. Each is drawn to zero, as by a standard normal prior."""
+    """Coefficients that add to the `offsets`. A standard normal prior draws each to zero."""
     from scipy.optimize import minimize
 
     # The search is far quicker where each coefficient bends the loss alike.

@@ -36,6 +36,7 @@ from avepipe.schema.rules import Rules
 SETTINGS_FILE, ARRAYS_FILE = "selector.json", "selector.safetensors"
 
 Floats = NDArray[np.float64]
+Place = tuple[str | None, int | None, int | None]  # a field, a start and an end
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class Selector:
         categories: Sequence[str],
         rules: Rules,
     ) -> list[list[Value]]:
-        """Best first. They are normalized by `rules`, as in `categories`, and guessed as those allow."""
+        """Best first. The `rules` of the `categories` normalize them, and may forbid a guess."""
         if not self.uses_keywords:
             products = [replace(p, keywords=None) if p.keywords else p for p in products]
         vectors = self.vocabulary and self.vocabulary.vectors(list(map(features_of, products)))
@@ -152,7 +153,7 @@ class Selector:
             category, name = categories[product], self.reader.names[attribute]
             if field == INFERRED and not rules.of(category, name).infer:
                 continue
-            place = (None, None, None) if field == INFERRED else (FIELDS[field], start, end)
+            place: Place = (None, None, None) if field == INFERRED else (FIELDS[field], start, end)
             normalized = rules.normalize(category, name, value)
             confidence = None if isnan(confidence) else confidence
             values[product].append(Value(name, value, *place, score, normalized, confidence))

@@ -1,4 +1,4 @@
-"""Training a model on labels, a catalog's own values, a warehouse's corrections, or a schema alone."""
+"""Training a model on labels, a catalog's own values, a warehouse's corrections, or a schema."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager

@@ -67,7 +67,7 @@ class Categories:
         return next(((self._paths[path[:depth]], depth) for depth in depths), None)
 
     def _part(self, path: CategoryPath) -> tuple[str, int] | None:
-        """The one known category that ends in a part of this path, with no other part against it."""
+        """The one known category that ends in a part of this path, if no other contradicts it."""
         for depth in range(len(path), 0, -1):
             given = set(path[:depth])
             known = self._by_last_part.get(path[depth - 1], ())

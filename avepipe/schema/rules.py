@@ -65,7 +65,7 @@ class Rules:
             return [value]
         if rule.is_listed:
             find = self.entries(category, attribute).find
-            parts = []
+            parts: list[str] = []
             for part in filter(None, _PARTED_IN_A_LIST.split(plain(value))):
                 is_two = not find(part) and all(map(find, part.split("-")))  # `schwarz-weiß`
                 parts += part.split("-") if is_two else [part]

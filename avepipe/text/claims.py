@@ -63,7 +63,7 @@ def claims_absence(value: str, attribute: str) -> bool:
 
 
 def is_claimed(text: str, place: Place) -> bool:
-    """Whether the text means the claim that stands here. `No Sugar Added` does not claim `No Sugar`."""
+    """Whether the text means the claim here. `No Sugar Added` does not claim `No Sugar`."""
     if is_denied(text, place):
         return False
     if _CONTAINS.match(text, place[0]):

@@ -42,7 +42,8 @@ _LISTS = {
     # Two things that `or` joins are both denied. After `and`, a listing may go on to praise.
     "negations": rf"(?:(?:{_WORD}{_COMMA}){{0,5}} {_ITEM} {_OR} {_FILLERS}){{0,3}} {_WORD}",
     "without": rf"""(?:
-        (?:(?:{_WORD}{_COMMA}){{0,5}} {_WORD} {_AND} | {_ITEM} {_OR} | {_AVOIDED} {_COMMA} (?={_AVOIDED}))
+        (?:(?:{_WORD}{_COMMA}){{0,5}} {_WORD} {_AND} | {_ITEM} {_OR}
+        | {_AVOIDED} {_COMMA} (?={_AVOIDED}))
         {_FILLERS} ){{0,4}} {_WORD}""",
     "lists_without": rf"(?:{_ITEM} (?:{_AND}|{_COMMA}) {_FILLERS}){{0,8}} {_WORD}",
 }

@@ -24,9 +24,7 @@ from avepipe.training.training_set import TrainingSet
 
 # Of how much an attribute applies to the products that have it, another product needs this much.
 APPLIES_IF_STATED, APPLIES_IF_GUESSED = 0.15, 0.55
-MOST_UNGUESSED = (
-    0.25  # of those products, the share that may fall short, where sellers skip at random
-)
+MOST_UNGUESSED = 0.25  # of those products that may fall short, where sellers skip at random
 HABIT_CASES = 30  # families
 ENOUGH_ABSENT = 0.1  # with this share of its cells said to be absent, the ranker knows where it is
 
@@ -59,19 +57,19 @@ def fit_selector(data: TrainingSet, spans: HeldOutSpans, threshold: float | None
         threshold=threshold or THRESHOLD,
     )
     table = _out_of_fold(data, selector, spans)
-    selector = replace(selector, **_least_applies(data, table))
+    selector = _with_least_applies(selector, data, table)
 
     table["rank"] = first_ranks(table, selector.ranker)
     is_learnt = table["is_proposed"] & (table["labels"] > 0)
     ranker, table.loc[is_learnt, "rank"] = fit_ranker(table[is_learnt], CANDIDATE_FEATURES)
 
-    def is_judged(rows: pd.DataFrame) -> pd.Series:
+    def is_judged(rows: pd.DataFrame) -> NDArray[np.bool_]:
         """The span model has answered only for its held-out rows."""
-        return ~has_spans[rows["attribute"]] | rows["product"].isin(list(spans.by_row))
+        return np.isin(rows["product"], list(spans.by_row)) | ~np.take(has_spans, rows["attribute"])
 
     table = with_span_features(table[is_judged(table)])
-    is_learnt = has_spans[table["attribute"]]
-    span_ranker, table.loc[is_learnt, "rank"] = fit_ranker(table[is_learnt], SPAN_FEATURES)
+    by_network = has_spans[table["attribute"]]
+    span_ranker, table.loc[by_network, "rank"] = fit_ranker(table[by_network], SPAN_FEATURES)
 
     chosen = selector.selected(table[table["is_checked"]])
     answers = chosen[~chosen["is_unmeasured"] & ~chosen["is_further"]]
@@ -124,7 +122,7 @@ def _takes_first_listed(data: TrainingSet) -> NDArray[np.bool_]:
     return np.isin(np.arange(len(data.reader.names)), habitual)
 
 
-def _least_applies(data: TrainingSet, table: pd.DataFrame) -> dict[str, NDArray[np.float64]]:
+def _with_least_applies(selector: Selector, data: TrainingSet, table: pd.DataFrame) -> Selector:
     """Partial labels seldom say where an attribute is absent, so its neighbours must."""
     attributes = pd.RangeIndex(len(data.reader.names))
 
@@ -144,8 +142,8 @@ def _least_applies(data: TrainingSet, table: pd.DataFrame) -> dict[str, NDArray[
         figure.reindex(attributes, fill_value=0).to_numpy()
         for figure in (applies.mean(), applies.quantile(MOST_UNGUESSED))
     )
-    return {
-        "least_if_stated": APPLIES_IF_STATED * usual * is_gated,
-        "least_if_guessed": np.minimum(APPLIES_IF_GUESSED * usual, lowest)
-        * (is_gated & is_sellers),
-    }
+    return replace(
+        selector,
+        least_if_stated=APPLIES_IF_STATED * usual * is_gated,
+        least_if_guessed=np.minimum(APPLIES_IF_GUESSED * usual, lowest) * (is_gated & is_sellers),
+    )

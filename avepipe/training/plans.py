@@ -15,7 +15,7 @@ from avepipe.text.claims import ANSWERS
 
 LEAST_FOUND = 5
 # An attribute needs the network if only that could find so many of its values, and such a share.
-# Its confidence then rests on the held-out rows alone, so a smaller gain pays only with many labels.
+# Its confidence then rests on the held-out rows alone, so a small gain pays only with many labels.
 LEAST_NEW, LEAST_NEW_SHARE, PLENTY_NEW = 20, 0.2, 300
 NO_VALUES = "no product has a value: label some, or map it with --attribute-column"
 UNSTATED = "the text seldom states it: map a description, or give it `values` and `infer`"

@@ -92,7 +92,7 @@ def _parts(items: Iterator[Any], size: int) -> Iterator[list[Any]]:
 def _family_rows(
     family: str, members: Iterator[dict[str, Any]], policy: Callable[[str | None], Policy]
 ) -> Iterator[tuple[object, ...]]:
-    """A parent comes first. It joins each part of a large family, and has its rows from the first."""
+    """A parent comes first. It joins each part of a large family, and gets rows from the first."""
     parents: list[dict[str, Any]] = []
     for part in _parts(members, LARGEST_FAMILY):
         products = {product["product_id"]: product for product in (*parents, *part)}

@@ -31,7 +31,7 @@ def fit(
     rng: random.Random,
     device: torch.device,
 ) -> None:
-    """Train in place, on examples drawn anew for each epoch, until the held-out ones stop gaining."""
+    """Train in place, on examples drawn anew each epoch, until the held-out ones stop gaining."""
     recipe = network.recipe
     if device.type == "cpu":  # there, the fused kernel's backward pass is up to three times slower
         network.reader.encoder.set_attn_implementation("eager")
