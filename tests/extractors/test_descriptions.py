@@ -36,6 +36,16 @@ def test_sentences_that_never_hold_a_value_are_skipped():
     ]
 
 
+def test_descriptions_are_not_read_where_the_titles_hold_nearly_every_value():
+    def rows(only_described):
+        titles = ["Boot"] * only_described + ["Suede Boot"] * (100 - only_described)
+        return [Labelled(Product("c", t, "Made of Suede"), {"Material": ["Suede"]}) for t in titles]
+
+    text = Text("description", "Made of Felt")
+    assert read(text, learn_sentence_filter(rows(3)).sentences(text)) == []
+    assert read(text, learn_sentence_filter(rows(20)).sentences(text)) == ["Made of Felt"]
+
+
 def test_what_products_share_reaches_the_network_once(model):
     spans, passages = avepipe.load_model(model).spans, []
 

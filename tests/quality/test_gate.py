@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 import avepipe
 from avepipe import GateError, InputError
 from avepipe.config import Gate
-from avepipe.io.manifest import read_manifest
+from avepipe.model.selector import SETTINGS_FILE
 from avepipe.pipelines.backfill import backfill
 from avepipe.pipelines.enrich import enrich
 from avepipe.quality.gate import check_gate
@@ -106,7 +106,9 @@ def test_a_feed_whose_attributes_went_missing_is_stopped(night, warehouse):
 
 def test_a_model_that_finds_nothing_is_stopped(spark, tmp_path, warehouse, first_night, model):
     blind = shutil.copytree(model, tmp_path / "blind")
-    reseal(blind, settings=read_manifest(model).settings | {"threshold": 1.0})
+    settings = json.loads((blind / SETTINGS_FILE).read_bytes())
+    (blind / SETTINGS_FILE).write_text(json.dumps(settings | {"threshold": 1.0}))
+    reseal(blind)
     with pytest.raises(GateError, match=r"fill_rate: .* is 100%"):
         backfill(spark, avepipe.Config(warehouse=str(warehouse), model=str(blind)))
     assert contents(warehouse) == contents(first_night)

@@ -14,6 +14,7 @@ from avepipe.text.tokens import find_spans
 
 LEAST_SENTENCES = 30  # with a value and without, or else no classifier is learned
 MISSED = 0.015  # the share of all values that skipping may lose
+NOT_WORTH_READING = 0.05  # if descriptions add less, at many times the titles' cost, none is read
 _BREAK = re.compile(r"[\n•]|(?:<|&lt;)/?(?:p|li|br|div|tr|h\d)\b", re.IGNORECASE)
 
 Cues = frozenset[str]  # a sentence's words
@@ -52,9 +53,9 @@ def learn_sentence_filter(labels: Sequence[Labelled]) -> SentenceFilter:
     cases = {cues: False for every, _ in places for cues in every}
     cases |= dict.fromkeys(chain.from_iterable(values), True)
     holds = np.array(list(cases.values()), bool)
-    spare = MISSED * sum(len(own) for row in labels for own in row.attributes.values())
-    if len(places) >= LEAST_SENTENCES and len(values) <= spare:
-        return SentenceFilter(least=1.0)  # the titles hold nearly all, so no sentence is read
+    in_all = sum(len(own) for row in labels for own in row.attributes.values())
+    if len(places) >= LEAST_SENTENCES and len(values) <= NOT_WORTH_READING * in_all:
+        return SentenceFilter(least=1.0)
     if min(holds.sum(), (~holds).sum()) < LEAST_SENTENCES:
         return SentenceFilter()
     encoder, model = DictVectorizer(), LogisticRegression(C=0.3, fit_intercept=False)
@@ -69,7 +70,7 @@ def learn_sentence_filter(labels: Sequence[Labelled]) -> SentenceFilter:
     )
     odds_of = dict(zip(cases, odds, strict=True))
     best = [max(odds_of[cues] for cues in holding) for holding in values]
-    least = float(np.quantile(best, min(spare / len(best), 1))) - weights.pop("")
+    least = float(np.quantile(best, MISSED * in_all / len(best))) - weights.pop("")
     return SentenceFilter(
         weights={cue: w for cue, w in weights.items() if abs(w) > 0.01}, least=least
     )
