@@ -137,9 +137,8 @@ def _with_lists(text: Text, mentions: list[Mention], category: str, rules: Rules
         rule, find = rules.of(category, name), rules.entries(category, name).find
         for one, other in pairwise(numbers) if not rule.yes_no else ():
             before, after = mentions[one], mentions[other]
-            if are_joined(text.visible, before.end, after.start) and find(before.value) != find(
-                after.value
-            ):
+            is_joined = are_joined(text.visible, before.end, after.start, name)
+            if is_joined and find(before.value) != find(after.value):
                 mentions[one] = before._replace(place_in_list=before.place_in_list or 1)
                 mentions[other] = after._replace(place_in_list=mentions[one].place_in_list + 1)
         for parts in blends(text.visible) if rule.multiple else ():

@@ -92,7 +92,8 @@ def amount_pattern(dimension: str) -> re.Pattern[str]:
     misleading = {"in", "ct", "cts"} if dimension == "mass" else {"in"}
     unit = units.unit_pattern(set(units.spellings([dimension])) - misleading)
     packed = rf"|{any_of('packs_of')} \d+\b" if dimension == "count" else ""
-    return re.compile(rf"(?<![\w.,/])\d+(?:[.,/]\d+)*[ -]?{unit}{packed}", re.IGNORECASE)
+    number = r"(?<![\w.,/])(?!(?-i:[2-5]G\b))\d+(?:[.,/]\d+)*"  # `5G` is a network
+    return re.compile(rf"{number}[ -]?{unit}{packed}", re.IGNORECASE)
 
 
 def written_unit(text: str) -> str | None:

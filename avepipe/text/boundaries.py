@@ -58,7 +58,7 @@ _DOUBTFUL = [
         r"\p{N}+(?:[.,⁄'’]\p{N}+)+",
         r"(?<![\p{Lu}\d])\d{1,4}(?:/\d+)+|\d/\d\d?\b",
         rf"(?<!\b(?:wt|net|no|ca|approx|vol|\d))\.\d+(?= ?{_CONTENT})|(?<=\s),\d\d?(?= ?{_METRIC})",
-        rf"{_OWN}\d{{1,2}}(?:\s\d{{3}})+(?:[.,]\d+)?(?= ?{_UNIT})",
+        rf"{_OWN}\d{{1,2}}(?:\s\d{{3}})+(?:[.,]\d+)?(?= ?(?:{_UNIT}|{_unit('count')}))",
         r"\d+(?:[\xa0\u202f\u2009]\d{3})+",
         rf"{_OWN}{_NUMBER}(?:[-–]| to ){_NUMBER}(?=[ -]?{_UNIT})",
         rf"{_START}\d+ ?[x×*] ?{_NUMBER} ?{_CONTENT}",

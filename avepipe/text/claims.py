@@ -19,6 +19,8 @@ _FREE_OF = regex.compile(
 )
 _PARTLY = regex.compile(rf"[ -]{any_of('partly')}", regex.IGNORECASE)
 _PARTLY_WITHIN = regex.compile(any_of("partly"), regex.IGNORECASE)
+_HEDGED = regex.compile(rf"(?r){any_of('hedges')}[ -]", regex.IGNORECASE)  # matches backwards
+_ASKED = regex.compile(rf" ?\?(?!\s*{any_of('affirmatives')})", regex.IGNORECASE)
 _CONTAINS = regex.compile(rf"{any_of('contains')} ", regex.IGNORECASE)
 # `with sugar` ends there, and `with sugar alcohols` does not.
 _GOES_ON = regex.compile(rf"[ -](?!{any_of('conjunctions', 'markers')})\p{{L}}", regex.IGNORECASE)
@@ -37,6 +39,8 @@ def claims(attribute: str) -> dict[str, str]:
         phrase for phrase in affirming if phrase == name or phrase.startswith(f"{thing} ")
     ]
     denying += [f"{word} {phrase}" for word in words("negations") for phrase in adjectives]
+    head, _, last = name.rpartition(" ")
+    denying += [f"{head} {word} {last}" for word in words("negations") if head]  # `not included`
     return dict.fromkeys(denying, NO) | dict.fromkeys(affirming, YES)
 
 
@@ -64,7 +68,9 @@ def claims_absence(value: str, attribute: str) -> bool:
 
 def is_claimed(text: str, place: Place) -> bool:
     """Whether the text means the claim here. `No Sugar Added` does not claim `No Sugar`."""
-    if is_denied(text, place):
+    if is_denied(text, place) or _HEDGED.match(text, max(place[0] - 20, 0), place[0]):
+        return False
+    if _ASKED.match(text, place[1]):
         return False
     if _CONTAINS.match(text, place[0]):
         return not _GOES_ON.match(text, place[1])

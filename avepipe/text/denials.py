@@ -1,13 +1,13 @@
 """The stretches of a text that say what a product is not, or speak of another product."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import regex
 
-from avepipe.text.language import any_of, finder, language_of, pattern_of, words
+from avepipe.text.language import LANGUAGES, any_of, finder, language_of, pattern_of, words
 
 
 class Denial(Enum):
@@ -29,42 +29,42 @@ def _compiled(pattern: str) -> regex.Pattern[str]:
     return regex.compile(pattern, regex.VERBOSE | regex.IGNORECASE)
 
 
+def _joiner(conjunctions: Iterable[str]) -> str:
+    return rf"(?:[,-]?{_GAP}(?:{pattern_of(conjunctions)}|[&+]){_GAP} | -?\ ?[/&]\ ?)"
+
+
 # A gap is too short for a blanked tag, and holds no line break, so no scope leaves its line.
 _GAP = r"[\ \xa0-]{1,2}"
 _WORD = r"[\w'’®™]+"
-_OR = rf"(?:,?{_GAP}{any_of('alternatives')}{_GAP})"
-_AND = rf"(?:,?{_GAP}(?:{any_of('conjunctions', 'alternatives')}|[&+]){_GAP} | -?\ ?[/&]\ ?)"
 _COMMA = r"(?:-?,\ ?)"
 _FILLERS = rf"(?:(?:{any_of('fillers')}{_GAP}|[dl]['’]){{0,4}} [\"“'‘]?)"
-_ITEM = rf"(?:{_WORD}(?:{_GAP}(?!{any_of('contains', 'meant_for')}){_WORD}){{0,2}}?)"
+_ENDS_A_LIST = any_of("contains", "meant_for")
+_NO_CONTENT = f"(?!{any_of('contains')})"
+_ITEM = rf"(?:{_NO_CONTENT}{_WORD}(?:{_GAP}(?!{_ENDS_A_LIST}){_WORD}){{0,2}}?)"
 _AVOIDED = any_of("avoided")
-_LISTS = {
-    # Two things that `or` joins are both denied. After `and`, a listing may go on to praise.
-    "negations": rf"(?:(?:{_WORD}{_COMMA}){{0,5}} {_ITEM} {_OR} {_FILLERS}){{0,3}} {_WORD}",
-    "without": rf"""(?:
-        (?:(?:{_WORD}{_COMMA}){{0,5}} {_WORD} {_AND} | {_ITEM} {_OR}
-        | {_AVOIDED} {_COMMA} (?={_AVOIDED}))
-        {_FILLERS} ){{0,4}} {_WORD}""",
-    "lists_without": rf"(?:{_ITEM} (?:{_AND}|{_COMMA}) {_FILLERS}){{0,8}} {_WORD}",
-}
-_AFTER = {
-    key: _compiled(rf":?{_GAP} {_FILLERS} (?P<denied>{form})") for key, form in _LISTS.items()
-}
+# A negation in a sentence denies the rest of its clause. In a title, with its capitals, it may not.
+_CLAUSE = _compiled(
+    rf"""(?= {_GAP} (?: (?-i:\p{{Ll}}) | {any_of("fillers")} | {_WORD}/ | \d+\ ?% ) )
+    (?: (?:[\ \xa0-]|\ ?/\ ?) (?!{any_of("contrasts")}) [\w'’®™%]+ ){{1,8}}"""
+)
 _find_openers = finder("negations", "without", "elsewhere", "free", "excluded")
 _KEYS = {
-    key: _compiled(any_of(key)) for key in ("elsewhere", "free", "excluded", *reversed(_LISTS))
+    key: _compiled(any_of(key))
+    for key in ("excluded", "elsewhere", "free", "lists_without", "without", "negations")
 }
-_ALSO_NEGATES = _compiled(pattern_of({*words("negations")} & {*words("without")}))
-# These two end where `free` or `not included` starts. `(?r)` matches from there backwards.
+_ANY_JOINER = _joiner(words("conjunctions") + words("alternatives"))
+# These two end where the match is asked for. `(?r)` matches from there backwards.
 _BEFORE_FREE = _compiled(
-    rf"(?r) (?<!\w) (?:{_AVOIDED}{_COMMA}){{0,5}} (?:{_WORD}{_AND}){{0,3}} {_WORD} {_GAP}"
+    rf"""(?r) (?<!\w) (?:{_AVOIDED}{_COMMA}){{0,5}}
+    (?: (?<!\w) (?!{any_of("praises")}) {_WORD} (?P<joiner>{_ANY_JOINER}) ){{0,3}} {_WORD} {_GAP}"""
 )
-_BEFORE_EXCLUDED = _compiled(rf"(?r) (?<!\w) {_WORD} (?:\ (?:is|are))? \ ?[(-]?\ ?")
+_AFTER_CONTAINS = _compiled(rf"(?r) {any_of('contains')} :? {_GAP}")
+_EXCLUDED = _compiled(rf"(?:\ (?:is|are))? \ ?[(-]?\ ? {any_of('excluded')}")
 _NOT_FREE = _compiled(rf"{_GAP}{any_of('not_free')}")
 # `Peanut: No`, or the same in a table, whose tags are blanks here.
 _ANSWERED_NO = _compiled(
-    rf"""(?: \s*[:：=?]\s* | \ ?[(–-]\ ? | \s{{3,}} ) (?!\w\b) {any_of("negatives")}
-    (?= \ ?[^\w\ .-] | \.(?!\ ?\d) | \ - | \s{{2}} | \s*$ )"""
+    rf"""(?: \s*[:：=?]\s* | \ ?[(–-]\ ? | \s{{3,}} | \s*\n\s* ) (?!\w\b) {any_of("negatives")}
+    (?= \ ?[^\w\ .-] | \.(?!\ ?\d) | \ - | \s{{2}} | \n | \s*$ )"""
 )
 _SENTENCE_END = regex.compile(r"[.!?;](?=\s)|[\n|)]|\s{3}|$")
 _NUMBER = regex.compile(r"\W*\d")
@@ -73,7 +73,13 @@ _NUMBER = regex.compile(r"\W*\d")
 @lru_cache(maxsize=2**11)
 def scopes(text: str) -> tuple[Scope, ...]:
     """`text` is as a page shows it."""
-    return tuple(scope for place in _find_openers(text) for scope in _scopes_of(text, *place))
+    found: list[Scope] = []
+    for start, end in _find_openers(text):
+        word = text[start:end].replace("İ", "I").lower()
+        # In `sans lait ni gluten`, the second denial only goes on with the first.
+        if not (word in words("alternatives") and found and end < found[-1].stop):
+            found += _scopes_of(text, word, start, end)
+    return tuple(found)
 
 
 def scopes_at(text: str, place: int) -> list[Scope]:
@@ -86,28 +92,61 @@ def is_denied(text: str, place: tuple[int, int], *, is_name: bool = False) -> bo
         is_before_denial = scope.first == scope.phrase[0]
         if not is_before_denial or (place[1] < scope.phrase[1] and not is_name):
             return True
-    return bool(_ANSWERED_NO.match(text, place[1]))
+    return bool(_ANSWERED_NO.match(text, place[1]) or _EXCLUDED.match(text, place[1]))
 
 
-def _scopes_of(text: str, start: int, end: int) -> Iterator[Scope]:
-    word = text[start:end].replace("İ", "I").lower()
-    key = next(key for key, pattern in _KEYS.items() if pattern.fullmatch(word))
-    if word in words("ambiguous") and not _denies_here(word, text, end):
+def _scopes_of(text: str, word: str, start: int, end: int) -> Iterator[Scope]:
+    key = _key_of(word)
+    if key == "excluded" or (word in words("ambiguous") and not _denies_here(word, text, end)):
         return
     if key == "elsewhere":
         stop = next(_SENTENCE_END.finditer(text, end)).start()
-        yield Scope(Denial.ELSEWHERE, end, stop, (start, stop))
-    elif key in ("free", "excluded"):
-        before = _BEFORE_FREE if key == "free" else _BEFORE_EXCLUDED
-        if (match := before.match(text, max(start - 100, 0), start)) and not _NOT_FREE.match(
-            text, end
-        ):
-            yield Scope(Denial.ABSENT, match.start(), start, (match.start(), end))
+        yield Scope(Denial.ELSEWHERE, start + 1, stop, (start, stop))
+    elif key == "free":
+        yield from _free_of(text, start, end)
     else:
-        form = "negations" if _ALSO_NEGATES.fullmatch(word) else key  # `No Show Black and White`
-        if match := _AFTER[form].match(text, end):
+        reaches_far = key == "negations" and word not in words("prefixes")
+        matches = _denied_after(word).match(text, end), reaches_far and _CLAUSE.match(text, end)
+        if stop := max(match.end() if match else 0 for match in matches):
             denial = Denial.NEGATED if key == "negations" else Denial.ABSENT
-            yield Scope(denial, end, match.end(), (start, match.end()))
+            yield Scope(denial, end, stop, (start, stop))
+
+
+@cache
+def _key_of(word: str) -> str:
+    return next(key for key, pattern in _KEYS.items() if pattern.fullmatch(word))
+
+
+def _free_of(text: str, start: int, end: int) -> Iterator[Scope]:
+    match = _BEFORE_FREE.match(text, max(start - 100, 0), start)
+    if match and not _NOT_FREE.match(text, end):
+        first = match.start()
+        # In `contains milk and gluten free oats`, the milk may be there or not.
+        is_unclear = match["joiner"] and _AFTER_CONTAINS.match(text, max(first - 20, 0), first)
+        yield Scope(Denial.ELSEWHERE if is_unclear else Denial.ABSENT, first, start, (first, end))
+
+
+@cache
+def _denied_after(word: str) -> regex.Pattern[str]:
+    """What a word denies. Only its own languages join a list: French `en` is not Dutch `and`."""
+    own = [
+        language
+        for language in LANGUAGES.values()
+        if _compiled(pattern_of(language.negations + language.without)).fullmatch(word)
+    ]
+    alternatives = [w for each in own for w in each.alternatives + each.own_alternatives]
+    either = rf"(?:,?{_GAP}{pattern_of(alternatives)}{_GAP})"
+    both = _joiner([*alternatives, *(w for each in own for w in each.conjunctions)])
+    commas, gap = rf"(?:{_WORD}{_COMMA}){{0,5}}", f":?{_GAP}"
+    if _key_of(word) == "lists_without":
+        gap = rf"(?: :\s+ | {_GAP} ) (?: {_AVOIDED} (?:\s{{3,}}|\s*\n\s*) (?={_AVOIDED}) )*"
+        others = rf"(?:{_ITEM} (?:{both}|{_COMMA}) {_NO_CONTENT} {_FILLERS}){{0,8}}"
+    elif _KEYS["negations"].fullmatch(word):  # after `and`, a listing may go on to praise
+        others = rf"(?:{commas} {_ITEM} {either} {_FILLERS}){{0,3}}"
+    else:
+        others = rf"""(?: (?: {commas} {_WORD} {both} | {_ITEM} {either}
+            | {_AVOIDED} {_COMMA} (?={_AVOIDED}) ) {_NO_CONTENT} {_FILLERS} ){{0,4}}"""
+    return _compiled(rf"{gap} {_FILLERS} {others} {_NO_CONTENT} {_WORD}")
 
 
 def _denies_here(word: str, text: str, end: int) -> bool:

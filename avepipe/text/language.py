@@ -21,6 +21,8 @@ class Language(BaseModel, extra="forbid"):
     words: list[str] = []  # that a schema's lists are likely to hold
     # Denial:
     negations: list[str] = []  # `not decaf`
+    prefixes: list[str] = []  # those of them that deny only the next word: `non slip`
+    contrasts: list[str] = []  # they end what a negation denies: `not cheap but waterproof`
     without: list[str] = []  # `without lime and mint`
     lists_without: list[str] = []  # those of them that a list with commas may follow
     ambiguous: list[str] = []  # those of either that mean something else in another language
@@ -29,12 +31,15 @@ class Language(BaseModel, extra="forbid"):
     not_free: list[str] = []  # `free shipping`
     fillers: list[str] = []  # may stand between a denial and its value: `not certified vegan`
     partly: list[str] = []  # `no sugar added`
-    excluded: list[str] = []  # `batteries not included`
+    hedges: list[str] = []  # `almost sugar free`
+    praises: list[str] = []  # what no product is free of: `vegan and gluten free`
+    excluded: list[str] = []  # they deny what stands before: `batteries not included`
     elsewhere: list[str] = []  # what follows is another product: `also available in red`
     contains: list[str] = []
     avoided: list[str] = []  # what products are often free of
     conjunctions: list[str] = []
     alternatives: list[str] = []
+    own_alternatives: list[str] = []  # those that mean something else in another language
     affirmatives: list[str] = []  # what a cell holds for yes
     negatives: list[str] = []
     # Words that change a value:
@@ -43,6 +48,7 @@ class Language(BaseModel, extra="forbid"):
     imitated: list[str] = []  # materials that these change, under any attribute
     intensifiers: list[str] = []  # `extra large`
     sizes: list[str] = []  # the words that those change
+    editions: list[str] = []  # `iPhone 15 Pro` is no `iPhone 15`
     made_for: list[str] = []  # the brands that follow are not the product's
     meant_for: list[str] = []  # nor is the next one
     fixed_phrases: list[str] = []  # a word of one is no value: `green tea`
@@ -51,6 +57,7 @@ class Language(BaseModel, extra="forbid"):
     counts: dict[str, int] = {}
     packs_of: list[str] = []
     bounds: list[str] = []  # `up to 12` is no count
+    limits: list[str] = []  # those of them that mean the same before any amount
     units: dict[str, dict[str, str]] = {}  # as `units.UNITS` has them
 
 

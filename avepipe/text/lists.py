@@ -6,10 +6,14 @@ import regex
 
 from avepipe.text.boundaries import Place
 from avepipe.text.language import any_of
+from avepipe.text.qualifiers import topics
 
 _CONJUNCTION = any_of("conjunctions", "alternatives")
 # A spaced dash parts a title's sections, and joins nothing.
-_JOINER = regex.compile(rf" ?[/&+,] ?|-|,? (?:{_CONJUNCTION}|&amp;) ", regex.IGNORECASE)
+_JOINER = regex.compile(
+    rf"(?:-? ?[/&+,] ?|-|[,-]? (?:{_CONJUNCTION}|&amp;) )(?:{any_of('meant_for')} )?",
+    regex.IGNORECASE,
+)
 _PERCENT = r"\d{1,2}(?:[.,]\d)? ?%"
 _FIBRE = rf"(?!{_CONJUNCTION})\p{{L}}[\p{{L}}®™-]*"
 _BETWEEN = rf"(?: ?[/,+&;] ?|,? {_CONJUNCTION} | )"
@@ -24,8 +28,10 @@ _BLENDS = [
 ]
 
 
-def are_joined(text: str, end: int, start: int) -> bool:
+def are_joined(text: str, end: int, start: int, attribute: str) -> bool:
     """Whether the value that ends here and the one that starts there stand in one list."""
+    if text[end:start] == " ":  # `Men Women` are two, but `Navy Blue` is one
+        return "gender" in topics(attribute)
     return bool(_JOINER.fullmatch(text, end, start))
 
 

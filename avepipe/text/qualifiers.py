@@ -30,6 +30,7 @@ _FAKE_NEARBY = _compiled(
 _INTENSIFIED = _compiled(
     rf"(?r) (?:{any_of('intensifiers')}{_GAP} | (?<!\w)(?:x+|\dx)(?<!\d\ x){_GAP})+"
 )
+_UP_TO = _compiled(rf"(?r) {any_of('limits')} \ ")
 _WITH = _compiled(rf"(?r) {any_of('contains')} \ (?:an?\ )?")
 _MADE_FOR = _compiled(
     rf"""(?r) (?:
@@ -51,17 +52,18 @@ _FITS_IT = _compiled(
     rf"""[\s®™-]* (?: (?P<more>{_WORD})[\s-] )? compatible \b (?! \s(?:with|for|to|w/) | : )
     | [\s®™-]* (?: inspired | alternative | equivalent | dupe | replica | like ) \b"""
 )
+_EDITION = _compiled(rf"(?<=\d|{any_of('editions')}) (?: \ {any_of('editions')} | \+(?!\w) )")
 _IN_ITS_STYLE = _compiled(r"[\s®™-]*(?:style|type)\b")
 
 
 def as_meant(text: str, place: Place, attribute: str, is_known: IsKnown) -> Place | None:
     """The value's place with the word that qualifies it, or None if the text does not mean it."""
-    (start, end), about = place, topics(attribute)
-    if "absence" in about:  # there, only what is absent is a value
-        denials = {scope.denial for scope in scopes_at(text, start)}
-        holds_denial = any(start <= s.phrase[0] and s.phrase[1] <= end for s in scopes(text))
-        return place if denials == {Denial.ABSENT} or (holds_denial and not denials) else None
+    about = topics(attribute)
+    if "absence" in about:
+        return place if _is_absent(text, place) else None
     if is_denied(text, place, is_name=bool(about & _NAMES)):
+        return None
+    if about & {"compatibility", "product"} and _EDITION.match(text, place[1]):
         return None
     if about & _NAMES:
         return place if "compatibility" in about else _own_name(text, place, about, is_known)
@@ -87,7 +89,19 @@ def _topic_patterns() -> dict[str, regex.Pattern[str]]:
     # The last word says what a value is: a Coffee Maker Type is no maker.
     patterns |= {topic: f"{of(topic)}$" for topic in ("maker", "product", "absence")}
     patterns["whole product"] = f"^(?:{of('colour')}|{of('size')})$"  # and not its strap's
+    patterns["content"] = f"^{of('content')}$"  # and not a Maximum Weight
     return {topic: regex.compile(pattern) for topic, pattern in patterns.items()}
+
+
+def _is_absent(text: str, place: Place) -> bool:
+    """Whether the text says that the product lacks this, or the value itself says so."""
+    start, end = place
+    around = scopes_at(text, start) or [
+        scope for scope in scopes(text) if start <= scope.phrase[0] and scope.phrase[1] <= end
+    ]
+    return bool(around) and all(
+        scope.denial == Denial.ABSENT and not is_denied(text, scope.phrase) for scope in around
+    )
 
 
 def _own_name(text: str, place: Place, about: frozenset[str], is_known: IsKnown) -> Place | None:
@@ -121,6 +135,8 @@ def _own_quality(text: str, place: Place, about: frozenset[str]) -> Place | None
             return start, fake.end()
         if _IMITATED.search(value) and _before(_FAKE_NEARBY, text, place):
             return None
+    if "content" in about and _before(_UP_TO, text, place):
+        return None  # `holds up to 12 pcs`
     if "whole product" in about and _NOUN.match(text, end) and _before(_WITH, text, place):
         return None  # `with Large Logo`
     # `Green Tea` is no colour, though it may well be a kind of tea.

@@ -5,7 +5,7 @@ words: [
   farbe, größe, marke, geschlecht, schwarz, weiß, rot, blau, grün, gelb, grau, braun, silber, leder,
   baumwolle, wolle, seide, holz, stahl, kunststoff, herren, damen, kinder, haselnuss, minze, zimt,
 ]
-negations: [nicht, kein, keine, keinen, keinem, keiner, nie, niemals, weder]
+negations: [nicht, kein, keine, keinen, keinem, keiner, nie, niemals, weder, ungeeignet, statt, anstatt]
 without: [ohne, frei von, kein, keine, keinen, außer, ausgenommen]
 lists_without: [frei von]
 free: [frei, freie, freier, freies, freien, freiem]
@@ -13,14 +13,19 @@ not_free: [haus, stehend*, wählbar*]
 fillers: [
   für, mit, aus, von, ein, eine, echte*, zugesetzte*, künstliche*, zusatz, geeignet, passend,
   kompatibel, zertifiziert, ganz, vollständig,
+  spuren, von, garantiert,
 ]
 partly: [zusatz, zusätze, zugesetzt]
-excluded: [nicht enthalten, nicht inklusive, nicht im lieferumfang]
+excluded: [nicht enthalten, nicht inklusive, nicht im lieferumfang, nicht geeignet, nicht unterstützt]
 contains: [enthält, mit]
 avoided: [gluten, laktose, milch, ei, soja, nuss, nüsse, zucker, weizen, alkohol]
-conjunctions: [und, sowie]
+contrasts: [aber, sondern, nur]
+hedges: [fast, nahezu]
+praises: [vegan, bio]
+limits: [bis zu]
+conjunctions: [und, sowie, u.]
 alternatives: [oder, noch]
-elsewhere: [auch erhältlich, auch in, auch als, auch verfügbar, auch lieferbar, passt gut zu]
+elsewhere: [auch erhältlich, auch in, auch als, auch verfügbar, auch lieferbar, passt gut zu, auch * erhältlich, auch * verfügbar]
 fake_before: [kunst, künstlich*, synthetisch*, vegane*, imitiert*, unecht*]
 fake_after: [optik, imitat, imitation, nachbildung, dekor, ersatz, effekt]
 imitated: [leder*, wildleder*, fell, pelz, wolle, seide, kaschmir, daune*]

@@ -1,9 +1,9 @@
 # `avepipe/text/language.py` says what each key means. A final * stands for any ending.
 markers: [the, and, with, for, of, from, your, this, is]
 harmless: [sin, sem, ni, pas]
-negations: [not, non, "no", never, no longer, isn't, aren't, doesn't, don't, won't, cannot, can't]
+negations: [not, non, "no", never, neither, no longer, isn't, aren't, doesn't, don't, won't, cannot, can't, unsuitable, incompatible, rather than, instead of]
 ambiguous: ["no"]
-without: [without, w/o, w/out, "no", zero, free of, free from, except, excluding, excludes]
+without: [without, w/o, w/out, "no", zero, free of, free from, except, excluding, excludes, 0%]
 lists_without: [free of, free from]
 free: [free]
 not_free: [ship*, delivery, gift*, size, range, standing, returns, and clear, "& clear", and gentle, "& gentle"]
@@ -11,22 +11,30 @@ fillers: [
   a, an, any, the, for, with, of, from, in, added, artificial, real, genuine, certified, considered,
   suitable, recommended, intended, designed, made, compatible, fit, fits, work, works, contain,
   contains, include, includes, be, fully, completely, entirely, totally, strictly, officially, 100%,
+  have, has, support, supports, meant, to, guarantee*, trace, traces,
 ]
 partly: [added, alcohol*, coating, substitute*]
-excluded: [not included, sold separately]
+excluded: [not included, sold separately, not supported, version available, version also available, option available, option also available]
 contains: [contains, containing, with]
 avoided: [
   gluten, wheat, dairy, lactose, milk, egg, eggs, soy, soya, nut, nuts, peanut, peanuts, tree nut,
   sesame, shellfish, fish, corn, grain, yeast, sugar, salt, fat, gmo, msg, caffeine, alcohol, bpa,
   pvc, lead, latex, nickel, phthalate, paraben, sulfate, sulphate, silicone, dye, oil, cruelty,
 ]
-conjunctions: [and]
+prefixes: [non]
+contrasts: [but, yet, only, just, so, because, while, when, unlike]
+hedges: [almost, nearly, virtually, partly, semi, refined, added]
+praises: [vegan, vegetarian, organic, kosher, halal, natural, keto, washable, recyclable, safe, friendly, resistant, "*proof"]
+editions: [pro, max, plus, mini, ultra, lite]
+limits: [up to, at least]
+conjunctions: [and, as well as]
 alternatives: [or, nor]
 elsewhere: [
   also available, also comes, also come, also offered, also sold, also made, also in, available also,
   also try, also see, see also, check out our, pairs well with, pair it with, pair with, goes well with,
+  other colors, other colours, other sizes, other flavors, other flavours,
 ]
-fake_before: [faux, imitation, fake, artificial, simulated, vegan, synthetic, man made, manmade, pu, mock]
+fake_before: [faux, imitation, fake, artificial, simulated, vegan, synthetic, man made, manmade, pu, mock, eco, feels like, looks like]
 fake_after: [look, like, effect, feel, tone, plated, alternative, substitute, imitation]
 imitated: [leather*, suede*, nubuck, fur, furs, shearling, wool, silk, cashmere, down, pearl, pearls]
 affirmatives: ["yes", "y", "true", "1"]
@@ -67,6 +75,7 @@ topics:
   colour: [color, colors, colour, colours, shade]
   size: [size, sizes, length, width]
   gender: [gender, sex]
+  content: [pack, pack size, pack of, count, unit count, quantity, pieces, weight, net weight, volume, net content]
 counts: {
   one: 1, two: 2, three: 3, four: 4, five: 5, six: 6, seven: 7, eight: 8, nine: 9, ten: 10,
   eleven: 11, twelve: 12, single: 1, dual: 2, twin: 2, duo: 2, double pack: 2, triple: 3, trio: 3,

@@ -12,11 +12,15 @@ lists_without: [libre de]
 fillers: [
   de, un, una, es, para, con, apto, apta, aptos, aptas, compatible*, certificad*, contiene, lleva,
   incluye, totalmente,
+  trazas,
 ]
 partly: [añadid*, agregad*]
 excluded: [no incluid*]
 contains: [contiene, con]
 avoided: [gluten, lactosa, leche, huevo, soja, azúcar]
+contrasts: [pero, sino, solo]
+hedges: [casi]
+limits: [hasta]
 conjunctions: ["y", e]
 alternatives: [o, ni]
 elsewhere: [también disponible, disponible también, también en, también viene]

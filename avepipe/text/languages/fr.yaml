@@ -12,11 +12,15 @@ lists_without: [exempt de, exempte de]
 fillers: [
   de, du, un, une, en, pour, aux, avec, adapté*, compatible*, certifié*, vrai*, véritable*, ajout,
   totalement, entièrement,
+  trace*, garanti*,
 ]
 partly: [ajouté*]
 excluded: [non inclus*, non fourni*, vendu séparément]
 contains: [contient, avec]
 avoided: [gluten, lactose, lait, soja, sucre, alcool]
+contrasts: [mais, seulement]
+hedges: [presque]
+limits: [jusqu'à]
 conjunctions: [et]
 alternatives: [ou, ni]
 elsewhere: [aussi disponible, également disponible, disponible aussi, disponible également, existe aussi, existe également, existe en]
