@@ -99,7 +99,8 @@ def _precisions(answers: pd.DataFrame, chances: Floats, spread: Floats) -> Float
     steps, products = _steps(answers["rank"]), answers["products"].to_numpy()
 
     def above(amounts: Floats) -> Floats:
-        return np.cumsum(np.bincount(steps, amounts, len(STEPS))[::-1], dtype=float)[::-1] + 1e-12
+        sums: Floats = np.bincount(steps, amounts, len(STEPS))[::-1].cumsum()[::-1] + 1e-12
+        return sums
 
     families = answers["family"].nunique()
     density = (

@@ -59,7 +59,8 @@ def families(labels: Sequence[Labelled]) -> NDArray[np.int64]:
 def folds(family: NDArray[np.int64], count: int, seed: int) -> NDArray[np.int64]:
     """A number for each row, the same for a whole family."""
     shuffled = np.random.default_rng(seed).permutation(family.max(initial=0) + 1)
-    return np.take(shuffled, family) % count
+    numbers: NDArray[np.int64] = shuffled[family] % count
+    return numbers
 
 
 def each_family_once(
