@@ -65,6 +65,8 @@ _DOUBTFUL = [
         rf"{_START}{_NUMBER} ?{_CONTENT} ?[x×*] ?\d+(?![.,]?\d| ?{_UNIT})",
     )
 ]
+# Each of those holds one of these, which are quicker to look for.
+_TWO_PARTS = re.compile(r"[.,⁄'’/×*]\d|\d(?:[\s–-]| to )\d|[x×*] ?\d", re.IGNORECASE)
 _WITH_UNIT = regex.compile(
     rf"""{_AT_NUMBER} (?<![\w.,/]|\d-) (?!\d{{5}}) \.?{_NUMBER}
     (?:[ -](?!{_NO_UNIT}))? (?![wh]\b) {_UNIT} (?!(?<=\w)\d)""",
@@ -141,13 +143,15 @@ def _whole_amounts(text: str, place: Place, is_known: IsKnown) -> Place | None:
         if text[slice(*place)].isdigit():
             return None
         place = _around(place, compounds)
-    return None if any(_cut(pattern, text, place) for pattern in _DOUBTFUL) else place
+    has_parts = _TWO_PARTS.search(text, max(place[0] - _REACH, 0), place[1] + _REACH)
+    return None if has_parts and any(_cut(each, text, place) for each in _DOUBTFUL) else place
 
 
 def _cut(pattern: regex.Pattern[str], text: str, place: Place) -> list[Place]:
     """The matches that an edge of the value falls inside."""
-    near = pattern.finditer(text, max(place[0] - _REACH, 0), place[1] + _REACH)
-    return [m.span() for m in near if any(m.start() < edge < m.end() for edge in place)]
+    start, end = place
+    near = (m.span() for m in pattern.finditer(text, max(start - _REACH, 0), end + _REACH))
+    return [(first, stop) for first, stop in near if first < start < stop or first < end < stop]
 
 
 def _around(place: Place, cut: Sequence[Place]) -> Place:

@@ -59,12 +59,12 @@ _BEFORE_FREE = _compiled(
     (?: (?<!\w) (?!{any_of("praises")}) {_WORD} (?P<joiner>{_ANY_JOINER}) ){{0,3}} {_WORD} {_GAP}"""
 )
 _AFTER_CONTAINS = _compiled(rf"(?r) {any_of('contains')} :? {_GAP}")
-_EXCLUDED = _compiled(rf"(?:\ (?:is|are))? \ ?[(-]?\ ? {any_of('excluded')}")
 _NOT_FREE = _compiled(rf"{_GAP}{any_of('not_free')}")
-# `Peanut: No`, or the same in a table, whose tags are blanks here.
-_ANSWERED_NO = _compiled(
+# `Peanut: No`, the same in a table, whose tags are blanks here, or `Batteries not included`.
+_DENIED_AFTER = _compiled(
     rf"""(?: \s*[:：=?]\s* | \ ?[(–-]\ ? | \s{{3,}} | \s*\n\s* ) (?!\w\b) {any_of("negatives")}
-    (?= \ ?[^\w\ .-] | \.(?!\ ?\d) | \ - | \s{{2}} | \n | \s*$ )"""
+    (?= \ ?[^\w\ .-] | \.(?!\ ?\d) | \ - | \s{{2}} | \n | \s*$ )
+    | (?:\ (?:is|are))? \ ?[(-]?\ ? {any_of("excluded")}"""
 )
 _SENTENCE_END = regex.compile(r"[.!?;](?=\s)|[\n|)]|\s{3}|$")
 _NUMBER = regex.compile(r"\W*\d")
@@ -88,11 +88,11 @@ def scopes_at(text: str, place: int) -> list[Scope]:
 
 def is_denied(text: str, place: tuple[int, int], *, is_name: bool = False) -> bool:
     """`free` denies no value that holds it, such as `Sugar Free`, and no name: `Pavio Free Run`."""
-    for scope in scopes_at(text, place[0]):
+    for scope in scopes(text) and scopes_at(text, place[0]):
         is_before_denial = scope.first == scope.phrase[0]
         if not is_before_denial or (place[1] < scope.phrase[1] and not is_name):
             return True
-    return bool(_ANSWERED_NO.match(text, place[1]) or _EXCLUDED.match(text, place[1]))
+    return bool(_DENIED_AFTER.match(text, place[1]))
 
 
 def _scopes_of(text: str, word: str, start: int, end: int) -> Iterator[Scope]:
@@ -106,7 +106,7 @@ def _scopes_of(text: str, word: str, start: int, end: int) -> Iterator[Scope]:
         yield from _free_of(text, start, end)
     else:
         reaches_far = key == "negations" and word not in words("prefixes")
-        matches = _denied_after(word).match(text, end), reaches_far and _CLAUSE.match(text, end)
+        matches = _denied_list(word).match(text, end), reaches_far and _CLAUSE.match(text, end)
         if stop := max(match.end() if match else 0 for match in matches):
             denial = Denial.NEGATED if key == "negations" else Denial.ABSENT
             yield Scope(denial, end, stop, (start, stop))
@@ -127,7 +127,7 @@ def _free_of(text: str, start: int, end: int) -> Iterator[Scope]:
 
 
 @cache
-def _denied_after(word: str) -> regex.Pattern[str]:
+def _denied_list(word: str) -> regex.Pattern[str]:
     """What a word denies. Only its own languages join a list: French `en` is not Dutch `and`."""
     own = [
         language

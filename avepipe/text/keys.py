@@ -17,7 +17,7 @@ _SILENT = regex.compile(
 
 _ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+|(?<=[еЕ])\u0308")  # й is a letter of its own
 _STROKED = str.maketrans({"ł": "l", "Ł": "L", "ø": "o", "Ø": "O", "œ": "oe", "æ": "ae"})
-_SILENT_MARKS = str.maketrans("", "", " -'’®™©")
+_SILENT_MARKS = re.compile("[ '’®™©-]")
 
 
 def is_right(value: str, truth: Iterable[str], *, exactly: bool = False) -> bool:
@@ -52,7 +52,7 @@ def unaccented(text: str) -> str:
 @lru_cache(maxsize=2**17)
 def word_key(word: str) -> str:
     """A token as phrases are matched by. That of a mark which tells nothing is empty."""
-    return unaccented(word.casefold()).translate(_SILENT_MARKS).replace("colour", "color")
+    return _SILENT_MARKS.sub("", unaccented(word.casefold())).replace("colour", "color")
 
 
 @lru_cache(maxsize=2**18)

@@ -18,8 +18,8 @@ def _compiled(pattern: str) -> regex.Pattern[str]:
 
 _WORD = r"[\w'’®™.-]+"
 _GAP = r"[\ \xa0-]{1,2}"
-_IMITATED = _compiled(rf"{any_of('imitated')}$")
-_SIZE = _compiled(rf"{any_of('sizes')}|x*[sl]")
+_is_imitated = lru_cache(maxsize=2**14)(_compiled(rf"{any_of('imitated')}$").search)
+_is_size = lru_cache(maxsize=2**14)(_compiled(rf"{any_of('sizes')}|x*[sl]").fullmatch)
 _fixed_phrases = lru_cache(maxsize=2**11)(finder("fixed_phrases"))
 
 # These end where the value starts. `(?r)` matches from there backwards.
@@ -126,14 +126,14 @@ def _own_quality(text: str, place: Place, about: frozenset[str]) -> Place | None
     if "taste" in about:  # `No Honey` is no flavour
         is_denial = any(start <= scope.phrase[0] < end for scope in scopes(text))
         return None if is_denial and not _UNSCENTED.search(value) else place
-    if _SIZE.fullmatch(value) and (intensified := _before(_INTENSIFIED, text, place)):
+    if _is_size(value) and (intensified := _before(_INTENSIFIED, text, place)):
         return intensified.start(), end
-    if "material" in about or _IMITATED.search(value):
+    if "material" in about or _is_imitated(value):
         if fake := _before(_FAKE_BEFORE, text, place):
             return fake.start(), end
         if fake := _FAKE_AFTER.match(text, end):
             return start, fake.end()
-        if _IMITATED.search(value) and _before(_FAKE_NEARBY, text, place):
+        if _is_imitated(value) and _before(_FAKE_NEARBY, text, place):
             return None
     if "content" in about and _before(_UP_TO, text, place):
         return None  # `holds up to 12 pcs`
