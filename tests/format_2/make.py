@@ -5,12 +5,12 @@ import json
 import shutil
 from pathlib import Path
 
+from avepipe.core.tokens import tokenize
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
 import avepipe
 from avepipe.cli import app
-from avepipe.core.tokens import tokenize
 from avepipe.sample import write_jsonl, write_sample
 
 
