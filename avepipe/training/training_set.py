@@ -203,7 +203,9 @@ def _are_spelled(data: TrainingSet) -> list[bool]:
     """For each label, whether its product's text holds one of the cell's values as whole words."""
 
     def spaced(text: Text) -> str:
-        return f" {' '.join(filter(None, map(word_key, whole_words(text.words))))} "
+        # `Men's` states Men, and no size S.
+        words = (word for word in whole_words(text.words) if word.lower() not in ("'s", "’s"))
+        return f" {' '.join(filter(None, map(word_key, words)))} "
 
     spaced_value = cache(lambda value: spaced(Text("title", value)))
 

@@ -58,7 +58,7 @@ def test_train_reports_unfound_values(capsys, tmp_path, encoder):
         ("predict --model {model} --category Shoes --device cuda:99 x", "no GPU at cuda:99"),
         ("evaluate --model {model} --labels nowhere.jsonl", "No such file"),
         ("train --labels {labels}", "Missing --out"),
-        ("train --out {tmp}/m", "Missing --labels or --catalog"),
+        ("train --out {tmp}/m", "Missing --labels, --catalog or --schema"),
         ("evaluate --model {model} --labels {labels} --normalized", "have no `normalized`"),
         ("export --warehouse w --out {tmp}/catalog.pdf", "End it in .csv"),
         ("train --labels {labels} --out {tmp}/m --preset slow", "'fast'"),

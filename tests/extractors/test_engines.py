@@ -38,7 +38,7 @@ def network(model, exact):
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
 def test_a_devices_default_agrees_with_float32_on_the_cpu(model, exact, products, device):
-    tuned = avepipe.load_model(model, Inference(device=device))
+    tuned = avepipe.load_model(model, Inference(device=device)).spans
     assert agreement(tuned.extract(products), exact.extract(products)) > 0.98
 
 
