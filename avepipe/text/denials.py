@@ -7,7 +7,15 @@ from typing import NamedTuple
 
 import regex
 
-from avepipe.text.language import LANGUAGES, any_of, finder, language_of, pattern_of, words
+from avepipe.text.language import (
+    LANGUAGES,
+    any_of,
+    compiled,
+    finder,
+    language_of,
+    pattern_of,
+    words,
+)
 
 
 class Denial(Enum):
@@ -25,10 +33,6 @@ class Scope(NamedTuple):
     phrase: tuple[int, int]  # all of it, with the word that denies
 
 
-def _compiled(pattern: str) -> regex.Pattern[str]:
-    return regex.compile(pattern, regex.VERBOSE | regex.IGNORECASE)
-
-
 def _joiner(conjunctions: Iterable[str]) -> str:
     return rf"(?:[,-]?{_GAP}(?:{pattern_of(conjunctions)}|[&+]){_GAP} | -?\ ?[/&]\ ?)"
 
@@ -43,25 +47,25 @@ _NO_CONTENT = f"(?!{any_of('contains')})"
 _ITEM = rf"(?:{_NO_CONTENT}{_WORD}(?:{_GAP}(?!{_ENDS_A_LIST}){_WORD}){{0,2}}?)"
 _AVOIDED = any_of("avoided")
 # A negation in a sentence denies the rest of its clause. In a title, with its capitals, it may not.
-_CLAUSE = _compiled(
+_CLAUSE = compiled(
     rf"""(?= {_GAP} (?: (?-i:\p{{Ll}}) | {any_of("fillers")} | {_WORD}/ | \d+\ ?% ) )
     (?: (?:[\ \xa0-]|\ ?/\ ?) (?!{any_of("contrasts")}) [\w'’®™%]+ ){{1,8}}"""
 )
 _find_openers = finder("negations", "without", "elsewhere", "free", "excluded")
 _KEYS = {
-    key: _compiled(any_of(key))
+    key: compiled(any_of(key))
     for key in ("excluded", "elsewhere", "free", "lists_without", "without", "negations")
 }
 _ANY_JOINER = _joiner(words("conjunctions") + words("alternatives"))
 # These two end where the match is asked for. `(?r)` matches from there backwards.
-_BEFORE_FREE = _compiled(
+_BEFORE_FREE = compiled(
     rf"""(?r) (?<!\w) (?:{_AVOIDED}{_COMMA}){{0,5}}
     (?: (?<!\w) (?!{any_of("praises")}) {_WORD} (?P<joiner>{_ANY_JOINER}) ){{0,3}} {_WORD} {_GAP}"""
 )
-_AFTER_CONTAINS = _compiled(rf"(?r) {any_of('contains')} :? {_GAP}")
-_NOT_FREE = _compiled(rf"{_GAP}{any_of('not_free')}")
+_AFTER_CONTAINS = compiled(rf"(?r) {any_of('contains')} :? {_GAP}")
+_NOT_FREE = compiled(rf"{_GAP}{any_of('not_free')}")
 # `Peanut: No`, the same in a table, whose tags are blanks here, or `Batteries not included`.
-_DENIED_AFTER = _compiled(
+_DENIED_AFTER = compiled(
     rf"""(?: \s*[:：=?]\s* | \ ?[(–-]\ ? | \s{{3,}} | \s*\n\s* ) (?!\w\b) {any_of("negatives")}
     (?= \ ?[^\w\ .-] | \.(?!\ ?\d) | \ - | \s{{2}} | \n | \s*$ )
     | (?:\ (?:is|are))? \ ?[(-]?\ ? {any_of("excluded")}"""
@@ -132,7 +136,7 @@ def _denied_list(word: str) -> regex.Pattern[str]:
     own = [
         language
         for language in LANGUAGES.values()
-        if _compiled(pattern_of(language.negations + language.without)).fullmatch(word)
+        if compiled(pattern_of(language.negations + language.without)).fullmatch(word)
     ]
     alternatives = [w for each in own for w in each.alternatives + each.own_alternatives]
     either = rf"(?:,?{_GAP}{pattern_of(alternatives)}{_GAP})"
@@ -146,7 +150,7 @@ def _denied_list(word: str) -> regex.Pattern[str]:
     else:
         others = rf"""(?: (?: {commas} {_WORD} {both} | {_ITEM} {either}
             | {_AVOIDED} {_COMMA} (?={_AVOIDED}) ) {_NO_CONTENT} {_FILLERS} ){{0,4}}"""
-    return _compiled(rf"{gap} {_FILLERS} {others} {_NO_CONTENT} {_WORD}")
+    return compiled(rf"{gap} {_FILLERS} {others} {_NO_CONTENT} {_WORD}")
 
 
 def _denies_here(word: str, text: str, end: int) -> bool:

@@ -103,6 +103,10 @@ def any_of(*keys: str) -> str:
     return pattern_of(word for key in keys for word in words(key))
 
 
+def compiled(pattern: str) -> regex.Pattern[str]:
+    return regex.compile(pattern, regex.VERBOSE | regex.IGNORECASE)
+
+
 def finder(*keys: str) -> Callable[[str], list[tuple[int, int]]]:
     """For the places of these keys' words in a text, whatever their letter case."""
     pattern = re.compile(any_of(*keys))  # several times as quick as one that ignores case

@@ -6,33 +6,29 @@ import regex
 
 from avepipe.text.boundaries import IsKnown, Place
 from avepipe.text.denials import Denial, is_denied, scopes, scopes_at
-from avepipe.text.language import LANGUAGES, any_of, finder, pattern_of
+from avepipe.text.language import LANGUAGES, any_of, compiled, finder, pattern_of
 
 _REACH = 100  # characters before a value
 _NAMES = frozenset({"maker", "product"})  # topics whose values are proper names
 
 
-def _compiled(pattern: str) -> regex.Pattern[str]:
-    return regex.compile(pattern, regex.VERBOSE | regex.IGNORECASE)
-
-
 _WORD = r"[\w'’®™.-]+"
 _GAP = r"[\ \xa0-]{1,2}"
-_is_imitated = lru_cache(maxsize=2**14)(_compiled(rf"{any_of('imitated')}$").search)
-_is_size = lru_cache(maxsize=2**14)(_compiled(rf"{any_of('sizes')}|x*[sl]").fullmatch)
+_is_imitated = lru_cache(maxsize=2**14)(compiled(rf"{any_of('imitated')}$").search)
+_is_size = lru_cache(maxsize=2**14)(compiled(rf"{any_of('sizes')}|x*[sl]").fullmatch)
 _fixed_phrases = lru_cache(maxsize=2**11)(finder("fixed_phrases"))
 
 # These end where the value starts. `(?r)` matches from there backwards.
-_FAKE_BEFORE = _compiled(rf"(?r) {any_of('fake_before')} [\s-]+")
-_FAKE_NEARBY = _compiled(
+_FAKE_BEFORE = compiled(rf"(?r) {any_of('fake_before')} [\s-]+")
+_FAKE_NEARBY = compiled(
     rf"(?r) {any_of('fake_before')} {_GAP} (?!{any_of('imitated')}|upper|sole|lining) \w+ {_GAP}"
 )
-_INTENSIFIED = _compiled(
+_INTENSIFIED = compiled(
     rf"(?r) (?:{any_of('intensifiers')}{_GAP} | (?<!\w)(?:x+|\dx)(?<!\d\ x){_GAP})+"
 )
-_UP_TO = _compiled(rf"(?r) {any_of('limits')} \ ")
-_WITH = _compiled(rf"(?r) {any_of('contains')} \ (?:an?\ )?")
-_MADE_FOR = _compiled(
+_UP_TO = compiled(rf"(?r) {any_of('limits')} \ ")
+_WITH = compiled(rf"(?r) {any_of('contains')} \ (?:an?\ )?")
+_MADE_FOR = compiled(
     rf"""(?r) (?:
         (?: {any_of("made_for")} | \bcompatible(?=:|\s(?!with|for|to)) )
         :? \s* (?: (?!by\s){_WORD} (?:\s?[/&,]\s?|\s) ){{0,6}}
@@ -42,18 +38,18 @@ _MADE_FOR = _compiled(
     )"""
 )
 
-_OTHER_MAKER = _compiled(r"^(?:for|fits|compatible|compare\sto)\s | [\s-](?:compatible|style)$")
-_UNSCENTED = _compiled(r"fragrance|scent|perfume|odou?r|flavou?r")
+_OTHER_MAKER = compiled(r"^(?:for|fits|compatible|compare\sto)\s | [\s-](?:compatible|style)$")
+_UNSCENTED = compiled(r"fragrance|scent|perfume|odou?r|flavou?r")
 
 # These start where the value ends.
-_FAKE_AFTER = _compiled(rf"{_GAP} {any_of('fake_after')}")
-_NOUN = _compiled(rf"\ (?!{any_of('conjunctions', 'alternatives')}|colou?r|finish|size) \p{{L}}")
-_FITS_IT = _compiled(
+_FAKE_AFTER = compiled(rf"{_GAP} {any_of('fake_after')}")
+_NOUN = compiled(rf"\ (?!{any_of('conjunctions', 'alternatives')}|colou?r|finish|size) \p{{L}}")
+_FITS_IT = compiled(
     rf"""[\s®™-]* (?: (?P<more>{_WORD})[\s-] )? compatible \b (?! \s(?:with|for|to|w/) | : )
     | [\s®™-]* (?: inspired | alternative | equivalent | dupe | replica | like ) \b"""
 )
-_EDITION = _compiled(rf"(?<=\d|{any_of('editions')}) (?: \ {any_of('editions')} | \+(?!\w) )")
-_IN_ITS_STYLE = _compiled(r"[\s®™-]*(?:style|type)\b")
+_EDITION = compiled(rf"(?<=\d|{any_of('editions')}) (?: \ {any_of('editions')} | \+(?!\w) )")
+_IN_ITS_STYLE = compiled(r"[\s®™-]*(?:style|type)\b")
 
 
 def as_meant(text: str, place: Place, attribute: str, is_known: IsKnown) -> Place | None:
