@@ -8,11 +8,13 @@ from typing import NamedTuple
 import regex
 
 from avepipe.text.language import (
+    GAP,
     LANGUAGES,
     any_of,
     compiled,
     finder,
     language_of,
+    lowered,
     pattern_of,
     words,
 )
@@ -34,21 +36,19 @@ class Scope(NamedTuple):
 
 
 def _joiner(conjunctions: Iterable[str]) -> str:
-    return rf"(?:[,-]?{_GAP}(?:{pattern_of(conjunctions)}|[&+]){_GAP} | -?\ ?[/&]\ ?)"
+    return rf"(?:[,-]?{GAP}(?:{pattern_of(conjunctions)}|[&+]){GAP} | -?\ ?[/&]\ ?)"
 
 
-# A gap is too short for a blanked tag, and holds no line break, so no scope leaves its line.
-_GAP = r"[\ \xa0-]{1,2}"
 _WORD = r"[\w'’®™]+"
 _COMMA = r"(?:-?,\ ?)"
-_FILLERS = rf"(?:(?:{any_of('fillers')}{_GAP}|[dl]['’]){{0,4}} [\"“'‘]?)"
+_FILLERS = rf"(?:(?:{any_of('fillers')}{GAP}|[dl]['’]){{0,4}} [\"“'‘]?)"
 _ENDS_A_LIST = any_of("contains", "meant_for")
 _NO_CONTENT = f"(?!{any_of('contains')})"
-_ITEM = rf"(?:{_NO_CONTENT}{_WORD}(?:{_GAP}(?!{_ENDS_A_LIST}){_WORD}){{0,2}}?)"
+_ITEM = rf"(?:{_NO_CONTENT}{_WORD}(?:{GAP}(?!{_ENDS_A_LIST}){_WORD}){{0,2}}?)"
 _AVOIDED = any_of("avoided")
 # A negation in a sentence denies the rest of its clause. In a title, with its capitals, it may not.
 _CLAUSE = compiled(
-    rf"""(?= {_GAP} (?: (?-i:\p{{Ll}}) | {any_of("fillers")} | {_WORD}/ | \d+\ ?% ) )
+    rf"""(?= {GAP} (?: (?-i:\p{{Ll}}) | {any_of("fillers")} | {_WORD}/ | \d+\ ?% ) )
     (?: (?:[\ \xa0-]|\ ?/\ ?) (?!{any_of("contrasts")}) [\w'’®™%]+ ){{1,8}}"""
 )
 _find_openers = finder("negations", "without", "elsewhere", "free", "excluded")
@@ -60,10 +60,20 @@ _ANY_JOINER = _joiner(words("conjunctions") + words("alternatives"))
 # These two end where the match is asked for. `(?r)` matches from there backwards.
 _BEFORE_FREE = compiled(
     rf"""(?r) (?<!\w) (?:{_AVOIDED}{_COMMA}){{0,5}}
-    (?: (?<!\w) (?!{any_of("praises")}) {_WORD} (?P<joiner>{_ANY_JOINER}) ){{0,3}} {_WORD} {_GAP}"""
+    (?: (?<!\w) (?!{any_of("praises")}) {_WORD} (?P<joiner>{_ANY_JOINER}) ){{0,3}} {_WORD} {GAP}"""
 )
-_AFTER_CONTAINS = compiled(rf"(?r) {any_of('contains')} :? {_GAP}")
-_NOT_FREE = compiled(rf"{_GAP}{any_of('not_free')}")
+_SHARED_ENDING = compiled(
+    rf"""(?<!\w) (?: \w+- (?: ,\ | / | \ (?:{any_of("conjunctions")}|&)\  ) )+
+    (?P<last>\w+?) (?:{"|".join(words("free_endings"))}) \b"""
+)
+_OPEN_HYPHEN = regex.compile(r"-(?<=\w-)[ ,/]")  # which that needs, and is quicker to find
+_AFTER_CONTAINS = compiled(rf"(?r) {any_of('contains')} :? {GAP}")
+_NAME = rf"(?:(?!{any_of('contrasts', 'meant_for', 'made_for')})[\w+®™]+)"
+_COMMA_LIST = compiled(
+    rf":? {GAP} {_FILLERS} (?<={any_of('meant_for', 'made_for', 'contains')}\ )"
+    rf"(?: {_NAME} (?:{_ANY_JOINER}|{_COMMA}|\ ) ){{1,24}}"
+)
+_NOT_FREE = compiled(rf"{GAP}{any_of('not_free')}")
 # `Peanut: No`, the same in a table, whose tags are blanks here, or `Batteries not included`.
 _DENIED_AFTER = compiled(
     rf"""(?: \s*[:：=?]\s* | \ ?[(–-]\ ? | \s{{3,}} | \s*\n\s* ) (?!\w\b) {any_of("negatives")}
@@ -79,15 +89,25 @@ def scopes(text: str) -> tuple[Scope, ...]:
     """`text` is as a page shows it."""
     found: list[Scope] = []
     for start, end in _find_openers(text):
-        word = text[start:end].replace("İ", "I").lower()
+        word = lowered(text[start:end])
         # In `sans lait ni gluten`, the second denial only goes on with the first.
         if not (word in words("alternatives") and found and end < found[-1].stop):
             found += _scopes_of(text, word, start, end)
+    for match in _SHARED_ENDING.finditer(text) if _OPEN_HYPHEN.search(text) else ():
+        found.append(Scope(Denial.ABSENT, match.start(), match.start("last"), match.span()))
     return tuple(found)
 
 
 def scopes_at(text: str, place: int) -> list[Scope]:
     return [scope for scope in scopes(text) if scope.first <= place < scope.stop]
+
+
+def ends_denied_list(text: str, start: int) -> bool:
+    """`Not for iPhone 15, Galaxy S23`. Of most attributes, the comma would end the denial."""
+    return any(
+        scope.phrase[0] < scope.first < start and _COMMA_LIST.fullmatch(text, scope.first, start)
+        for scope in scopes(text)
+    )
 
 
 def is_denied(text: str, place: tuple[int, int], *, is_name: bool = False) -> bool:
@@ -139,11 +159,11 @@ def _denied_list(word: str) -> regex.Pattern[str]:
         if compiled(pattern_of(language.negations + language.without)).fullmatch(word)
     ]
     alternatives = [w for each in own for w in each.alternatives + each.own_alternatives]
-    either = rf"(?:,?{_GAP}{pattern_of(alternatives)}{_GAP})"
+    either = rf"(?:,?{GAP}{pattern_of(alternatives)}{GAP})"
     both = _joiner([*alternatives, *(w for each in own for w in each.conjunctions)])
-    commas, gap = rf"(?:{_WORD}{_COMMA}){{0,5}}", f":?{_GAP}"
+    commas, gap = rf"(?:{_WORD}{_COMMA}){{0,5}}", f":?{GAP}"
     if _key_of(word) == "lists_without":
-        gap = rf"(?: :\s+ | {_GAP} ) (?: {_AVOIDED} (?:\s{{3,}}|\s*\n\s*) (?={_AVOIDED}) )*"
+        gap = rf"(?: :\s+ | {GAP} ) (?: {_AVOIDED} (?:\s{{3,}}|\s*\n\s*) (?={_AVOIDED}) )*"
         others = rf"(?:{_ITEM} (?:{both}|{_COMMA}) {_NO_CONTENT} {_FILLERS}){{0,8}}"
     elif _KEYS["negations"].fullmatch(word):  # after `and`, a listing may go on to praise
         others = rf"(?:{commas} {_ITEM} {either} {_FILLERS}){{0,3}}"

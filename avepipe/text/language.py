@@ -28,6 +28,7 @@ class Language(BaseModel, extra="forbid"):
     ambiguous: list[str] = []  # those of either that mean something else in another language
     harmless: list[str] = []  # words that deny in another language, and not in this one
     free: list[str] = []  # `gluten free`
+    free_endings: list[str] = []  # which several words may share: `gluten- und laktosefrei`
     not_free: list[str] = []  # `free shipping`
     fillers: list[str] = []  # may stand between a denial and its value: `not certified vegan`
     partly: list[str] = []  # `no sugar added`
@@ -51,7 +52,9 @@ class Language(BaseModel, extra="forbid"):
     editions: list[str] = []  # `iPhone 15 Pro` is no `iPhone 15`
     made_for: list[str] = []  # the brands that follow are not the product's
     meant_for: list[str] = []  # nor is the next one
-    fixed_phrases: list[str] = []  # a word of one is no value: `green tea`
+    machines: list[str] = []  # nor one after these: `filtre pour aspirateur Dyson`
+    fixed_phrases: list[str] = []  # a word of one is no colour, size or gender: `green tea`
+    misnomers: dict[str, list[str]] = {}  # where a word is no value at all: `coconut milk`
     topics: dict[str, list[str]] = {}  # words in an attribute's name that say what it is about
     # Amounts:
     counts: dict[str, int] = {}
@@ -68,6 +71,8 @@ LANGUAGES = {
     )
     for file in sorted(Path(__file__).with_name("languages").glob("*.yaml"))
 }
+# Between words. It is too short for a blanked tag, and holds no line break.
+GAP = r"[\ \xa0-]{1,2}"
 _WORD = regex.compile(r"\p{L}+")
 
 
@@ -110,23 +115,23 @@ def compiled(pattern: str) -> regex.Pattern[str]:
 def finder(*keys: str) -> Callable[[str], list[tuple[int, int]]]:
     """For the places of these keys' words in a text, whatever their letter case."""
     pattern = re.compile(any_of(*keys))  # several times as quick as one that ignores case
+    return lambda text: [match.span() for match in pattern.finditer(lowered(text))]
 
-    def places(text: str) -> list[tuple[int, int]]:
-        lowered = text.replace("İ", "I").lower()  # no other letter grows
-        return [match.span() for match in pattern.finditer(lowered)]
 
-    return places
+def lowered(text: str) -> str:
+    """Of the same length: `İ` is the only letter that would grow."""
+    return text.replace("İ", "I").lower()
 
 
 @lru_cache(maxsize=64)
 def language_of(text: str) -> Language | None:
     """None unless one language's small words and letters outnumber all the others'."""
-    lowered = text.lower()
-    found = set(_WORD.findall(lowered))
+    text = text.lower()
+    found = set(_WORD.findall(text))
     signs = Counter(
         {
             code: len(found.intersection(language.markers))
-            + (not set(language.letters).isdisjoint(lowered))
+            + (not set(language.letters).isdisjoint(text))
             for code, language in LANGUAGES.items()
         }
     )
@@ -136,11 +141,13 @@ def language_of(text: str) -> Language | None:
 
 def languages_of_terms(terms: Iterable[str], least_share: float) -> set[str]:
     """The codes of those in which this share of a schema's names and entries are written."""
-    lowered = {term.lower() for term in terms}
+    distinct = {term.lower() for term in terms}
     counts = {
         code: sum(
-            term in language.words or not set(language.letters).isdisjoint(term) for term in lowered
+            term in language.words or not set(language.letters).isdisjoint(term)
+            for term in distinct
         )
         for code, language in LANGUAGES.items()
     }
-    return {code for code, count in counts.items() if count and count >= least_share * len(lowered)}
+    least = max(least_share * len(distinct), 1)
+    return {code for code, count in counts.items() if count >= least}

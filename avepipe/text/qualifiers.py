@@ -5,27 +5,33 @@ from functools import cache, lru_cache
 import regex
 
 from avepipe.text.boundaries import IsKnown, Place
-from avepipe.text.denials import Denial, is_denied, scopes, scopes_at
-from avepipe.text.language import LANGUAGES, any_of, compiled, finder, pattern_of
+from avepipe.text.denials import Denial, ends_denied_list, is_denied, scopes, scopes_at
+from avepipe.text.language import GAP, LANGUAGES, any_of, compiled, finder, pattern_of
 
 _REACH = 100  # characters before a value
 _NAMES = frozenset({"maker", "product"})  # topics whose values are proper names
 
 
 _WORD = r"[\w'’®™.-]+"
-_GAP = r"[\ \xa0-]{1,2}"
 _is_imitated = lru_cache(maxsize=2**14)(compiled(rf"{any_of('imitated')}$").search)
 _is_size = lru_cache(maxsize=2**14)(compiled(rf"{any_of('sizes')}|x*[sl]").fullmatch)
+_is_letter_size = lru_cache(maxsize=2**14)(compiled(r"x*[sl]|m").fullmatch)
+_MISNOMERS = {
+    word: compiled(pattern_of(phrases))
+    for language in LANGUAGES.values()
+    for word, phrases in language.misnomers.items()
+}
 _fixed_phrases = lru_cache(maxsize=2**11)(finder("fixed_phrases"))
 
 # These end where the value starts. `(?r)` matches from there backwards.
 _FAKE_BEFORE = compiled(rf"(?r) {any_of('fake_before')} [\s-]+")
 _FAKE_NEARBY = compiled(
-    rf"(?r) {any_of('fake_before')} {_GAP} (?!{any_of('imitated')}|upper|sole|lining) \w+ {_GAP}"
+    rf"(?r) {any_of('fake_before')} {GAP} (?!{any_of('imitated')}|upper|sole|lining) \w+ {GAP}"
 )
 _INTENSIFIED = compiled(
-    rf"(?r) (?:{any_of('intensifiers')}{_GAP} | (?<!\w)(?:x+|\dx)(?<!\d\ x){_GAP})+"
+    rf"(?r) (?:{any_of('intensifiers')}{GAP} | (?<!\w)(?:x+|\dx)(?<!\d\ x){GAP})+"
 )
+_AFTER_NUMBER = compiled(r"(?r) (?<![\w/-]) \d{1,2} \ ")
 _UP_TO = compiled(rf"(?r) {any_of('limits')} \ ")
 _WITH = compiled(rf"(?r) {any_of('contains')} \ (?:an?\ )?")
 _MADE_FOR = compiled(
@@ -33,7 +39,7 @@ _MADE_FOR = compiled(
         (?: {any_of("made_for")} | \bcompatible(?=:|\s(?!with|for|to)) )
         :? \s* (?: (?!by\s){_WORD} (?:\s?[/&,]\s?|\s) ){{0,6}}
         | (?: {any_of("meant_for")} | (?<=^|[,(-]\s|\(|to\s)fit ) \s+
-          (?: (?:the|all|most|your) \s )?
+          (?: (?:the|all|most|your) \s )? (?: {any_of("machines")} \s )?
           (?: {_WORD} (?:\s{_WORD})? (?:\s?/\s?|\s{any_of("alternatives")}\s) )?
     )"""
 )
@@ -42,7 +48,7 @@ _OTHER_MAKER = compiled(r"^(?:for|fits|compatible|compare\sto)\s | [\s-](?:compa
 _UNSCENTED = compiled(r"fragrance|scent|perfume|odou?r|flavou?r")
 
 # These start where the value ends.
-_FAKE_AFTER = compiled(rf"{_GAP} {any_of('fake_after')}")
+_FAKE_AFTER = compiled(rf"{GAP} {any_of('fake_after')}")
 _NOUN = compiled(rf"\ (?!{any_of('conjunctions', 'alternatives')}|colou?r|finish|size) \p{{L}}")
 _FITS_IT = compiled(
     rf"""[\s®™-]* (?: (?P<more>{_WORD})[\s-] )? compatible \b (?! \s(?:with|for|to|w/) | : )
@@ -58,6 +64,8 @@ def as_meant(text: str, place: Place, attribute: str, is_known: IsKnown) -> Plac
     if "absence" in about:
         return place if _is_absent(text, place) else None
     if is_denied(text, place, is_name=bool(about & _NAMES)):
+        return None
+    if "compatibility" in about and ends_denied_list(text, place[0]):
         return None
     if about & {"compatibility", "product"} and _EDITION.match(text, place[1]):
         return None
@@ -119,11 +127,15 @@ def _own_name(text: str, place: Place, about: frozenset[str], is_known: IsKnown)
 def _own_quality(text: str, place: Place, about: frozenset[str]) -> Place | None:
     start, end = place
     value = text[start:end]
+    if _is_misnomer(text, place):
+        return None
     if "taste" in about:  # `No Honey` is no flavour
         is_denial = any(start <= scope.phrase[0] < end for scope in scopes(text))
         return None if is_denial and not _UNSCENTED.search(value) else place
     if _is_size(value) and (intensified := _before(_INTENSIFIED, text, place)):
         return intensified.start(), end
+    if "size" in about and _is_letter_size(value) and _before(_AFTER_NUMBER, text, place):
+        return None  # `2 XL` may be 2XL, and `2 M` two metres
     if "material" in about or _is_imitated(value):
         if fake := _before(_FAKE_BEFORE, text, place):
             return fake.start(), end
@@ -139,6 +151,12 @@ def _own_quality(text: str, place: Place, about: frozenset[str]) -> Place | None
     phrases = _fixed_phrases(text) if about & {"colour", "size", "gender"} else ()
     is_part = any(a <= start and end <= b and b - a > end - start for a, b in phrases)
     return None if is_part else place
+
+
+def _is_misnomer(text: str, place: Place) -> bool:
+    pattern = _MISNOMERS.get(text[slice(*place)].lower())
+    matches = pattern.finditer(text) if pattern else ()
+    return any(match.start() <= place[0] < match.end() for match in matches)
 
 
 def _before(pattern: regex.Pattern[str], text: str, place: Place) -> regex.Match[str] | None:

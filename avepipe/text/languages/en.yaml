@@ -33,6 +33,7 @@ elsewhere: [
   also available, also comes, also come, also offered, also sold, also made, also in, available also,
   also try, also see, see also, check out our, pairs well with, pair it with, pair with, goes well with,
   other colors, other colours, other sizes, other flavors, other flavours,
+  model wears, model is wearing, model wearing,
 ]
 fake_before: [faux, imitation, fake, artificial, simulated, vegan, synthetic, man made, manmade, pu, mock, eco, feels like, looks like]
 fake_after: [look, like, effect, feel, tone, plated, alternative, substitute, imitation]
@@ -64,7 +65,13 @@ fixed_phrases: [
   earl grey, earl gray, grey goose, grey matter, old navy, navy bean*,
   olive oil, ice cream, cream cheese, small batch, small business, large print, medium roast,
   medium weight, iron man, spider man, pac man,
+  red oak, white oak, white gold, yellow gold, black walnut, s pen, galaxy s,
 ]
+misnomers:
+  milk: [coconut milk, almond milk, soy milk, soya milk, oat milk, rice milk, milk thistle]
+  butter: [peanut butter, almond butter, cocoa butter, shea butter]
+  marble: [marble print*, marble pattern*]
+  wood: [wood grain, wood print*, wood pattern*]
 topics:
   absence: [free from, free of, without, free]
   compatibility: [compatib*, fits, fitment, for, suitab*, works, replaces, vehicle]
@@ -73,7 +80,7 @@ topics:
   taste: [flavor*, flavour*, scent*, fragrance*, aroma, taste, ingredient*]
   material: [material*, fabric*, fiber*, fibre*, upper, lining, sole, outsole, insole, metal*, gem*, stone*]
   colour: [color, colors, colour, colours, shade]
-  size: [size, sizes, length, width]
+  size: [size, sizes, length]
   gender: [gender, sex]
   content: [pack, pack size, pack of, count, unit count, quantity, pieces, weight, net weight, volume, net content]
 counts: {
