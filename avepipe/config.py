@@ -102,6 +102,8 @@ class Llm(Section):
     examples: NonNegativeInt = 10  # the nearest checked rows, shown with each product
     retries: NonNegativeInt = 8
     timeout: PositiveFloat = 120  # seconds
+    max_tokens: PositiveInt = 4_000  # of one reply, with any thinking before it
+    options: dict[str, Any] = {}  # the endpoint's own, added to each request; null removes one
 
     @model_validator(mode="after")
     def _needs_both(self) -> "Llm":

@@ -27,7 +27,7 @@ def report(
     show.line(f"Run {figures['run']['run_id']} is {figures['run']['status']}. Open {config.out}")
 
 
-@with_config("warehouse", "out")
+@with_config("warehouse", "out", "catalog", "schema", "encoding", "sheet")
 def export(
     config: Config,
     review: Annotated[bool, Option("--review", help="Write the review queue instead.")] = False,
@@ -40,26 +40,37 @@ def export(
             metavar="last|RUN_ID", help="Only what changed since that run, or the last such export."
         ),
     ] = None,
+    reset_since: Annotated[
+        bool, Option("--reset-since", help="Let --since last go on from this full export.")
+    ] = False,
     shop: Annotated[
         str | None,
         Option(
             "--format",
             metavar="NAME",
-            help="An update for shopify, woocommerce, magento or google.",
+            help="An update for shopify, woocommerce, magento or google, made from --catalog or "
+            "else from the last night's file.",
         ),
     ] = None,
 ) -> None:
     """Write the enriched catalog or the review queue, as a .csv, .tsv, .xlsx or .parquet file."""
-    from avepipe.pipelines.export import check_export, export
+    from avepipe.pipelines import export
 
-    check_export(config.required("out"), review, since, shop)
+    export.check_export(out := config.required("out"), review, since, shop, reset_since)
     spark = start_spark(config, "warehouse")
-    rows = export(spark, config, review=review, normalized=normalized, since=since, shop=shop)
-    kind = "values to review" if review else "changes" if since else "products"
-    show.line(f"Wrote {rows:,} {kind} to {config.out}")
+    if shop:
+        show.update(export.export_update(spark, config, shop), out)
+    elif since:
+        rows, run_id = export.export_changes(spark, config, since)
+        start = f"since run {run_id}" if run_id else "since the warehouse was empty"
+        show.line(f"Wrote {rows:,} changes to {out}, {start}")
+    else:
+        options = {"review": review, "normalized": normalized, "reset_since": reset_since}
+        rows = export.export(spark, config, since=None, shop=None, **options)
+        show.line(f"Wrote {rows:,} {'values to review' if review else 'products'} to {out}")
 
 
-@with_config("warehouse", "schema")
+@with_config("warehouse", "schema", "force")
 def review(
     config: Config,
     apply: Annotated[str, Option(metavar="FILE", help="A filled-in `export --review` file.")],

@@ -11,6 +11,7 @@ from rich.table import Table
 from avepipe.core.products import INFERRED, Value
 from avepipe.errors import some_of
 from avepipe.io.shops.formats import SHOPS
+from avepipe.io.shops.updates import Outcome
 from avepipe.pipelines.evaluate import Comparison
 from avepipe.text.keys import plain
 from avepipe.training.metrics import Evaluation, Score
@@ -215,6 +216,19 @@ def changes(record: "Run") -> None:
     ):
         if record.command == "enrich" or counts:
             line(f"{kind}: " + ", ".join(f"{counts.get(word, 0):,} {word}" for word in words))
+
+
+def update(outcome: Outcome, out: str) -> None:
+    line(f"Wrote {outcome.products:,} products to {out}, with {outcome.values:,} values")
+    for reason, count in (+outcome.left_out).most_common():
+        line(f"Left out {count:,}: {reason}")
+    if withdrawn := outcome.withdrawn:
+        line(f"The shop has {len(withdrawn):,} written values that are no longer published:")
+        line(f"  {some_of(withdrawn, 50)}")
+    if outcome.to_create:
+        line("Create in the shop first:")
+    for field, options in sorted(outcome.to_create.items()):
+        line(f"  {field}" + (f": {some_of(sorted(options), 200)}" if options else ""))
 
 
 def counted(counts: Mapping[str, int]) -> str:

@@ -15,7 +15,9 @@ from avepipe.io.yaml_files import load_yaml
 def load_config(path: str | Path | None = None, **flags: Any) -> Config:
     """The file's settings under the flags'. A flag that is None was not given."""
     try:
-        settings = load_yaml(read_text(path, "config"), ["gate", "spark"]) if path else None
+        settings = (
+            load_yaml(read_text(path, "config"), ["gate", "spark", "llm.options"]) if path else None
+        )
     except yaml.YAMLError as error:
         raise InputError(f"The config file {path} is not valid YAML: {error}") from None
     if not isinstance(settings, dict | None):

@@ -114,6 +114,8 @@ def _sheet_rows(path: str | Path, layout: Layout) -> Iterator[tuple[int, dict[st
         }
         tags = (cell for name, cell in cells.items() if name_key(name) in keyword_columns)
         keywords = [fields.get(KEYWORDS, ""), *(re.sub(KEYWORD_BREAK, "\n", cell) for cell in tags)]
+        # An exported catalog names the attributes that nobody has looked at.
+        has_guesses = any(fields.get(name, "").strip() for name in ("filled_by_model", "inferred"))
         yield (
             number,
             {
@@ -122,7 +124,7 @@ def _sheet_rows(path: str | Path, layout: Layout) -> Iterator[tuple[int, dict[st
                 "description": fields.get("description") or None,
                 "keywords": list(filter(None, keywords)),
                 **{name: fields.get(name) for name in IDS},
-                "checked": _ticked(fields.get("checked", "yes")),
+                "checked": _ticked(fields.get("checked", "no" if has_guesses else "yes")),
                 "chosen": fields.get("chosen", "").strip().lower() or None,
                 **_apart(answers),
             },

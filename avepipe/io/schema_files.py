@@ -23,7 +23,7 @@ Content = dict[str, Any]
 SchemaSource = Schema | Mapping[str, Any] | str | Path | None
 COLUMNS = (
     "category", "attribute", "description", "kind", "unit", "decimals", "bare_unit", "decimal_mark",
-    "values", "open", "multiple", "infer", "also", "note",
+    "values", "open", "multiple", "infer", "also", "column", "note",
 )  # fmt: skip
 _SAID_BY_OTHER_CELLS = ("", "text", "amount", "list")
 

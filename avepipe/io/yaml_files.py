@@ -1,6 +1,9 @@
 """YAML whose words stay as typed. Plain YAML reads `010` as 8, and `No` as false."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 import yaml
@@ -18,10 +21,12 @@ class _AsTyped(yaml.SafeLoader):
 
 
 def load_yaml(text: str, typed_by_yaml: Collection[str] = ()) -> Any:
-    """Every scalar is text, for pydantic to convert, except under the given top-level keys."""
+    """Every scalar is text, for pydantic to convert, except under the given keys, such as `a.b`."""
     content = yaml.load(text, _AsTyped)
-    if isinstance(content, dict) and (keys := content.keys() & typed_by_yaml):
-        content |= {key: value for key, value in yaml.safe_load(text).items() if key in keys}
+    for *above, key in (dotted.split(".") for dotted in typed_by_yaml):
+        with suppress(LookupError, TypeError):  # it is not there
+            typed = reduce(getitem, [*above, key], yaml.safe_load(text))
+            reduce(getitem, above, content)[key] = typed
     return content
 
 

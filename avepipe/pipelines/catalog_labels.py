@@ -25,9 +25,9 @@ from avepipe.spark.storage import Location
 from avepipe.text.placeholders import placeholder_test
 from avepipe.training.sellers import CatalogFacts, real_values
 from avepipe.training.wanted import combine
-from avepipe.warehouse.echoes import without_echoes
 from avepipe.warehouse.published import Published, open_published
 from avepipe.warehouse.tables import CORRECTIONS, PRODUCTS
+from avepipe.warehouse.written_back import without_echoes
 
 MOST_SPELLINGS, LONGEST_SPELLING = 200_000, 100
 

@@ -19,6 +19,7 @@ from avepipe.warehouse.folder import MARKER
 from avepipe.warehouse.night_plan import stage_night_plan, stage_removals
 from avepipe.warehouse.running import new_run
 from avepipe.warehouse.runs import Run
+from avepipe.warehouse.shop_exports import describe_export
 from avepipe.warehouse.staging import stage_products, stage_values
 
 
@@ -52,6 +53,7 @@ def enrich(spark: SparkSession, config: Config) -> Run:
         run.note(stage_removals(draft, run.record.as_of) if config.snapshot else {})
         run.note(stage_values(draft, extractions))
         run.note(stage_products(draft))
+        run.note(describe_export(spark, path, config.layout) if run.record.shop_format else {})
         run.record.fail_if_all_rejected()
         run.note(stage_enriched(draft, settings, run.last))
         run.note({**count_seller_changes(draft), **count_unread(draft, extractions)})

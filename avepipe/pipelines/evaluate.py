@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from avepipe.core.labels import Labelled, with_first_spellings
-from avepipe.core.products import Extractor, Value
+from avepipe.core.products import Extractor, Failed, Value
 from avepipe.core.steps import log
 from avepipe.errors import InputError, some_of
 from avepipe.model.model import Model
@@ -21,6 +21,7 @@ from avepipe.training.metrics import (
 )
 
 RESAMPLES = 2_000
+MOST_LOST = 0.02  # of the products; so many move F1 by a point
 
 
 class Comparison(BaseModel):
@@ -80,6 +81,14 @@ def _judged(
     if unknown:
         log.warning("Counted as missed, in categories the model lacks: %s", some_of(unknown))
     found = model.extract([row.product for row in labels])
+    if failures := [values.reason for values in found if isinstance(values, Failed)]:
+        lost = f"{len(failures):,} of {len(found):,} products could not be read"
+        if len(failures) > MOST_LOST * len(found):
+            raise InputError(
+                f"{lost} ({some_of(dict.fromkeys(failures), 3)}), so a score would mislead. "
+                "Mend the cause, and run again."
+            )
+        log.warning("Counted as missed: %s.", lost)
     if normalized:
         return as_normalized(labels, found)
     return as_answers(labels, found, model.rules) if hasattr(model, "rules") else (labels, found)

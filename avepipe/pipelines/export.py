@@ -1,26 +1,28 @@
 """The enriched catalog, its changes, the review queue, or an update for the shop, as a file."""
 
-import json
-
 from pyspark.sql import SparkSession
 
 from avepipe.config import Config
 from avepipe.errors import InputError
 from avepipe.io.exports import writer_for
 from avepipe.io.review_files import REVIEW_COLUMNS
-from avepipe.io.shops.imports import Gain, check_import_name, write_import
+from avepipe.io.schema_files import load_schema
+from avepipe.io.shops.updates import Outcome, check_update_name, write_update
 from avepipe.publishing.settings import Cleaning
+from avepipe.schema.rules import Rules
+from avepipe.schema.spellings import Spellings
 from avepipe.spark.outputs import write_rows
 from avepipe.spark.storage import Location, saving_file
-from avepipe.warehouse.bookmark import mend_bookmark, move_bookmark, version_since
+from avepipe.warehouse.bookmark import LAST, move_bookmark, start_of
 from avepipe.warehouse.delta_tables import read_earlier
 from avepipe.warehouse.draft import Trial
-from avepipe.warehouse.echoes import record_echoes
 from avepipe.warehouse.published import Published, open_published
 from avepipe.warehouse.queue import review_queue
 from avepipe.warehouse.settings import stored_settings
+from avepipe.warehouse.shop_exports import open_export, stored_products
 from avepipe.warehouse.tables import ENRICHED
-from avepipe.warehouse.views import CHANGES, changed_cells, gains, wide_catalog
+from avepipe.warehouse.views import CHANGES, changed_cells, wide_catalog
+from avepipe.warehouse.written_back import record_written
 
 
 def export(
@@ -31,31 +33,60 @@ def export(
     normalized: bool = False,
     since: str | None = None,
     shop: str | None = None,
+    reset_since: bool = False,
 ) -> int:
     """Write `config.out`, and return its number of rows, or for a `shop` of products."""
-    check_export(out := config.required("out"), review, since, shop)
-    tables = open_published(Location.of(spark, config.required("warehouse")))
+    check_export(out := config.required("out"), review, since, shop, reset_since)
+    if shop:
+        return export_update(spark, config, shop).products
+    if since:
+        return export_changes(spark, config, since)[0]
+    tables = _open(spark, config)
     if review:
         return _queue(tables, out)
-    if shop:
-        return _update(tables, shop, out)
-    if since:
-        old = read_earlier(tables.root, ENRICHED, version_since(tables, since))
-        count = write_rows(changed_cells(old, tables.read(ENRICHED)), CHANGES, out)
+    count = write_rows(*wide_catalog(tables, normalized=normalized), out)
+    if reset_since:
         move_bookmark(tables)
-    else:
-        count = write_rows(*wide_catalog(tables, normalized=normalized), out)
-        mend_bookmark(tables)
     return count
 
 
-def check_export(out: str, review: bool, since: str | None, shop: str | None) -> None:
-    if sum(map(bool, (review, since, shop))) > 1:
-        raise InputError("Give only one of --review, --since and --format.")
+def check_export(
+    out: str, review: bool, since: str | None, shop: str | None, reset_since: bool
+) -> None:
+    if sum(map(bool, (review, since, shop, reset_since))) > 1:
+        raise InputError("Give only one of --review, --since, --reset-since and --format.")
     if shop:
-        check_import_name(shop, out)
+        check_update_name(shop, out)
     else:
         writer_for(out)
+
+
+def export_changes(spark: SparkSession, config: Config, since: str) -> tuple[int, str | None]:
+    """Returns their number, and the run after which they start."""
+    tables = _open(spark, config)
+    start = start_of(tables, since)
+    changes = changed_cells(
+        read_earlier(tables.root, ENRICHED, start.version), tables.read(ENRICHED)
+    )
+    count = write_rows(changes, CHANGES, config.required("out"))
+    if since == LAST:
+        move_bookmark(tables, start)
+    return count, start.run_id
+
+
+def export_update(spark: SparkSession, config: Config, shop: str) -> Outcome:
+    tables = _open(spark, config)
+    shops_export = open_export(tables, config, shop)
+    schema = stored_settings(tables.root, tables.last_run()).schema
+    rules = Rules(schema.overridden_by(load_schema(config.schema)), Spellings())
+    with saving_file(spark, config.required("out")) as path:
+        outcome = write_update(path, shops_export, stored_products(tables), rules)
+        record_written(tables.root, outcome.written)  # before anyone can import the file
+    return outcome
+
+
+def _open(spark: SparkSession, config: Config) -> Published:
+    return open_published(Location.of(spark, config.required("warehouse")))
 
 
 def _queue(tables: Published, out: str) -> int:
@@ -73,11 +104,3 @@ def _choices(settings: Cleaning) -> dict[str, list[str]]:
             own = entries.setdefault(f"correction\t{name}", {})
             own |= dict.fromkeys(rule.values or ["Yes", "No"])
     return {"decision": ["accept", "reject"]} | {key: [*own, "-"] for key, own in entries.items()}
-
-
-def _update(tables: Published, shop: str, out: str) -> int:
-    rows = (
-        Gain._make([*cells, json.loads(own)]) for *cells, own in gains(tables).toLocalIterator()
-    )
-    with saving_file(tables.root.spark, out) as path:
-        return record_echoes(tables.root, write_import(path, shop, rows))

@@ -8,13 +8,14 @@ from pyspark.sql import functions as F
 
 from avepipe.config import Config
 from avepipe.core.names import by_key, name_key
-from avepipe.core.products import INFERRED, MODEL
 from avepipe.errors import InputError, some_of
-from avepipe.io.exports import join_cell
+from avepipe.io.exports import join_cell, split_cell
 from avepipe.io.review_files import ReviewRow
 from avepipe.publishing.corrections import Stale, Standing, corrected_values
 from avepipe.publishing.precedence import SPOT_CHECK, UNLISTED
 from avepipe.publishing.settings import Cleaning, given_cleaning
+from avepipe.quality.checks import Staged
+from avepipe.quality.gate import audit, check_gate
 from avepipe.spark.columns import with_keys
 from avepipe.spark.storage import Location
 from avepipe.text.keys import plain
@@ -33,6 +34,7 @@ def review(
     """Publish the reviewed rows. Returns the run, and why each row that was skipped was."""
     root = Location.of(spark, config.required("warehouse"))
     check_format(root)
+    check_gate(spark, config.gate)
     given = given_cleaning(config)
     with new_run(root, "review") as run:
         settings = run.settings(given)
@@ -46,6 +48,7 @@ def review(
         run.draft.stage_change(CORRECTIONS, corrections, replaced)
         run.note(stage_enriched(run.draft, settings, run.last))
         run.note({"corrections": len(rows)})
+        run.note(audit(Staged(run.draft, run.record, run.last, []), config.gate))
         return run.publish(), skipped
 
 
@@ -83,6 +86,9 @@ def _corrections(
     used = values.select("attribute").union(draft.read(ENRICHED).select("attribute")).distinct()
     names = by_key(name for (name,) in used.collect())
 
+    checked = draft.read(CORRECTIONS).where(F.isnotnull("was_right")).collect()
+    checks = {(r.product_id, r.attribute_key, tuple(r.corrected)): r.was_right for r in checked}
+
     rows, skipped = [], []
     for each in reviewed:
         product, key = products.get(each.product_id), name_key(each.attribute)
@@ -98,12 +104,9 @@ def _corrections(
         given = (product.attributes or {}).items()
         sellers = [value for own, some in given if name_key(own) == key for value in some]
         text = (product.category, product.title, product.description)
-        is_check = (
-            decision
-            and decision.source in (MODEL, INFERRED)
-            and each.seen.get("reason") == SPOT_CHECK
-        )
-        was_right = {*corrected} == {*decision.values} if decision and is_check else None
+        was_right = checks.get((product.product_id, key, tuple(corrected)))
+        if each.seen.get("reason") == SPOT_CHECK:
+            was_right = {*corrected} == {*split_cell(each.seen.get("suggestion", ""))}
         rows.append((product.product_id, name, corrected, sellers, *text, draft.run_id, was_right))
     return rows, skipped
 

@@ -93,7 +93,7 @@ def output_suite(staged: Staged) -> Suite | None:
     ]
     if not tables:
         return None
-    values = empty_table(staged.draft.plan.sparkSession, ATTRIBUTE_VALUES)
+    values = empty_table(staged.draft.root.spark, ATTRIBUTE_VALUES)
     rows = stacked([values, *tables]).select("table", *values.columns)
     texts = staged.draft.preview(PRODUCTS).select("product_id", *FIELDS)
     text = field_text(F.col("field"))

@@ -10,6 +10,8 @@ NAMED = 5
 
 def coverage_suite(staged: Staged) -> Suite | None:
     """None where it would pass: a product that this model has read is covered."""
+    if not staged.extractions:  # a review
+        return None
     extraction, products = staged.extractions[0], staged.draft.preview(PRODUCTS)
     is_as_read = staged.run.unchanged and not staged.run.from_older_model
     if is_as_read or extraction.table.name in staged.run.values_written:

@@ -16,6 +16,7 @@ from avepipe.spark.columns import stacked
 from avepipe.warehouse.extractions import Extraction
 from avepipe.warehouse.tables import ENRICHED, PRODUCTS, Table
 
+SELLERS = "sellers' values"
 NOISE = 3  # standard deviations by which a count may fall short by chance
 NEW_SUPPLIER = 0.5  # suppliers differ, so new products need only this much of the usual rate
 
@@ -73,8 +74,8 @@ def _views(staged: Staged, reading: list[Extraction]) -> Iterator[View]:
         yield View(extraction.table.name, extraction.table, extraction.knows(), counts)
     # An emptied column drains the published catalog with no text changing.
     was_there = F.col("old_category") == F.col("new_category")
-    yield View("sellers' values", ENRICHED, F.col("source") == SELLER, was_there)
-    if not staged.run.derived_again:  # a higher target is meant to fill less
+    yield View(SELLERS, ENRICHED, F.col("source") == SELLER, was_there)
+    if not staged.run.derived_again:  # or else `withdrawals` judges it
         is_judged = ~F.col("source").isin(MODEL, INFERRED) | staged.extractions[0].knows()
         yield View(ENRICHED.name, ENRICHED, is_judged, was_there)
 

@@ -115,7 +115,7 @@ def _offenders(rows: DataFrame, check: Check) -> list[dict[str, str]]:
 def _users_own(staged: Staged, name: str, own: Expectation) -> list[CheckResult]:
     """On the rows that the run brings. With none, there is nothing to judge."""
     rows = staged.draft.written(TABLES[own.table])
-    if own.table == "input":
+    if own.table == "input" and staged.extractions:
         is_taken = F.col("outcome").isin("extracted", "unchanged", "uncovered")
         rows = staged.draft.plan.where(is_taken).select(*INPUT_COLUMNS)
     if rows is None or (rows := rows.where(own.where)).isEmpty():

@@ -8,6 +8,7 @@ from pyspark.sql import functions as F
 from avepipe.config import Gate
 from avepipe.quality.checks import ALL, Check, Staged, Suite
 from avepipe.quality.fill_rates import fill_rate_falls
+from avepipe.quality.withdrawals import withdrawals
 from avepipe.spark.columns import stacked
 from avepipe.warehouse.extractions import Extraction
 from avepipe.warehouse.runs import newest_runs, published
@@ -19,11 +20,14 @@ def history_suite(staged: Staged, gate: Gate) -> Suite | None:
         return None
     frames, checks, limits = [], [], gate.limits
     shown: tuple[str, ...]
-    if PRODUCTS in staged.draft.changes:
+    falls = [fill_rate_falls(staged, gate)] if PRODUCTS in staged.draft.changes else []
+    if (withdrawn := withdrawals(staged, gate)) is not None:
+        falls.append(withdrawn)
+    if falls:
         wording = "the worst fall in an attribute's fill rate is {}"
         shown = ("table", "category", "attribute", "expected", "found")
         checks.append(Check("fill_rate", F.col("fall"), limits.fill_rate, wording, shown, True))
-        frames.append(fill_rate_falls(staged, gate))
+        frames += falls
     if losses := [
         rows
         for extraction in staged.extractions

@@ -28,13 +28,13 @@ class Entries:
                 self._forms.setdefault(form, set()).add(entry)
             self._forms.setdefault(("", word_key(without_umlauts(phrase))), set()).add(entry)
 
-    def find(self, value: str) -> str | None:
+    def find(self, value: str, shortest: int = SHORTEST_FORM) -> str | None:
         """None if it is no form of an entry, or could be one of several."""
         if entry := self._exact.get(value_key(value)):
             return entry
         found = (self._forms[form] for form in self._forms_of(value) if form in self._forms)
         entries = next(found, set())
-        return min(entries) if len(entries) == 1 and len(plain(value)) >= SHORTEST_FORM else None
+        return min(entries) if len(entries) == 1 and len(plain(value)) >= shortest else None
 
     def _forms_of(self, phrase: str) -> list[tuple[str, ...]]:
         words = list(filter(word_key, _WORD.findall(plain(phrase).casefold())))

@@ -110,6 +110,14 @@ class Rules:
         words = self.spellings.yes_and_no.get(name_key(attribute), {}) if rule.yes_no else {}
         return entry and words.get(entry, entry)
 
+    def in_unit(self, category: str, attribute: str, value: str) -> str:
+        """An amount in the rule's unit, such as `10000 mm` for `10 m`. Any other value as it is."""
+        rule = self.of(category, attribute)
+        number = (rule.unit or rule.count) and self.normalize(category, attribute, value)
+        if not number or not rule.unit:
+            return number or value
+        return f"{number.replace('.', rule.decimal_mark or '.')} {rule.unit.replace('_', ' ')}"
+
     def is_unlisted(self, category: str, attribute: str, value: str) -> bool:
         return self.of(category, attribute).is_closed and not self.normalize(
             category, attribute, value
@@ -123,7 +131,8 @@ class Rules:
     def _normalize(self, category: str, attribute: str, value: str) -> str | None:
         rule = self.of(category, attribute)
         if rule.is_listed:
-            entry = self.entries(category, attribute).find(value)
+            # It is known to be a value of this attribute, so the handle `bla` can only be Blå.
+            entry = self.entries(category, attribute).find(value, shortest=0)
             if rule.yes_no and not entry:
                 is_listed = any(claims_absence(plain(value), n) for n in (attribute, *rule.also))
                 return ANSWERS.get(value_key(value), YES if is_listed else None)

@@ -32,6 +32,7 @@ class Attribute(Section, populate_by_name=True):
     multiple: bool = False
     infer: bool = False
     also: list[str] = []  # other names, by which a listing may give it
+    column: str | None = None  # the shop's field that an update writes it to
 
     @model_validator(mode="before")
     @classmethod

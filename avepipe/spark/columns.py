@@ -90,12 +90,6 @@ def fingerprint(*columns: Column | str) -> Column:
     return F.sha2(F.to_json(F.struct(*columns)), 256)
 
 
-def squashed(text: Column) -> Column:
-    """As `io.shops.shop.squashed` has it."""
-    letters = F.regexp_replace(F.lower(text), r"[^\p{L}\p{N}]+", "")
-    return F.replace(letters, F.lit("colour"), F.lit("color"))
-
-
 def field_text(field: Column) -> Column:
     """Over a product's columns: the one that a value's `field` names."""
     return F.coalesce(*(F.when(field == name, F.col(name)) for name in FIELDS))

@@ -106,6 +106,19 @@ def file_system(spark: SparkSession, path: Any) -> Any:
     return path.getFileSystem(spark._jsparkSession.sessionState().newHadoopConf())
 
 
+def parquet_schema(spark: SparkSession, path: Any) -> str:
+    """As the file's footer states it. Spark's reader would take a job for each file."""
+    parquet = _jvm().org.apache.parquet.hadoop
+    file = parquet.util.HadoopInputFile.fromPath(
+        path, spark.sparkContext._jsc.hadoopConfiguration()
+    )
+    reader = parquet.ParquetFileReader.open(file)
+    try:
+        return str(reader.getFileMetaData().getSchema().toString())
+    finally:
+        reader.close()
+
+
 def session_folder(spark: SparkSession) -> Path:
     """A new folder on the driver, which Spark removes when it stops."""
     return Path(tempfile.mkdtemp(dir=spark.sparkContext._temp_dir))

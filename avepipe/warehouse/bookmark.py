@@ -1,6 +1,10 @@
-"""Where an export of changes starts from: a version of `enriched_catalog`."""
+"""Where an export of changes starts from.
+
+The bookmark has both ends of the last such export, so that a retry gives the same changes again.
+"""
 
 import json
+from typing import NamedTuple
 
 from pyspark.sql import functions as F
 
@@ -8,51 +12,64 @@ from avepipe.core.steps import log
 from avepipe.errors import InputError
 from avepipe.warehouse.delta_tables import can_restore
 from avepipe.warehouse.published import Published
-from avepipe.warehouse.runs import newest_runs
+from avepipe.warehouse.runs import last_published, newest_runs
 from avepipe.warehouse.tables import ENRICHED, RUNS
 
 BOOKMARK, LAST = "_exported.json", "last"
 
 
-def version_since(tables: Published, since: str) -> int | None:
-    """None is the empty table."""
-    if since != LAST:
-        version = _after_run(tables, since)
-    elif (tables.root / BOOKMARK).exists():
-        version = _bookmarked(tables)
-    else:
+class State(NamedTuple):
+    """Of `enriched_catalog`. Both are None before the first run."""
+
+    run_id: str | None
+    version: int | None
+
+
+def start_of(tables: Published, since: str) -> State:
+    start = _after_run(tables, since) if since != LAST else _bookmarked(tables)
+    if not can_restore(tables.root, ENRICHED, start.version):
+        raise InputError(
+            f"The history since {since} is gone: it lasts 7 days. Make a full export with "
+            "--reset-since, and go on from there with --since last."
+        )
+    return start
+
+
+def move_bookmark(tables: Published, start: State | None = None) -> None:
+    """After an export of the changes from `start`, or else of everything."""
+    now = _present(tables)
+    (tables.root / BOOKMARK).publish_text(json.dumps([start or now, now]))
+
+
+def _present(tables: Published) -> State:
+    run = tables.last_run()
+    return State(run.run_id if run else None, tables.versions.get(ENRICHED.name))
+
+
+def _bookmarked(tables: Published) -> State:
+    if not (tables.root / BOOKMARK).exists():
         log.warning("No changes were exported before, so these are the last run's.")
         run = tables.last_run()
-        version = run.versions_before.get(ENRICHED.name) if run else None
-    if not can_restore(tables.root, ENRICHED, version):
-        raise InputError(
-            f"The history since {since} is gone: it lasts 7 days. Make a full export, with no "
-            "--since, and go on from there with --since last."
-        )
-    return version
+        return _at_version(tables, run.versions_before.get(ENRICHED.name) if run else None)
+    stored = json.loads((tables.root / BOOKMARK).read_text())
+    if not isinstance(stored, list):  # format 2 has only the version at the end
+        return _at_version(tables, stored)
+    start, end = map(State._make, stored)
+    return start if end == _present(tables) else end
 
 
-def move_bookmark(tables: Published) -> None:
-    (tables.root / BOOKMARK).publish_text(json.dumps(tables.versions.get(ENRICHED.name)))
+def _at_version(tables: Published, version: int | None) -> State:
+    """With the last run that left it so. After an undo, that run left an earlier, equal one."""
+    left = F.try_element_at("versions_after", F.lit(ENRICHED.name))
+    run = None if version is None else last_published(tables.read(RUNS).where(left <= version))
+    return State(run.run_id if run else None, version)
 
 
-def mend_bookmark(tables: Published) -> None:
-    """After a full export. A sound one stays: someone else may still need those changes."""
-    is_set = (tables.root / BOOKMARK).exists()
-    if is_set and not can_restore(tables.root, ENRICHED, _bookmarked(tables)):
-        move_bookmark(tables)
-
-
-def _bookmarked(tables: Published) -> int | None:
-    version: int | None = json.loads((tables.root / BOOKMARK).read_text())
-    return version
-
-
-def _after_run(tables: Published, run_id: str) -> int | None:
+def _after_run(tables: Published, run_id: str) -> State:
     runs = tables.read(RUNS)
     if not (named := newest_runs(runs.where(F.col("run_id") == run_id), 1)):
         raise InputError(f"{tables.root} has no run {run_id!r}. Give --since a run's id, or last.")
     if named[0].versions_after:
-        return named[0].versions_after.get(ENRICHED.name)
+        return State(run_id, named[0].versions_after.get(ENRICHED.name))
     later = runs.where(F.col("started_at") > named[0].started_at).orderBy("started_at").first()
-    return (later.versions_before if later else tables.versions).get(ENRICHED.name)
+    return State(run_id, (later.versions_before if later else tables.versions).get(ENRICHED.name))

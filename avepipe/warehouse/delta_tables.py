@@ -88,6 +88,10 @@ def append(root: Location, table: Table, rows: DataFrame) -> None:
     writer.save(str(root / table.name), "delta", mode="append")
 
 
+def overwrite(root: Location, table: Table, rows: DataFrame) -> None:
+    rows.write.options(overwriteSchema=True).save(str(root / table.name), "delta", mode="overwrite")
+
+
 def turn_on_change_feed(root: Location, table: Table) -> None:
     if version(root, table) is not None:
         _sql(root, table, f"ALTER TABLE {{}} SET TBLPROPERTIES ({CHANGE_FEED} = true)")

@@ -25,6 +25,7 @@ PLAN = Table(
     + """,
     outcome string, reason string, raw string, file string, line long, row_hash long,
     changed boolean, cleared boolean, overwrites string, earlier_title string,
+    appeared array<string>,
     model_reads boolean, model_replaces boolean, model_only array<string>,
     ner_reads boolean, ner_replaces boolean, ner_only array<string>
     """,

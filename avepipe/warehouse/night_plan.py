@@ -15,12 +15,11 @@ from avepipe.spark.catalog.triage import CONTENT, triage
 from avepipe.spark.columns import any_of, first_that_applies, stacked
 from avepipe.spark.inference import TEXT
 from avepipe.warehouse.draft import PLAN, Draft, as_plan
-from avepipe.warehouse.echoes import without_echoes
 from avepipe.warehouse.extractions import Extraction
 from avepipe.warehouse.runs import Findings, run_time
-from avepipe.warehouse.shop_cells import with_lacked_columns
 from avepipe.warehouse.tables import PRODUCTS, REMOVED, RUNS
 from avepipe.warehouse.upgrade import with_stored_ids
+from avepipe.warehouse.written_back import record_appeared, without_echoes
 
 EPOCH = datetime.fromtimestamp(0, UTC)
 
@@ -41,9 +40,11 @@ def stage_night_plan(
     draft.plan = draft.stage(PLAN.name, as_plan(plan))
     is_kept = (F.col("outcome") == "uncovered") & F.isnotnull(extractions[0].version)
     hashes = F.sum(F.col("row_hash").cast("decimal(30)"))
-    feed_hash, kept, variants = draft.plan.agg(
-        hashes, F.count_if(is_kept), F.count("parent_id")
+    feed_hash, kept, variants, appeared = draft.plan.agg(
+        hashes, F.count_if(is_kept), F.count("parent_id"), F.count("appeared")
     ).collect()[0]
+    if appeared:  # which is so even if the run goes no further
+        record_appeared(draft.root, draft.plan)
     found = {"as_of": as_of, "feed_hash": str(feed_hash), "values_kept": kept}
     return found | ({"has_variants": True} if variants else {})
 
@@ -104,8 +105,8 @@ def plan_night(
         .join(removed.alias("gone"), same_product("gone"), "left")
     )
     joined, content = _named(joined, _next_content(triaged.columns), "given")
-    if "shop_cells" in triaged.columns:
-        joined, kept = _named(joined, with_lacked_columns(content["attributes"]), "kept")
+    if "shop_columns" in triaged.columns:
+        joined, kept = _named(joined, _with_lacked_columns(content["attributes"]), "kept")
         content |= kept | {"shop_format": F.col("new.shop_format")}
     is_new = F.isnull("old.product_id")
     is_outdated = F.coalesce(
@@ -130,11 +131,12 @@ def plan_night(
     is_read = any_of(columns[each.reads] for each in extractions)
     # As JSON, since Spark cannot compare maps.
     same_attributes = F.to_json(content["attributes"]).eqNullSafe(F.to_json("old.attributes"))
-    for name in ("shop_format", "shop_cells"):  # stale, once another kind of feed changes a value
-        given = content.get(name, F.lit(None).cast("string"))
-        content[name] = F.coalesce(given, F.when(same_attributes, F.col(f"old.{name}")))
-    noted = ("updated_at", "parent_id", "keywords", "shop_cells")
+    for name in ("shop_format", "shop_columns"):  # stale, once another kind of feed changes a value
+        stored = F.when(same_attributes, F.col(f"old.{name}"))
+        content[name] = F.coalesce(content[name], stored) if name in content else stored
+    noted = ("updated_at", "parent_id", "keywords", "shop_format")
     is_noted = any_of(~content[name].eqNullSafe(F.col(f"old.{name}")) for name in noted)
+    is_noted |= ~F.to_json(content["shop_columns"]).eqNullSafe(F.to_json("old.shop_columns"))
     is_revised = text_changed | (is_taken & ~same_attributes)
     version = columns[extractions[0].version]
     # A product that an older model read counts as uncovered only once it moves.
@@ -162,7 +164,25 @@ def plan_night(
         "new.raw",
         "new.file",
         "new.line",
+        "new.appeared",
     )
+
+
+def _with_lacked_columns(attributes: Column) -> dict[str, Column]:
+    """A shop's export may leave columns out. The attributes that they last held stay."""
+    given = F.from_json("new.shop_columns", "map<string,array<string>>")
+    stored = F.when(F.col("old.shop_format") == F.col("new.shop_format"), F.col("old.shop_columns"))
+    lacked = F.map_filter(stored, lambda key, _: ~F.array_contains(F.map_keys(given), key))
+    names = F.transform(F.flatten(F.map_values(lacked)), lambda name: F.lower(name))
+    kept = with_others_kept(
+        F.col("old.attributes"), attributes, lambda name: F.array_contains(names, name)
+    )
+    filled = F.map_filter(given, lambda _, held: held.isNotNull())
+    lacks_some = F.size(lacked) > 0
+    return {
+        "attributes": F.when(lacks_some, kept).otherwise(attributes),
+        "shop_columns": F.when(lacks_some, F.map_concat(filled, lacked)).otherwise(filled),
+    }
 
 
 def _named(

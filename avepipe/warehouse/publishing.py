@@ -31,6 +31,7 @@ from avepipe.warehouse.runs import Run, now, published
 from avepipe.warehouse.tables import DATA_TABLES, RUNS, Table
 
 RETENTION = timedelta(days=7)  # Delta's own, for the files that a commit replaces
+WHOLE = "-whole"  # ends the name of staged rows that replace their table, columns and all
 COMPACTED = "_tidied"
 PUBLISH, UNDO = "publish.json", "undo.json"  # the intents; an undo overrides a publish
 
@@ -100,6 +101,8 @@ class Warehouse:
         change = self.root / STAGING / run.run_id / table.name
         if run.status == "undone":
             delta_tables.restore(self.root, table, run.versions_before.get(table.name))
+        elif (whole := change.parent / f"{table.name}{WHOLE}").exists():
+            delta_tables.overwrite(self.root, table, self.root.spark.read.parquet(whole.literal))
         elif change.exists():
             rows = self.root.spark.read.parquet(change.literal)
             delta_tables.merge(self.root, table, with_all_columns(rows, table))

@@ -109,7 +109,7 @@ def _recover(warehouse: Warehouse) -> Run | None:
     if killed := killed_run(warehouse.root):
         warehouse.record(killed)
     last = last_published(read_table(warehouse.root, RUNS))
-    return upgrade(warehouse, last) if last and last.format_version == 1 else last
+    return last and upgrade(warehouse, last)
 
 
 def _record_failure(run: Running, error: Exception) -> None:

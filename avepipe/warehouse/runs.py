@@ -86,6 +86,7 @@ class Run(Tally, frozen=True, extra="forbid"):
     inferred: int = 0  # of those filled
     unknown_categories: list[Uncovered] = []  # the largest in the warehouse
     step_seconds: dict[str, float] = {}
+    shop_export: str | None = None  # see `shop_exports.py`
 
     def plus(self, found: Findings) -> "Run":
         """Counts add up, as over a backfill's chunks. Anything else is replaced."""

@@ -23,7 +23,7 @@ def stored_settings(root: Location, run: Run | None) -> Cleaning:
 def next_settings(
     root: Location, last: Run | None, given: Cleaning, model: Schema | None
 ) -> tuple[Cleaning, Schema]:
-    """A given schema lies over the model's. With none, a new model's lies over the stored one.
+    """A new model's schema lies over the stored one, and a given one over both.
 
     Returns the settings and the model's schema, which for a run with no model is the last one's.
     """
@@ -32,10 +32,10 @@ def next_settings(
         json.loads(last.cleaning if last else "{}").get("model_schema"),
     )
     model, schema = model or _read(root, earlier), stored.schema
-    if "schema" in given.model_fields_set:
-        schema = model.overridden_by(given.schema)
-    elif model.version != earlier:
+    if model.version != earlier:
         schema = schema.overridden_by(model)
+    if "schema" in given.model_fields_set:
+        schema = schema.overridden_by(given.schema)
     chosen = {name: getattr(given, name) for name in given.model_fields_set} | {"schema": schema}
     return stored.model_copy(update=chosen), model
 

@@ -53,7 +53,7 @@ PRODUCTS = Table(
     product_id string, category string, title string, description string,
     attributes map<string,array<string>>, updated_at timestamp,
     model_version string, model_patch string, ner_version string, ner_patch string, run_id string,
-    parent_id string, shop_format string, shop_cells string, keywords string
+    parent_id string, shop_format string, keywords string, shop_columns map<string,array<string>>
     """,
 )
 DATA_TABLES = (ATTRIBUTE_VALUES, NER_ENTITIES, CORRECTIONS, ENRICHED, REJECTS, REMOVED, PRODUCTS)
@@ -74,6 +74,6 @@ RUNS = Table(
     seller_values map<string,long>, published_values map<string,long>,
     inferred long, shop_format string, has_variants boolean, versions_after map<string,long>,
     unknown_categories array<struct<category:string,products:long,nearest_known:string>>,
-    step_seconds map<string,double>
+    step_seconds map<string,double>, shop_export string, variant_rows long
     """,
 )

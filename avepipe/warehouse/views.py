@@ -3,15 +3,13 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from avepipe.core.products import INFERRED, MODEL, PERSON, SELLER
+from avepipe.core.products import INFERRED, MODEL, PERSON
 from avepipe.io.exports import NORMALIZED, SEPARATOR, SOURCE_COLUMNS, column_name
-from avepipe.schema.schema import CATEGORY
 from avepipe.spark.columns import commonest
 from avepipe.warehouse.changes import differences
 from avepipe.warehouse.published import Published
 from avepipe.warehouse.tables import ENRICHED, PRODUCTS
 
-_SILENT = r"(?<!\d)[ '’-]|[ '’-](?!\d)"  # as in `value_key`
 LISTING = ("product_id", "category", "title")
 CHANGES = (
     "product_id",
@@ -77,19 +75,3 @@ def changed_cells(old: DataFrame, new: DataFrame) -> DataFrame:
     }
     changes = differences(old, new).withColumns(cells).localCheckpoint()
     return changes.orderBy("product_id", "attribute_key").select(*CHANGES)
-
-
-def gains(tables: Published) -> DataFrame:
-    """Each product with values that are not its seller's, as the shop spells them elsewhere."""
-    enriched = tables.read(ENRICHED)
-    enriched = enriched.withColumn("form", F.regexp_replace(F.lower("value"), _SILENT, ""))
-    sellers, keys = enriched.where(F.col("source") == SELLER), ["attribute_key", "form"]
-    shops = commonest(sellers, keys, "value").select(*keys, F.col("value").alias("spelled"))
-    own = enriched.where((F.col("source") != SELLER) & (F.col("attribute_key") != CATEGORY))
-    cells = own.join(shops, keys, "left").groupBy("product_id", "attribute")
-    values = F.array_sort(F.collect_set(F.coalesce("spelled", "value"))).alias("values")
-    by_name = F.map_from_entries(F.array_sort(F.collect_list(F.struct("attribute", "values"))))
-    gained = cells.agg(values).groupBy("product_id").agg(F.to_json(by_name).alias("values"))
-    names = F.coalesce(F.map_keys("attributes"), F.array()).alias("sellers")
-    products = tables.read(PRODUCTS).select("product_id", "shop_format", "shop_cells", names)
-    return products.join(gained, "product_id", "inner").localCheckpoint().orderBy("product_id")

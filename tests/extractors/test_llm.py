@@ -13,7 +13,9 @@ from helpers import BOOT, CLOGS, LOAFER, cli, feed, free_port, row
 from avepipe import InputError, Labelled, Product, load_schema
 from avepipe.config import Llm
 from avepipe.core.products import Failed
+from avepipe.extractors.llm.client import MOST_FAILURES
 from avepipe.extractors.llm.extractor import DROPPED, LlmExtractor
+from avepipe.io.config_files import load_config
 
 KEY = "dummy-key-123"
 SCHEMA = {"attributes": {"Brand": "who makes it", "Color": {"values": {"Red": ["burgundy"]}}}}
@@ -144,3 +146,45 @@ def test_a_real_server_takes_the_format_and_its_answers_stand_in_the_text(monkey
     brands = [v for values in found for v in values if v.attribute == "Brand"]
     assert brands
     assert all(v.value in (LOAFER[v.start : v.end], CLOGS[v.start : v.end]) for v in brands)
+
+
+def test_only_usable_replies_are_kept(server):
+    thought = said('<think>It is {"no": 1}.</think> {"Brand": ["Pavio"]}')
+    server.script = {CLOGS: [said(""), said("{", "length"), (200, thought[1] | {"usage": {}})]}
+    found = [extract(extractor(server), [CLOGS])[0] for _ in range(4)]
+    assert [getattr(values, "reason", len(values)) for values in found] == [
+        "empty",
+        "cut off",
+        1,
+        1,
+    ]
+    assert len(server.requests) == 3
+
+
+def test_a_server_that_refuses_all_is_not_sent_all(server):
+    server.script = {f"Clogs {n}": [(400, {"error": {"message": "no format"}})] for n in range(99)}
+    with pytest.raises(InputError, match="no format"):
+        extract(extractor(server), server.script)
+    assert len(server.requests) == MOST_FAILURES
+
+
+def test_a_request_has_a_cap_its_options_and_no_quotation_mark_in_an_enum(server, tmp_path):
+    (tmp_path / "c.yaml").write_text("llm: {max_tokens: 99, options: {temperature: 0, think: no}}")
+    settings = load_config(tmp_path / "c.yaml", llm={"name": "m", "url": server.url}).llm
+    schema = load_schema({"attributes": {"Screen": {"values": ['15.6"', '14"']}}})
+    server.script = {'Laptop 15.6"': [said({"Screen": ['15.6"']})]}
+    (values,) = extract(LlmExtractor(settings, schema, {"Shoes": ["Screen"]}), server.script)
+    assert [value.normalized for value in values] == ['15.6"']
+    (request,) = server.requests
+    assert "enum" not in str(request["response_format"])
+    assert [request[key] for key in ("max_completion_tokens", "temperature", "think")] == [
+        99, 0, False
+    ]  # fmt: skip
+
+
+def test_evaluate_gives_no_score_when_replies_are_lost(capsys, server, tmp_path):
+    rows = [row(title, title, attributes={"Brand": "Pavio"}) for title in (CLOGS, BOOT)]
+    server.script = {CLOGS: [said({"Brand": ["Pavio"]})], BOOT: [(400, {})]}
+    flags = ["--labels", feed(tmp_path, rows), "--llm", "m", "--llm-url", server.url]
+    status, printed = cli(capsys, "evaluate", *flags)
+    assert (status, "1 of 2 products could not be read" in printed) == (2, True)

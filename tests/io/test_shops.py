@@ -3,10 +3,11 @@
 import json
 
 import pytest
+from helpers import rules
 
 from avepipe import InputError, Layout
 from avepipe.io.shops.formats import OURS, read_catalog_sheet
-from avepipe.io.shops.imports import Gain, write_import
+from avepipe.schema.categories import Categories
 
 
 def read(folder, text, name="c.csv", **layout):
@@ -17,12 +18,6 @@ def read(folder, text, name="c.csv", **layout):
     return [p | {"attributes": json.loads(p["attributes"])} for p in products if p.get("title")]
 
 
-def written(folder, product, shop, **values):
-    gain = Gain(product["product_id"], product["shop_format"], product["shop_cells"], [], values)
-    list(write_import(folder / "out", shop, [gain]))
-    return (folder / "out").read_text().splitlines()
-
-
 @pytest.mark.parametrize(
     ("handle", "body", "case"),
     [("Handle", "Body (HTML)", str), ("URL handle", "Description", str.capitalize)],
@@ -31,7 +26,7 @@ def test_shopify_options_are_read_by_their_names(tmp_path, handle, body, case):
     options = ",".join(case(f"Option{n} {kind}") for n in (1, 2) for kind in ("Name", "Value"))
     fields = "Fabric (product.metafields.shopify.fabric),Cost (product.metafields.custom.cost)"
     text = f"""{handle},Title,{body},Vendor,Type,{options},{fields}
-mitt,Mitt,,Pavio,Gloves,Size,S,Color,Red,wool; silk,9
+mitt,Mitt,,Pavio,Gloves,Size,S,Color,Red,wool; silk,SECRET
 mitt,,,,,,M,,Red,,
 hat,Hat,,,Hats,Color,Tan,,,,
 wax,Wax,,,Care,Title,Default Title,,,,
@@ -40,12 +35,44 @@ wax,Wax,,,Care,Title,Default Title,,,,
     assert mitt["attributes"] == {
         "Brand": ["Pavio"], "Size": ["S", "M"], "Color": ["Red"], "Fabric": ["wool", "silk"]
     }  # fmt: skip
-    assert (hat["attributes"], wax["attributes"]) == ({"Color": ["Tan"]}, {"Color": []})
+    assert (hat["attributes"], wax["attributes"]) == ({"Color": ["Tan"]}, {})
+    assert "SECRET" not in str(mitt)
+
+
+def test_matrixify_repeats_a_title_and_has_metafields_of_its_own(tmp_path):
+    fields = "Metafield: title_tag [string],Metafield: custom.fit [list.single_line_text_field]"
+    text = f"""ID,Handle,Title,Body HTML,Vendor,Option1 Name,Option1 Value,{fields}
+1,cap,Cap,Warm,Pavio,Size,S,Buy,"[""Snug"",""Deep""]"
+1,cap,Cap,,Pavio,Size,M,,
+"""
+    (cap,) = read(tmp_path, text)
+    assert cap["description"] == "Warm"
+    assert cap["attributes"] == {"Brand": ["Pavio"], "fit": ["Snug", "Deep"], "Size": ["S", "M"]}
+
+
+def test_one_vendor_for_all_is_no_brand_where_the_shop_has_a_field_for_that(tmp_path):
+    text = "Handle,Title,Vendor,Brand (product.metafields.custom.brand)\na,A,Shop,\nb,B,{},Pavio\n"
+    assert [p["attributes"] for p in read(tmp_path, text.format("Shop"))] == [
+        {}, {"Brand": ["Pavio"]}
+    ]  # fmt: skip
+    assert read(tmp_path, text.format("Other"))[0]["attributes"] == {"Brand": ["Shop"]}
+
+
+def test_a_handle_is_read_as_its_entry():
+    colours = rules(Färg={"values": ["Blå", "Mörk grå"]})
+    assert [colours.normalize("c", "Färg", v) for v in ("bla", "mork-gra")] == ["Blå", "Mörk grå"]
+
+
+def test_a_product_with_thousands_of_variants_is_read_once(tmp_path):
+    variants = "".join(f"rope,Rope,Pavio,,{number} cm\n" for number in range(1, 2_048))
+    header = "Handle,Title,Vendor,Option1 Name,Option1 Value\n"
+    (rope,) = read(tmp_path, f"{header}rope,Rope,Pavio,Length,0 cm\n{variants}")
+    assert len(rope["attributes"]["Length"]) == 2_048
 
 
 def test_woocommerce_commas_escapes_and_parents(tmp_path):
     text = r"""ID,SKU,Name,Categories,Description,Parent,Attribute 1 name,Attribute 1 value(s)
-1,boot,Boot,Shoes,"Shaft is 8\" tall\nLeather",,Color,"Brown, Red\, White and Blue"
+1,boot,Boot,"Boots\, Clogs","Shaft is 8\" tall\nLeather",,Color,"Brown, Red\, White and Blue"
 2,,Boot - Brown,,,boot,Color,Brown
 3,,Boot - Red,,,id:1,Color,Red
 """
@@ -53,18 +80,48 @@ def test_woocommerce_commas_escapes_and_parents(tmp_path):
     assert parent["description"] == 'Shaft is 8" tall\nLeather'
     assert parent["attributes"] == {"Color": ["Brown", "Red, White and Blue"]}
     assert [variant["parent_id"] for variant in variants] == ["1", "1"]
-    assert written(tmp_path, parent, "woocommerce", Color=["Tan"], Fit=["Slim, tall"]) == [
-        "ID,Attribute 1 name,Attribute 1 value(s),Attribute 2 name,Attribute 2 value(s),"
-        "Attribute 2 visible,Attribute 2 global",
-        r'1,Color,"Brown, Red\, White and Blue",Fit,"Slim\, tall",1,1',
-    ]
-    assert written(tmp_path, variants[0], "woocommerce", Fit=["Slim"]) == ["ID"]
+    assert Categories(["Boots", "Boots, Clogs"]).find(parent["category"]) == "Boots, Clogs"
 
 
-def test_magento_views_dates_attributes_and_variations(tmp_path):
-    text = """sku,store_view_code,name,updated_at,additional_attributes,configurable_variations
+@pytest.mark.parametrize(
+    ("start", "slot"),
+    [
+        (
+            "Name,Categories,Brands",
+            "Attribute {0} name,Attribute {0} value(s),Attribute {0} visible",
+        ),
+        (
+            "NAME,CATEGORIES,BRANDS",
+            "ATTRIBUTE {0} NAME,ATTRIBUTE {0} VALUE(S),ATTRIBUTE {0} VISIBLE",
+        ),
+        ("Name,Kategorien,Marken", "Attribut {0} Name,Attribut {0} Wert(e),Attribut {0} Sichtbar"),
+        (
+            "Nom,Catégories,Marques",
+            "Nom de l’attribut {0},Valeur(s) de l’attribut {0} ,Attribut {0} visible",
+        ),
+        (
+            "Nombre,Categorías,Marcas",
+            "Nombre del atributo {0},Valor(es) del atributo {0},Atributo visible {0}",
+        ),
+        (
+            "Nome,Categorias,Marcas",
+            "Nome do atributo {0},Valores do atributo {0},Visibilidade do atributo {0}",
+        ),
+    ],
+)
+def test_woocommerce_in_each_language_and_without_what_it_hides(tmp_path, start, slot):
+    header = f"ID,{start},{slot.format(1)},{slot.format(2)}"
+    (hat,) = read(tmp_path, f"{header}\n7,Hat,Hats,Pavio,Fit,Snug,1,Shelf,B12,0\n")
+    assert (hat["title"], hat["category"]) == ("Hat", "Hats")
+    assert hat["attributes"] == {"Brand": ["Pavio"], "Fit": ["Snug"]}
+
+
+@pytest.mark.parametrize("case", [str, str.upper])
+def test_magento_views_dates_attributes_and_variations(tmp_path, case):
+    header = "sku,store_view_code,name,updated_at,additional_attributes,configurable_variations"
+    text = f"""{case(header)}
 T-S,de,Hemd,,,
-T-S,,Tee-S,"3/7/24, 2:05 PM","has_options=0,size=S,cost=4",
+T-S,,Tee-S,"3/7/24, 2:05 PM","has_options=0,size=S,cost=4"
 T,,Tee,,"material=Wool|Silk,care=Wash, then dry","sku=T-S,size=S|sku=T-M,size=M"
 """
     variant, parent = read(tmp_path, text)
@@ -72,54 +129,36 @@ T,,Tee,,"material=Wool|Silk,care=Wash, then dry","sku=T-S,size=S|sku=T-M,size=M"
         "Tee-S", "T", "2024-03-07T14:05:00", {"size": ["S"]}
     ]  # fmt: skip
     assert parent["attributes"] == {"material": ["Wool", "Silk"], "care": ["Wash, then dry"]}
+    day_first = read(tmp_path, text + 'U,,Cap,"24/7/24, 1:00 am",,\n')
+    assert day_first[0]["updated_at"] == "2024-07-03T14:05:00"
 
 
 def test_a_google_feed_reads_alike_as_text_and_xml(tmp_path):
-    fields = {"id": "1", "title": "Tee", "item_group_id": "g", "color": "Red/Tan", "size": ""}
-    tags = "".join(f"<g:{name}>{cell}</g:{name}>" for name, cell in fields.items())
+    fields = [("id", "1"), ("title", "Tee"), ("item_group_id", "g"), ("color", "Red/Tan")]
+    fields += [("size", ""), ("size_type", "big"), ("size_type", "tall")]
+    tags = "".join(f"<g:{name}>{cell}</g:{name}>" for name, cell in fields)
     xml = (
         f'<rss xmlns:g="http://base.google.com/ns/1.0"><channel><item>{tags}</item></channel></rss>'
     )
-    (product,) = read(
-        tmp_path, "\t".join(fields) + "\n" + "\t".join(fields.values()) + "\n", "c.tsv"
-    )
+    text = "".join("\t".join(row) + "\n" for row in zip(*fields, strict=True))
+    (product,) = read(tmp_path, text, "c.tsv")
     assert read(tmp_path, xml, "c.xml") == [product]
-    assert product["attributes"] == {"color": ["Red", "Tan"]}
-    gained = {"Color": ["Blue"], "Gender": ["Men's"], "Fit": ["Slim"], "Size": ["=1+1"]}
-    assert written(tmp_path, product, "google", **gained) == [
-        "id\tgender\tproduct_detail", "1\tmale\t:Fit:Slim"
-    ]  # fmt: skip
+    assert product["attributes"] == {"color": ["Red", "Tan"], "size_type": ["big", "tall"]}
     with pytest.raises(InputError, match="Cannot read the feed"):
         read(tmp_path, xml[:-9], "c.xml")
-    with pytest.raises(InputError, match="not read from a Shopify export"):
-        written(tmp_path, product, "shopify", Fit=["Slim"])
 
 
-def test_an_update_leaves_alone_what_the_shop_has_under_any_name(tmp_path):
-    text = "Handle,Title,Vendor,Fabric (product.metafields.custom.material)\ntee,Tee,,Wool\n"
-    (tee,) = read(tmp_path, text)
-    assert written(tmp_path, tee, "shopify", Material=["Silk"], Brand=["Pavio"]) == [
-        "Handle,Title,Vendor", "tee,Tee,Pavio"
-    ]  # fmt: skip
-    (phone,) = read(tmp_path, "sku,name,color,additional_attributes\nP,Phone,Blue,supplier=Acme\n")
-    gained = {
-        "Color": ["Red"],
-        "Supplier": ["Pavio"],
-        "Weight": ["6 oz"],
-        "Sleeve Length": ["Long"],
-    }
-    assert written(tmp_path, phone, "magento", **gained)[1:] == ["P,sleeve_length=Long"]
-
-
-def test_an_update_takes_colour_for_color_and_fills_an_empty_slot(tmp_path):
-    slots = ",".join(f"Attribute {n} {kind}" for n in (1, 2) for kind in ("name", "value(s)"))
-    (boot,) = read(tmp_path, f"ID,Name,Categories,{slots}\n1,Boot,Shoes,Colour,Oxblood,Gender,\n")
-    lines = written(tmp_path, boot, "woocommerce", Color=["Red"], Gender=["Men"])
-    assert lines[1:] == ["1,Colour,Oxblood,Gender,Men,1,1"]
-
-
-def test_shopify_takes_a_flavour_metafield_for_flavor(tmp_path):
-    column = "Flavour (product.metafields.custom.flavour)"
-    (tea,) = read(tmp_path, f"Handle,Title,Vendor,{column}\ntea,Mint Tea,Pavio,\n")
-    lines = written(tmp_path, tea, "shopify", Flavor=["Mint"])
-    assert lines == [f"Handle,Title,{column}", "tea,Mint Tea,Mint"]
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("product_detail", 'Care:Wash:Cold, by hand,:Scale:"1:12"'),
+        ("product_detail\tProduct Detail", 'Care:Wash:"Cold, by hand"\t:Scale:"1:12"'),
+        (
+            "product_detail(attribute_value:attribute_name)",
+            '"""Cold, by hand"":Wash,""1:12"":Scale"',
+        ),
+    ],
+)
+def test_googles_details_in_each_form(tmp_path, header, cells):
+    (doll,) = read(tmp_path, f"id\ttitle\t{header}\n1\tDoll\t{cells}\n", "c.tsv")
+    assert doll["attributes"] == {"Wash": ["Cold, by hand"], "Scale": ["1:12"]}

@@ -20,7 +20,7 @@ def exported(spark, tmp_path):
         out = tmp_path / "e.parquet"
         export(spark, Config(warehouse=str(tmp_path / "w"), out=str(out)), **options)
         rows = pq.read_table(out).to_pylist()
-        if options:
+        if "since" in options:
             return {(r["product_id"], r["attribute"]): (r["change"], r["value"]) for r in rows}
         return {(r["product_id"], n): r[n] for r in rows for n in list(r)[3:-3] if r[n]}
 
@@ -41,15 +41,19 @@ def test_changes_bring_an_earlier_export_up_to_date(spark, night, tmp_path, expo
     assert {change for change, _ in changes.values()} == {"added", "changed", "removed"}
     index |= {key: value for key, (_, value) in changes.items()}
     assert {key: value for key, value in index.items() if value} == now
-    assert exported(since="last") == {}
-    assert exported(since=first.run_id) == changes
+    assert exported(since="last") == changes  # a retry
 
     night([row("edit", CLOGS)])
+    assert ("same", "Care") in exported(since=first.run_id)  # a look
+    assert {product for product, _ in exported(since="last")} == {"edit"}
+
+    night([row("edit", LOAFER)])
     enriched = DeltaTable(tmp_path / "w" / "enriched_catalog")
     enriched.vacuum(0, dry_run=False, enforce_retention_duration=False)
+    exported()
     with pytest.raises(InputError, match="Make a full export"):
         exported(since="last")
-    exported()
+    exported(reset_since=True)
     assert exported(since="last") == {}
 
 

@@ -1,117 +1,112 @@
 """From a shop's export to a file that its importer takes, and the next night's export."""
 
-import csv
 import json
 
 import pytest
 from helpers import BOOT, CLOGS, LOAFER, cli, table
+from importers import imported, load, save
 
 from avepipe import Training
 from avepipe.pipelines.catalog_labels import LabelSources, catalog_labels
 
-
-def save(path, rows):
-    header = list(dict.fromkeys(name for row in rows for name in row))
-    with path.open("w", newline="") as file:
-        writer = csv.DictWriter(file, header)
-        writer.writeheader()
-        writer.writerows(rows)
-    return load(path)
-
-
-def load(path):
-    with path.open(newline="", encoding="utf-8-sig") as file:
-        return list(csv.DictReader(file))
-
-
-def shopify_import(shop, update):
-    """Each column of the file overwrites, and a variant whose options it lacks is deleted."""
-    touched = {row["Handle"] for row in update}
-    old = {(row["Handle"], row["Option1 Value"]): row for row in shop}
-    new = [old.get((row["Handle"], row.get("Option1 Value")), {}) | row for row in update]
-    return new + [row for row in shop if row["Handle"] not in touched]
-
-
-def magento_import(shop, update):
-    """The named attributes overwrite, and the others stay."""
-    cells = {row["sku"]: row["additional_attributes"] for row in update}
-
-    def merged(row):
-        pairs = f"{row['additional_attributes']},{cells.get(row['sku'], '')}".split(",")
-        return ",".join(map("=".join, dict(p.split("=") for p in pairs if p).items()))
-
-    return [row | {"additional_attributes": merged(row)} for row in shop]
-
-
+COLOR, SIZE = (f"{name} (product.metafields.custom.{name.lower()})" for name in ("Color", "Size"))
+PLAIN = {"Type": "Shoes", "Option1 Name": "Title", "Option1 Value": "Default Title"}
 SHOPIFY = [
-    {
-        "Handle": "loafer",
-        "Title": LOAFER,
-        "Vendor": "Generic",
-        "Type": "Shoes",
-        "Variant Price": "9",
-    }
-    | {"Option1 Name": "Size", "Option1 Value": "10"},
+    {"Handle": "loafer", "Title": LOAFER, "Vendor": "Generic", "Type": "Shoes"}
+    | {"Variant Price": "9", "Option1 Name": "Size", "Option1 Value": "10"},
     {"Handle": "loafer", "Option1 Value": "11", "Variant Price": "8"},
-    {"Handle": "clogs", "Title": CLOGS, "Type": "Shoes", "Option1 Name": "Title"}
-    | {"Option1 Value": "Default Title", "Color (product.metafields.custom.color)": "Moss"},
+    {"Handle": "clogs", "Title": CLOGS, COLOR: "Moss"} | PLAIN,
 ]
 MAGENTO = [
-    {"sku": "B-38", "name": BOOT, "categories": "", "additional_attributes": "size=38"},
-    {"sku": "B", "name": "Velloro Sienna Chelsea Boot", "categories": "All/Shoes,All/Sale"}
-    | {"additional_attributes": "brand=Own Label", "configurable_variations": "sku=B-38,size=38"},
+    {"sku": "B-38", "product_type": "simple", "name": BOOT, "additional_attributes": "size=38"},
+    {"sku": "B", "product_type": "configurable", "name": "Velloro Sienna Chelsea Boot"}
+    | {"categories": "All/Shoes,All/Sale", "additional_attributes": "brand=Own Label"}
+    | {"configurable_variations": "sku=B-38,size=38"},
 ]
+
+
+@pytest.fixture
+def shop(capsys, spark, tmp_path, model):
+    """Its export, a night on that, and an update. Each returns what was printed."""
+
+    class Shop:
+        export, update, warehouse = (tmp_path / name for name in ("shop.csv", "update.csv", "w"))
+
+        def run(self, *args, status=0):
+            code, printed = cli(capsys, *args, "--warehouse", self.warehouse)
+            assert code == status, printed
+            return printed
+
+        def night(self, rows):
+            self.rows = save(self.export, rows)
+            return self.run("enrich", "--catalog", self.export, "--model", model)
+
+        def write_back(self, name, *flags, status=0):
+            printed = self.run(
+                "export", "--format", name, "--out", self.update, *flags, status=status
+            )
+            if not status:
+                self.rows = imported(name, self.rows, self.update)
+            return printed
+
+    return Shop()
 
 
 @pytest.mark.parametrize(
-    ("name", "rows", "imported"),
-    [("shopify", SHOPIFY, shopify_import), ("magento", MAGENTO, magento_import)],
+    ("name", "rows", "labelled"),
+    [
+        ("shopify", SHOPIFY, [{"Size": ["10", "11"]}, {"Color": ["Moss"]}]),
+        ("magento", MAGENTO, [{"brand": ["Own Label"]}, {"size": ["38"]}]),
+    ],
 )
-def test_an_import_loses_nothing_and_its_values_stay_the_models(
-    capsys, spark, tmp_path, model, name, rows, imported
-):
-    export, update, warehouse = tmp_path / "shop.csv", tmp_path / "update.csv", tmp_path / "w"
-    enrich = ["enrich", "--catalog", export, "--model", model, "--warehouse", warehouse]
-    write_back = ["export", "--warehouse", warehouse, "--format", name, "--out", update]
-    before = save(export, rows)
-    assert f"as a {name.title()} export" in cli(capsys, *enrich)[1]
-    published = table(warehouse, "enriched_catalog")
-    assert cli(capsys, *write_back)[0] == 0
-
-    after = save(export, imported(before, load(update)))
-    assert "Chelsea Boot" in str(load(update)) or "Burgundy" in str(load(update))
-    for old, new in zip(sorted(before, key=str), sorted(after, key=str), strict=True):
+def test_an_import_loses_nothing_and_its_values_stay_the_models(spark, shop, name, rows, labelled):
+    assert f"as a {name.title()} export" in shop.night(rows)
+    before, published = shop.rows, table(shop.warehouse, "enriched_catalog")
+    assert "Create in the shop first" in shop.write_back(name)
+    assert "Chelsea Boot" in str(load(shop.update)) or "Burgundy" in str(load(shop.update))
+    for old, new in zip(before, shop.rows, strict=True):
         assert all({*cell.split(",")} <= {*new[n].split(",")} for n, cell in old.items() if cell)
 
-    assert "Sellers' values: 0 added" in cli(capsys, *enrich)[1]
-    assert table(warehouse, "enriched_catalog") == published
-    assert "Wrote 0 products" in cli(capsys, *write_back)[1]
-    sources = LabelSources(str(export), warehouse=str(warehouse))
-    labels = catalog_labels(spark, sources, Training()).labels
-    assert {n.lower() for row in labels for n in row.attributes} <= {"size", "color", "brand"}
+    assert "Sellers' values: 0 added" in shop.night(shop.rows)
+    assert table(shop.warehouse, "enriched_catalog") == published
+    assert "Wrote 0 products" in shop.write_back(name)
+    sources = LabelSources(str(shop.export), warehouse=str(shop.warehouse))
+    labels = [row.attributes for row in catalog_labels(spark, sources, Training()).labels]
+    assert sorted(labels, key=str) == sorted(labelled, key=str)
 
 
-def test_a_column_that_an_export_lacks_is_neither_cleared_nor_overwritten(
-    capsys, spark, tmp_path, model
-):
-    export, update, warehouse = tmp_path / "shop.csv", tmp_path / "update.csv", tmp_path / "w"
-    enrich = ["enrich", "--catalog", export, "--model", model, "--warehouse", warehouse]
-    color = "Color (product.metafields.custom.color)"
-    loafer = {"Handle": "loafer", "Title": LOAFER, "Vendor": "Own Label", "Type": "Shoes"}
+def test_a_merchants_edits_stand_and_a_correction_reaches_the_shop(shop, tmp_path):
+    shop.night([{"Handle": name, "Title": LOAFER, "Vendor": "Own"} | PLAIN for name in "abc"])
+    shop.write_back("shopify")
+    assert [(row[COLOR], row[SIZE]) for row in shop.rows] == [("Burgundy", "10 D US")] * 3
+    shop.night(shop.rows)
+    first, second, third = shop.rows
+    printed = shop.night([first | {COLOR: ""}, second | {SIZE: "1.0 D US"}, third])
+    assert "Sellers' values: 1 added" in printed
+    save(tmp_path / "a.csv", [{"product_id": "c", "attribute": "Color", "correction": "Wine"}])
+    shop.run("review", "--apply", tmp_path / "a.csv")
+
+    assert "Left out 1: the merchant removed it" in shop.write_back("shopify")
+    assert [(row[COLOR], row[SIZE]) for row in shop.rows] == [
+        ("", "10 D US"), ("Burgundy", "1.0 D US"), ("Wine", "10 D US")
+    ]  # fmt: skip
+
+
+def test_a_column_that_an_export_lacks_is_neither_cleared_nor_overwritten(shop):
+    loafer = {"Handle": "loafer", "Title": LOAFER, "Vendor": "Own Label"} | PLAIN
     other = loafer | {"Handle": "other"}
-    save(export, [loafer | {color: "Onyx"}, other | {color: ""}])
-    assert cli(capsys, *enrich)[0] == 0
-    save(export, [loafer | {"Vendor": ""}, other])
-    assert "0 added, 0 changed, 1 cleared" in cli(capsys, *enrich)[1]
+    shop.night([loafer | {COLOR: "Onyx"}, other])
+    assert "0 added, 0 changed, 1 cleared" in shop.night([loafer | {"Vendor": ""}, other])
+    assert "the export lacks its column" in shop.write_back("shopify")
+    assert COLOR not in load(shop.update)[0]
 
-    assert (
-        cli(capsys, "export", "--warehouse", warehouse, "--format", "shopify", "--out", update)[0]
-        == 0
-    )
-    assert {row["Handle"]: row[color] for row in load(update)} == {
-        "loafer": "Onyx",
-        "other": "Burgundy",
-    }
+    assert "is no Magento export" in shop.write_back("magento", status=2)
+    shop.rows = save(shop.export, [other | {COLOR: ""}])
+    assert "has changed since" in shop.write_back("shopify", status=2)
+    assert "not in the export" in shop.write_back("shopify", "--catalog", shop.export)
+    assert [(row["Handle"], row[COLOR]) for row in load(shop.update)] == [("other", "Burgundy")]
+    shop.export.unlink()
+    assert "--catalog" in shop.write_back("shopify", status=2)
 
 
 @pytest.mark.long

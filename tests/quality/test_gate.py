@@ -7,12 +7,14 @@ import socket
 
 import pytest
 from helpers import LOAFER, cli, contents, feed, reseal, row, table
+from importers import load, save
 from pyspark.sql import functions as F
 
 import avepipe
 from avepipe import GateError, InputError
 from avepipe.config import Gate
-from avepipe.model.selector import SETTINGS_FILE
+from avepipe.io.arrays import load_arrays, save_arrays
+from avepipe.model.selector import ARRAYS_FILE, SETTINGS_FILE
 from avepipe.pipelines.backfill import backfill
 from avepipe.pipelines.enrich import enrich
 from avepipe.quality.gate import check_gate
@@ -203,3 +205,49 @@ def test_a_backfill_stopped_in_a_later_chunk_takes_the_earlier_ones_back(
         backfill(spark, avepipe.Config(**paths, backfill={"chunk_size": 100}))
     assert contents(warehouse) == contents(first_night)
     assert failed(warehouse)[0] == "stopped"
+
+
+def test_a_slip_in_the_schema_is_stopped(capsys, night, model, tmp_path):
+    sellers = [row(f"s{number}", LOAFER, attributes={"Color": "Red"}) for number in range(40)]
+    night([*sellers, *(row(str(number), LOAFER) for number in range(12))])
+    before = contents(tmp_path / "w")
+    (tmp_path / "slip.yaml").write_text("attributes: {Color: {values: [Mauve]}}")
+    (tmp_path / "a.csv").write_text("product_id,attribute,correction\n1,Brand,Pavio\n")
+    flags = ["--warehouse", tmp_path / "w", "--schema", tmp_path / "slip.yaml"]
+    review = ["review", "--apply", tmp_path / "a.csv"]
+    for command in (["enrich", "--catalog", feed(tmp_path, sellers), "--model", model], review):
+        status, printed = cli(capsys, *command, *flags)
+        assert (status, "attribute='color', expected='12', found='0'" in printed) == (3, True)
+        assert contents(tmp_path / "w") == before
+    assert cli(capsys, *review, *flags, "--force", "fill_rate")[0] == 0
+
+
+def test_a_model_that_fills_none_of_a_dozen_values_is_stopped(spark, night, tmp_path, model):
+    night([row(str(number), LOAFER) for number in range(12)])
+    unsure = shutil.copytree(model, tmp_path / "unsure")
+    arrays = load_arrays(unsure / ARRAYS_FILE)
+    arrays["confidence/precisions"] = arrays["confidence/precisions"] * 0.8
+    save_arrays(unsure / ARRAYS_FILE, arrays)
+    reseal(unsure)
+    with pytest.raises(GateError, match="expected='12', found='0'"):
+        backfill(spark, avepipe.Config(warehouse=str(tmp_path / "w"), model=str(unsure)))
+
+
+def test_a_second_schema_adds_to_the_first_and_spot_checks_count_once(capsys, night, tmp_path):
+    night([row(str(number), LOAFER) for number in range(20)])
+    warehouse = tmp_path / "w"
+
+    def run(*args):
+        assert cli(capsys, *args, "--warehouse", warehouse)[0] == 0
+
+    run("export", "--review", "--out", tmp_path / "queue.csv")
+    checks = [row for row in load(tmp_path / "queue.csv") if row["reason"] == "spot check"][:4]
+    decisions = zip(checks, ["accept", "accept", "accept", "reject"], strict=True)
+    save(tmp_path / "a.csv", [row | {"decision": decision} for row, decision in decisions])
+    for name in ("Brand", "Model"):
+        (tmp_path / "s.yaml").write_text(f"attributes: {{{name}: identifier}}")
+        run("review", "--apply", tmp_path / "a.csv", "--schema", tmp_path / "s.yaml")
+    assert report(capsys, warehouse)[1]["spot_checks"] == {"checked": 4, "right": 3, "target": 0.9}
+    run("schema", "--out", tmp_path / "stored.yaml")
+    stored = avepipe.load_schema(tmp_path / "stored.yaml").attributes
+    assert (stored["Brand"].identifier, stored["Model"].identifier) == (True, True)

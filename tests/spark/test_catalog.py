@@ -235,3 +235,12 @@ def test_nanoseconds_are_read_without_changing_the_callers_session(spark, tmp_pa
         catalog = read_catalog(spark, tmp_path / "c.parquet")
         assert spark.sql("SET").collect() == before
         assert catalog.first().updated_at.astimezone(UTC) == when
+
+
+def test_a_parquet_file_says_nothing_of_a_column_that_only_others_have(spark, tmp_path):
+    product = {"product_id": ["1"], "category": ["c"], "title": ["Hat"]}
+    pq.write_table(pa.table(product), tmp_path / "a b.parquet")
+    blank = {"product_id": ["2"], "description": pa.array([None], pa.string())}
+    pq.write_table(pa.table(product | blank), tmp_path / "c.parquet")
+    rows = read_catalog(spark, tmp_path).collect()
+    assert {row.product_id: "description" in row.lacks for row in rows} == {"1": True, "2": False}

@@ -89,3 +89,10 @@ def test_a_schema_keeps_only_its_own_categories_and_attributes(labels):
 def test_values_that_the_text_lacks_are_counted():
     row = Labelled(Product("Shoes", "Tango", "<b>red</b>"), {"Color": ["Tan", "Red"], "Size": []})
     assert unfound_values([row]) == (["Tan"], 2)
+
+
+def test_an_exported_catalogs_guesses_are_not_checked(tmp_path):
+    header = "product_id,category,title,Color,filled_by_model,corrected,inferred"
+    rows = ["1,c,Red hat,Red,Color,,", "2,c,Hat,Red,,,Color", "3,c,Tan hat,Tan,,Color,"]
+    (tmp_path / "enriched.csv").write_text("\n".join([header, *rows, ""]))
+    assert [row.checked for row in read_labels(tmp_path / "enriched.csv")] == [False, False, True]

@@ -1,4 +1,4 @@
-"""Random nights, corrections, kills and undos, against a warehouse in plain Python."""
+"""Random nights, corrections, kills, undos, exports and imports, against plain Python."""
 
 import copy
 import random
@@ -6,9 +6,12 @@ from contextlib import suppress
 
 import pytest
 from helpers import BEANS, BOOT, CLOGS, LOAFER, row, table
+from importers import imported, load, save
 
 import avepipe
 from avepipe.io.review_files import ReviewRow
+from avepipe.pipelines.enrich import enrich
+from avepipe.pipelines.export import export, export_changes
 from avepipe.pipelines.review import review
 from avepipe.pipelines.undo import undo
 from avepipe.warehouse import delta_tables
@@ -66,6 +69,26 @@ class Plain:
         return cells
 
 
+class Consumer:
+    """Keeps an index by `--since`. After a crash, it asks for the run that it was told."""
+
+    def __init__(self, spark, warehouse):
+        self.spark, self.out = spark, warehouse.with_name("changes.csv")
+        self.config = avepipe.Config(warehouse=str(warehouse), out=str(self.out))
+        self.index, self.resume_from = {}, None
+
+    def consume(self, *, crashes=False):
+        _, start = export_changes(self.spark, self.config, "last")
+        if crashes:
+            self.resume_from = self.resume_from or start
+            return
+        if self.resume_from:
+            export_changes(self.spark, self.config, self.resume_from)
+        changes = {(r["product_id"], r["attribute"]): r["value"] for r in load(self.out)}
+        self.index = {cell: value for cell, value in (self.index | changes).items() if value}
+        self.resume_from = None
+
+
 def random_rows(rng):
     rows = [row("anchor", LOAFER, description=None, attributes={"Brand": "Pavio"})]
     for name in rng.sample("abcdef", 4):
@@ -98,6 +121,7 @@ def test_a_warehouse_follows_its_plain_model(spark, night, tmp_path, model, monk
     last = [row("anchor", LOAFER, attributes={"Care": "Wipe"})], False
     night(last[0])
     plain.night(*last)
+    (consumer := Consumer(spark, warehouse)).consume()
     for step in ["night", "night", *rng.sample(STEPS, len(STEPS))]:
         if step == "undo":
             undo(spark, config)
@@ -124,7 +148,44 @@ def test_a_warehouse_follows_its_plain_model(spark, night, tmp_path, model, monk
         rows = table(warehouse, "enriched_catalog")
         cells = {(r["product_id"], r["attribute"]): (r["value"], r["source"]) for r in rows}
         assert (cells, len(rows)) == (plain.published(extractor), len(cells)), step
+        consumer.consume(crashes=(crashes := rng.random() < 0.4))
+        assert crashes or consumer.index == {cell: value for cell, (value, _) in cells.items()}
         products = table(warehouse, "products")
         assert {p["product_id"]: (p["title"], p["description"]) for p in products} == {
             name: (p["title"], p["description"]) for name, p in plain.products.items()
         }, step
+
+
+COLOR = "Color (product.metafields.custom.color)"
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_shop_gets_what_the_table_of_written_values_says(spark, tmp_path, model, seed):
+    rng, paths = random.Random(seed), {"warehouse": str(tmp_path / "w"), "model": str(model)}
+    config = avepipe.Config(**paths, catalog=str(tmp_path / "shop.csv"))
+    update = avepipe.Config(**paths, out=str(tmp_path / "update.csv"))
+    product = {"Title": LOAFER, "Vendor": "Own", "Type": "Shoes", COLOR: ""}
+    product |= {"Option1 Name": "Size", "Option1 Value": "10"}
+    shop = [product | {"Handle": handle} for handle in "abcdefgh"]
+    wanted = dict.fromkeys("abcdefgh", "Burgundy")
+    appeared, merchants = set(), set()
+
+    def due(handle, cell):
+        is_rejected = (handle, wanted[handle]) in appeared
+        return cell if handle in merchants or is_rejected else wanted[handle]
+
+    for number in range(5):
+        shop = save(tmp_path / "shop.csv", shop)
+        appeared |= {(row["Handle"], row[COLOR]) for row in shop}
+        enrich(spark, config)
+        corrected = rng.choice([row["Handle"] for row in shop if row["Handle"] not in merchants])
+        wanted[corrected] = f"Wine {number}"
+        review(spark, config, [ReviewRow(1, corrected, "Color", "", wanted[corrected], {})])
+        export(spark, update, shop="shopify")
+        after = imported("shopify", shop, tmp_path / "update.csv")
+        assert [row[COLOR] for row in after] == [due(row["Handle"], row[COLOR]) for row in shop]
+        shop = after if rng.random() < 0.7 else shop  # or else the file is not imported
+        emptied, edited, deleted = rng.sample(shop, 3)
+        emptied[COLOR], edited[COLOR] = "", "Teal"
+        merchants = merchants - {emptied["Handle"]} | {edited["Handle"]}
+        shop = [row for row in shop if row is not deleted or number % 2]

@@ -17,6 +17,8 @@ from avepipe.io.files import cache_folder
 
 KEY = "OPENAI_API_KEY"
 CHARACTERS_A_TOKEN = 4
+MOST_FAILURES = 10  # in a row, after which the rest is not sent
+NOT_SENT = f"not asked for, after {MOST_FAILURES} failures in a row"
 
 Request = dict[str, Any]  # the arguments of a chat completion
 
@@ -24,16 +26,30 @@ Request = dict[str, Any]  # the arguments of a chat completion
 class Reply(NamedTuple):
     text: str
     failure: str | None = None
-    tokens: tuple[int, int] | None = (0, 0)  # read and written; None if the request was turned down
+    tokens: tuple[int, int] = (0, 0)  # read and written
+
+    @property
+    def answers(self) -> dict[str, Any] | None:
+        """A model may think aloud first. One that is not held to the format may fence its JSON."""
+        text = self.text.rpartition("</think>")[2].strip().strip("`").removeprefix("json")
+        try:
+            answers = json.loads(text)
+        except (ValueError, RecursionError):
+            return None
+        return answers if isinstance(answers, dict) and not self.failure else None
 
 
 def ask(settings: Llm, requests: Sequence[Request]) -> list[Reply]:
-    """Each reply is stored as it comes, so that a run which is stopped resumes."""
+    """Each usable reply is stored as it comes, so that a run which is stopped resumes."""
+    cap = {"max_completion_tokens": settings.max_tokens}
+    options = {key: value for key, value in (cap | settings.options).items() if value is not None}
+    requests = [request | {"extra_body": options} for request in requests]
     keys = [_key(settings, request) for request in requests]
     with closing(sqlite3.connect(cache_folder() / "llm.sqlite", 60, isolation_level=None)) as cache:
         cache.execute("CREATE TABLE IF NOT EXISTS replies (key PRIMARY KEY, text, failure)")
         stored = (cache.execute("SELECT * FROM replies WHERE key = ?", [key]) for key in keys)
         replies = {key: Reply(text, why) for rows in stored for key, text, why in rows}
+        replies = {key: reply for key, reply in replies.items() if reply.answers is not None}
         due = {key: each for key, each in zip(keys, requests, strict=True) if key not in replies}
         tokens = len(json.dumps(list(due.values()), ensure_ascii=False)) // CHARACTERS_A_TOKEN
         log.info(
@@ -58,7 +74,20 @@ def _ask_all(
     )
     replies: dict[str, Reply] = {}
     used, pool = Counter[str](), ThreadPoolExecutor(settings.concurrency)
-    pending = {pool.submit(_reply, client, settings, each): key for key, each in requests.items()}
+    failures = 0  # in a row
+
+    def reply_to(request: Request) -> Reply:
+        nonlocal failures
+        if failures >= MOST_FAILURES:
+            return Reply("", NOT_SENT)
+        reply = _reply(client, settings, request)
+        failures = failures + 1 if reply.answers is None else 0
+        return reply
+
+    keys = list(requests)
+    if len(keys) > MOST_FAILURES:  # so that one category which fails does not stop the others
+        keys.sort()
+    pending = {pool.submit(reply_to, requests[key]): key for key in keys}
     try:
         for future in with_progress(as_completed(pending), "Asking", total=len(pending)):
             _keep(cache, pending[future], future.result())
@@ -68,14 +97,14 @@ def _ask_all(
         for future in (each for each in pending if not each.cancelled() and not each.exception()):
             replies[pending[future]] = reply = future.result()
             _keep(cache, pending[future], reply)  # also those that were under way at a stop
-            used.update(dict(zip(("read", "written"), reply.tokens or (0, 0), strict=True)))
+            used.update(dict(zip(("read", "written"), reply.tokens, strict=True)))
         log.info(f"{settings.name} read {used['read']:,} tokens and wrote {used['written']:,}.")
     return replies
 
 
 def _keep(cache: sqlite3.Connection, key: str, reply: Reply) -> None:
-    if reply.tokens:
-        cache.execute("INSERT OR IGNORE INTO replies VALUES (?, ?, ?)", [key, *reply[:2]])
+    if reply.answers is not None:
+        cache.execute("INSERT OR REPLACE INTO replies VALUES (?, ?, ?)", [key, *reply[:2]])
 
 
 def _reply(client: Any, settings: Llm, request: Request) -> Reply:
@@ -87,19 +116,20 @@ def _reply(client: Any, settings: Llm, request: Request) -> Reply:
         message = choice.message
         text = (message.content or "").encode(errors="replace").decode()
     except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-        return Reply("", f"turned down ({_without_secrets(error.message)})", None)
+        return Reply("", f"turned down ({_without_secrets(error.message)})")
     except (openai.InternalServerError, openai.APITimeoutError):
-        return Reply("", "lost to a server error or a timeout", None)
+        return Reply("", "lost to a server error or a timeout")
     except openai.OpenAIError as error:
         raise InputError(
             f"{_without_secrets(f'{settings.url} failed: {error}').rstrip('.')}. Check --llm, "
             f"--llm-url and {KEY}. The answers so far are kept."
         ) from None
     except (AttributeError, LookupError, TypeError, ValueError):
-        return Reply("", "not a chat completion", None)
+        return Reply("", "not a chat completion")
     reasons = {"length": "cut off", "content_filter": "refused"}
     failure = "refused" if message.refusal else reasons.get(choice.finish_reason)
-    return Reply(text, failure, (usage.prompt_tokens, usage.completion_tokens) if usage else (0, 0))
+    read, written = (getattr(usage, f"{side}_tokens", 0) or 0 for side in ("prompt", "completion"))
+    return Reply(text, failure or (None if text.strip() else "empty"), (read, written))
 
 
 def _without_secrets(text: str) -> str:
@@ -108,4 +138,7 @@ def _without_secrets(text: str) -> str:
 
 
 def _key(settings: Llm, request: Request) -> str:
-    return hashlib.sha256(json.dumps([settings.url, settings.name, request]).encode()).hexdigest()
+    """A whole reply is the same under any cap on its length."""
+    asked = {key: part for key, part in request.items() if key != "extra_body"}
+    parts = [settings.url, settings.name, asked | settings.options]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

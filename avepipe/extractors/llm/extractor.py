@@ -1,6 +1,5 @@
 """A language model as an `Extractor`. Only what the text or a list holds is taken from it."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -8,12 +7,12 @@ import numpy as np
 
 from avepipe.config import Llm
 from avepipe.core.labels import Labelled
-from avepipe.core.names import by_key, name_key
+from avepipe.core.names import name_key
 from avepipe.core.products import Failed, Product, Value, select_values
 from avepipe.core.steps import log
 from avepipe.errors import InputError, some_of
-from avepipe.extractors.llm.client import Reply, ask
-from avepipe.extractors.llm.prompt import request_for
+from avepipe.extractors.llm.client import NOT_SENT, Reply, ask
+from avepipe.extractors.llm.prompt import key_of, request_for
 from avepipe.extractors.phrases import PhraseMatcher
 from avepipe.schema.categories import Categories
 from avepipe.schema.rules import Rules
@@ -61,8 +60,13 @@ class LlmExtractor:
             zip(asked, map(self._values, asked, ask(self.settings, requests)), strict=True)
         )
         losses = some_of(f"{count:,} {what}" for what, count in self.losses.most_common())
-        if len(found) > 1 and all(isinstance(values, Failed) for values in found.values()):
-            raise InputError(f"{self.version} gave no usable reply: {losses}. Try another model.")
+        failures = [values.reason for values in found.values() if isinstance(values, Failed)]
+        usable = len(found) - len(failures)
+        if len(failures) > 1 and (not usable or failures.count(NOT_SENT) > usable):
+            raise InputError(
+                f"{self.version} gave {usable or 'no'} usable replies: {losses}. Check "
+                "`llm.max_tokens` and `llm.options`, or try another model."
+            )
         if losses:
             log.warning(f"Of what {self.version} gave: {losses}.")
         return [found.get(product, []) for product in read]
@@ -83,14 +87,12 @@ class LlmExtractor:
         return nearest
 
     def _values(self, product: Product, reply: Reply) -> list[Value]:
-        try:  # a server that cannot enforce the format may let the model fence its JSON
-            answers = json.loads(reply.text.strip().strip("`").removeprefix("json"))
-        except (ValueError, RecursionError):
-            answers = None
-        if failure := reply.failure or (None if isinstance(answers, dict) else "invalid JSON"):
+        if (answers := reply.answers) is None:
+            failure = reply.failure or "invalid JSON"
             self.losses[f"replies {failure}"] += 1
             return Failed(failure)
-        names, values = by_key(self.attributes[product.category]), []
+        names = {name_key(key_of(name)): name for name in self.attributes[product.category]}
+        values = []
         for key, given in answers.items():
             listed = given if isinstance(given, list) else [given]
             for place, answer in enumerate(each for each in listed if each not in (None, "")):

@@ -1,7 +1,7 @@
 """The shop systems, and a shop's export as a catalog."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -12,7 +12,7 @@ from avepipe.io.csv_rows import Row
 from avepipe.io.sheets import MAX_ROWS_ABOVE_HEADER, Sheet, file_rows, places_of, read_sheet
 from avepipe.io.shops.google import Google, xml_rows
 from avepipe.io.shops.magento import Magento
-from avepipe.io.shops.shop import Record, Shop, Values, is_private, parts, squashed
+from avepipe.io.shops.shop import LINE, Record, Shop, Values, is_private, parts, squashed
 from avepipe.io.shops.shopify import Shopify
 from avepipe.io.shops.woocommerce import WooCommerce
 
@@ -20,35 +20,60 @@ SHOPS: dict[str, type[Shop]] = {
     "shopify": Shopify, "woocommerce": WooCommerce, "magento": Magento, "google": Google
 }  # fmt: skip
 OURS = "avepipe:"  # starts the name of each column that is made from a shop's own
-MADE = ("attributes", "keywords", "shop_format", "shop_cells")
+MADE = ("attributes", "keywords", "shop_format", "shop_columns")
 XML_SUFFIXES = (".xml", ".xml.gz")
+
+
+class Export:
+    """A shop's, in one file or in several with the same header."""
+
+    def __init__(self, files: Sequence[Path], name: str, layout: Layout) -> None:
+        self.files, self.name, self.layout = files, name, layout
+        self.shop = SHOPS[name](self._sheet(files[0]).header)
+        if "product_id" not in self.shop.mapped:
+            raise InputError(
+                f"{files[0]} is no {self.shop.name} export: it has no "
+                f"{self.shop.columns['product_id'][0]!r}. Check the file, or give --format plain."
+            )
+        self.shop.survey(record for _, record in self.records())
+        own = self.shop.mapped["product_id"]
+        self.id_column = self.shop.column(layout.columns.get("product_id", own)) or own
+        # If the user has chosen other ids, the shop's parents would name nothing.
+        self.has_own_ids = self.id_column == own
+
+    def records(self) -> Iterator[tuple[Row, Record]]:
+        for file in self.files:
+            header, rows = self._sheet(file)
+            if header != self.shop.given_header:
+                raise InputError(
+                    f"{file} and {self.files[0]} differ in columns. Give --catalog one of them."
+                )
+            for row in rows:
+                yield row, self.shop.record(row.cells) | {LINE: f"{file}:{row.line}"}
+
+    def is_product(self, record: Record) -> bool:
+        return self.shop.is_product(record) or not self.has_own_ids
+
+    def _sheet(self, file: Path) -> Sheet:
+        if _is_xml(file):
+            return Sheet(next(rows := xml_rows(file)).cells, rows)
+        keys = [names[0] for names in SHOPS[self.name].columns.values()]
+        return read_sheet(file, self.layout.model_copy(update={"format": self.name}), keys)
 
 
 def read_catalog_sheet(path: Path, layout: Layout, wanted: Collection[str]) -> Sheet:
     """A shop's export gains a column for each of avepipe's, in front of its own."""
-    is_xml = path.name.lower().endswith(XML_SUFFIXES)
-    if not (name := "google" if is_xml else _format_of(path, layout)):
+    if not (name := format_of(path, layout)):
         return read_sheet(path, layout, wanted)
-
-    def sheet() -> Sheet:
-        if is_xml:
-            return Sheet(next(rows := xml_rows(path)).cells, rows)
-        keys = [names[0] for names in SHOPS[name].columns.values()]
-        return read_sheet(path, layout.model_copy(update={"format": name}), keys)
-
-    header, rows = sheet()
-    if "product_id" not in (shop := SHOPS[name](header)).mapped:
-        raise InputError(
-            f"{path} is no {shop.name} export: it has no {shop.columns['product_id'][0]!r}. "
-            "Check the file, or give --format plain."
-        )
-    shop.survey(dict(zip(header, row.cells, strict=False)) for row in rows)
-    ours = [column for column in shop.mapped if column != "parent_id" or _has_own_ids(shop, layout)]
-    made = [OURS + column for column in (*ours, *MADE)]
-    return Sheet(made + header, (_converted(row, name, shop, ours, layout) for row in sheet().rows))
+    export = Export([path], name, layout)
+    ours = [name for name in export.shop.mapped if name != "parent_id" or export.has_own_ids]
+    header = [*(OURS + column for column in (*ours, *MADE)), *export.shop.given_header]
+    return Sheet(header, (_converted(export, *pair, ours) for pair in export.records()))
 
 
-def _format_of(path: Path, layout: Layout) -> str | None:
+def format_of(path: Path, layout: Layout) -> str | None:
+    if _is_xml(path):
+        return "google"
     if layout.format:
         return layout.format if layout.format in SHOPS else None
     with suppress(InputError):  # reading it in earnest gives the message
@@ -61,55 +86,53 @@ def _format_of(path: Path, layout: Layout) -> str | None:
     return None
 
 
+def _is_xml(path: Path) -> bool:
+    return path.name.lower().endswith(XML_SUFFIXES)
+
+
 def _recognized(cells: list[str]) -> list[str]:
     header = [cell.strip() for cell in cells]
     return [name for name, shop in SHOPS.items() if shop(header).is_recognized()]
 
 
-def _has_own_ids(shop: Shop, layout: Layout) -> bool:
-    """If the user has chosen other ids, the shop's parents would name nothing."""
-    own = shop.mapped["product_id"]
-    return squashed(layout.columns.get("product_id", own)) == squashed(own)
-
-
-def _converted(row: Row, name: str, shop: Shop, ours: list[str], layout: Layout) -> Row:
-    record = shop.unescaped(dict(zip(shop.header, row.cells, strict=False)))
-    cells, by_column, kept = shop.listing(record)
-    has, is_silent = {column: list(own) for column, own in by_column.items()}, not by_column
-    if isinstance(shop, Magento):  # any column may hold an attribute, as `weight` does
-        has = {n: [n] * bool(cell.strip()) for n, cell in record.items()} | has
-    attributes = {n: v for own in by_column.values() for n, v in own.items() if not is_private(n)}
-    if layout.date_format:
+def _converted(export: Export, row: Row, record: Record, ours: list[str]) -> Row:
+    shop, surplus = export.shop, row.cells[len(export.shop.header) :]
+    if not export.is_product(record):  # with only its id, it counts as one more row of the product
+        made = [record[export.id_column], *[""] * (len(ours) - 1), "", "", export.name, ""]
+        own = [record[name] if name == export.id_column else "" for name in shop.header]
+        return row._replace(cells=made + own + surplus)
+    cells, by_column, hidden = shop.listing(record)
+    if export.layout.date_format:
         cells.pop("updated_at", None)
-    texts = [cells.get(column, record.get(shop.mapped[column], "")) for column in ours]
-    mapped: Record = {}
-    for attribute, column in layout.attribute_columns.items():
-        attributes = {n: own for n, own in attributes.items() if squashed(n) != squashed(attribute)}
-        if (own := shop.column(column)) in record:
-            values = shop.values(record, own, attribute)
-            attributes[attribute] = [part for value in values for part in parts(value, r"\|")]
-            mapped[own] = ""
-            has[f"{own} as {attribute}"] = [attribute] * any(attributes[attribute])
-            is_silent = False
-    keywords = "\n".join(shop.keywords(record)) if record.get(shop.mapped.get("title", "")) else ""
-    made = [json.dumps(attributes), keywords, name, _shop_cells(has, kept)]
-    lacks = [OURS + column for column in ours if shop.mapped[column] not in record]
-    lacks += [OURS + "attributes"] * (is_silent or len(row.cells) < len(shop.header))
-    if not any(column in record for column in shop.keyword_columns):
-        lacks.append(OURS + "keywords")
-    own_cells = [
-        mapped.get(n, record.get(n, cell)) for n, cell in zip(shop.header, row.cells, strict=False)
-    ]
-    return row._replace(cells=texts + made + own_cells + row.cells[len(own_cells) :], lacks=lacks)
+    texts = [cells.get(column, record[shop.mapped[column]]) for column in ours]
+    mapped, taken = _mapped_attributes(export, record)
+    overruled = {squashed(name) for name in export.layout.attribute_columns}
 
+    def is_read(name: str) -> bool:
+        return not (is_private(name) or name in hidden or squashed(name) in overruled)
 
-def _shop_cells(has: Values, kept: list[Record]) -> str:
-    """`has` gives the attributes that each column holds. A metafield's label may change."""
+    read = {key: {n: v for n, v in own.items() if is_read(n)} for key, own in by_column.items()}
+    attributes = {n: v for own in (*read.values(), *mapped.values()) for n, v in own.items()}
+    # Which attributes each column holds, or null if it is empty.
     columns = {
-        squashed(column.rpartition("product.metafields.")[2]): {
-            "has": list(map(squashed, names)),
-            "cells": {column: kept[0][column]} if kept and column in kept[0] else {},
-        }
-        for column, names in has.items()
+        key: list(own) if (by_column | mapped)[key] else None
+        for key, own in (read | mapped).items()
     }
-    return json.dumps({"rows": kept, "columns": columns})
+    keywords = "\n".join(shop.keywords(record))
+    made = [json.dumps(attributes), keywords, export.name, json.dumps(columns)]
+    lacks = [] if columns else [OURS + "attributes"]
+    lacks += [] if shop.keyword_columns else [OURS + "keywords"]
+    own = ["" if name in taken else record[name] for name in shop.header]
+    return row._replace(cells=texts + made + own + surplus, lacks=lacks)
+
+
+def _mapped_attributes(export: Export, record: Record) -> tuple[dict[str, Values], set[str]]:
+    """Those of `--attribute-column`, each under its own key, and the columns that they took."""
+    mapped, taken = {}, set()
+    for attribute, name in export.layout.attribute_columns.items():
+        if column := export.shop.column(name):
+            given = export.shop.values(record, column, attribute)
+            values = [part for value in given for part in parts(value, r"\|")]
+            mapped[squashed(f"{column} as {attribute}")] = {attribute: values} if values else {}
+            taken.add(column)
+    return mapped, taken

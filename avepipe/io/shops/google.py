@@ -1,34 +1,52 @@
 """Google Merchant's feeds, as text or XML. An update is a supplemental feed."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 from avepipe.errors import InputError
 from avepipe.io.csv_rows import Row, open_bytes
 from avepipe.io.shops.shop import (
+    TAKES_ONE,
+    Field,
+    LeftOut,
     Listing,
     Record,
     Shop,
-    Update,
     Values,
-    code,
+    check_separators,
     given,
     in_googles_words,
+    named,
     parts,
-    without,
+    squashed,
 )
+from avepipe.schema.schema import Attribute
 
 FIELDS = ("brand", "color", "size", "material", "pattern", "gender", "age_group", "size_type")
-SLASHED, MOST_SLASHED = ("color", "material"), 3
-DETAIL = "product_detail"  # section:attribute:value, for what has no field
+# What parts the values of a field that takes several, and how many it takes.
+SEVERAL = {"color": ("/", 3), "material": ("/", 3), "size_type": (",", 2)}
+DETAIL = "product_detail"  # for what has no field. An update replaces all of its entries.
+DETAIL_PARTS = ("section_name", "attribute_name", "attribute_value")
+_NAMES_ITS_PARTS = re.compile(r"product[ _]?detail ?\((.*)\)", re.IGNORECASE)
+_PART = r'\s*(?:"(?:[^"]|"")*"\s*|[^,:]*)'
+
+
+class Detail(NamedTuple):
+    section: str
+    name: str
+    value: str
+
+    def __str__(self) -> str:
+        return ":".join(map(_quoted, self))
 
 
 class Google(Shop):
     name = "Google Merchant"
     suffix = ".tsv"
-    needs_export = False
     columns = {
         "product_id": ["id"],
         "parent_id": ["item_group_id"],
@@ -37,52 +55,107 @@ class Google(Shop):
         "description": ["description"],
     }
 
+    def standard(self, name: str) -> str:
+        if _NAMES_ITS_PARTS.fullmatch(name):
+            return DETAIL
+        return named([name], ("id", *FIELDS, DETAIL)) or name
+
+    def record(self, cells: Sequence[str]) -> Record:
+        """A field with several values may repeat its column."""
+        record = dict.fromkeys(self.header, "")
+        for name, as_given, cell in zip(self.header, self.given_header, cells, strict=False):
+            if name == DETAIL and (match := _NAMES_ITS_PARTS.fullmatch(as_given)):
+                cell = _in_usual_order(cell, list(map(squashed, match[1].split(":"))))
+            mark = SEVERAL.get(name, ",")[0]
+            record[name] = mark.join(filter(None, [record[name], cell]))
+        return record
+
     def is_recognized(self) -> bool:
-        marks = ("image_link", "availability", "google_product_category", "item_group_id")
+        marks = ("image_link", "availability", "google_product_category", "item_group_id", DETAIL)
         return {"product_id", "title"} <= self.mapped.keys() and bool(self.column(*marks))
 
     def survey(self, records: Iterable[Record]) -> None:
-        self._fields = {name: own for name in (*FIELDS, DETAIL) if (own := self.column(name))}
         self._taxonomy = self.column("google_product_category") or ""
+        self._names = Counter(name for record in records for name in _by_name(record))
 
     def listing(self, record: Record) -> Listing:
-        kept = {name: record[column] for name, column in self._fields.items() if column in record}
-        attributes = {
-            name: given(
-                _details(cell) if name == DETAIL else [(name, self.values(kept, name, name))]
-            )
-            for name, cell in kept.items()
-        }
-        category = record.get(self.mapped.get("category", "")) or record.get(self._taxonomy)
-        return Listing({"category": category} if category else {}, attributes, [kept])
+        attributes = {squashed(DETAIL): _by_name(record)} if DETAIL in record else {}
+        for name in (name for name in FIELDS if name in record):
+            attributes[squashed(name)] = given([(name, self.values(record, name, name))])
+        category = self.cell(record, "category") or record.get(self._taxonomy, "")
+        return Listing({"category": category}, attributes)
 
     def values(self, record: Record, column: str, attribute: str) -> list[str]:
-        return parts(record.get(column, ""), "/" if column.lower() in SLASHED else r"\|")
+        if column == DETAIL:
+            return (details := _by_name(record)).get(named([attribute], details) or "", [])
+        return parts(record.get(column, ""), SEVERAL[column][0] if column in SEVERAL else r"\|")
 
-    @classmethod
-    def update(cls, product_id: str, kept: list[Record], gained: Values) -> Update:
-        row, needed, written = {"id": product_id, **(kept[0] if kept else {})}, ["id"], {}
-        for name, values in without(gained, '[\t\n"]'):
-            field = code(name).replace("colour", "color")
-            values = in_googles_words(field, values)
-            values = parts("/".join(values), "/") if field in SLASHED else values  # as it is read
-            if field in FIELDS and values and not row.get(field):
-                values = values[: MOST_SLASHED if field in SLASHED else 1]
-                row[field] = "/".join(values)
-            elif field not in FIELDS and not re.search("[:,]", name + "".join(values)):
-                field, detail = DETAIL, f":{name}:{' | '.join(values)}"
-                row[field] = ",".join(filter(None, [row.get(field), detail]))
-            else:
+    def field(self, names: Sequence[str], rule: Attribute) -> Field:
+        if column := named(names, FIELDS):
+            return Field(column, column, squashed(column))
+        name = named(names, (name for name, _ in self._names.most_common())) or names[0]
+        return Field(name, DETAIL, squashed(DETAIL), is_shared=True)
+
+    def fitted(self, record: Record, field: Field, values: list[str]) -> list[str]:
+        check_separators(values, "[|\t\n]")
+        if field.is_shared:
+            return values
+        values = in_googles_words(field.column, values)
+        mark, most = SEVERAL.get(field.column, (r"\|", 1))
+        values = [part for value in values for part in parts(value, mark)]  # as they will be read
+        if len(values) > most == 1:
+            raise LeftOut(TAKES_ONE)
+        return values[:most]
+
+    def update(self, record: Record, changes: Mapping[Field, list[str]]) -> list[Record]:
+        row = {"id": record["id"]}
+        for field, values in changes.items():
+            if not field.is_shared:
+                row[field.column] = SEVERAL.get(field.column, ",")[0].join(values)
                 continue
-            written[name] = values
-            needed.append(field)
-        return Update([row], needed, written)
+            cell = row.get(DETAIL, record.get(DETAIL, ""))
+            kept = [e for e in _entries(cell) if not named([field.name], _detail(e)[1:2])]
+            new = [str(Detail("", field.name, " | ".join(values)))] if values else []
+            row[DETAIL] = ",".join(kept + new)
+        return [row]
 
 
-def _details(cell: str) -> Iterator[tuple[str, list[str]]]:
-    for detail in parts(cell, ",(?=[^,:]*:[^,:]+:)"):
-        if len(three := detail.split(":", 2)) == 3:
-            yield three[1].strip(), parts(three[2], r"\|")
+def _entries(cell: str) -> list[str]:
+    """As written. An unquoted comma stands in a value, unless a whole entry follows it."""
+    entry = rf'(?:"(?:[^"]|"")*"(?=\s*(?:[,:]|$))|,(?!{_PART}:{_PART}:)|[^,])+'
+    return [found.strip() for found in re.findall(entry, cell) if found.strip()]
+
+
+def _detail(entry: str) -> Detail:
+    """With two parts, it has no section."""
+    match = re.fullmatch(rf"(?:({_PART}):)?({_PART}):(.*)", entry, re.DOTALL)
+    return Detail(*map(_unquoted, match.groups(""))) if match else Detail("", "", entry)
+
+
+def _by_name(record: Record) -> Values:
+    details: Values = {}
+    for _, name, value in map(_detail, _entries(record.get(DETAIL, ""))):
+        if name and (values := parts(value, r"\|")):
+            details.setdefault(name, []).extend(values)
+    return details
+
+
+def _in_usual_order(cell: str, order: list[str]) -> str:
+    usual = list(map(squashed, DETAIL_PARTS))
+    if order == usual:
+        return cell
+    pattern = ":".join(f"({_PART})" for _ in order)
+    entries = (dict(zip(order, m.groups(), strict=True)) for m in re.finditer(pattern, cell))
+    return ",".join(":".join(entry.get(part, "") for part in usual) for entry in entries)
+
+
+def _quoted(part: str) -> str:
+    return '"' + part.replace('"', '""') + '"' if re.search('[,:"]', part) else part
+
+
+def _unquoted(part: str) -> str:
+    match = re.fullmatch('"(.*)"', part.strip(), re.DOTALL)
+    return match[1].replace('""', '"') if match else part.strip()
 
 
 def xml_rows(path: Path) -> Iterator[Row]:
@@ -116,5 +189,4 @@ def _record(item: ElementTree.Element) -> Record:
 def _text(element: ElementTree.Element, name: str) -> str:
     if name != DETAIL:
         return "".join(element.itertext()).strip()
-    names = ("section_name", "attribute_name", "attribute_value")
-    return ":".join(element.findtext(f"{{*}}{each}", "").strip() for each in names)
+    return str(Detail(*(element.findtext(f"{{*}}{part}", "").strip() for part in DETAIL_PARTS)))

@@ -1,63 +1,94 @@
 """What each shop system's module provides. `formats.py` lists them."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from avepipe.io.exports import KEYWORD_BREAK
 from avepipe.io.sheets import places_of
+from avepipe.schema.schema import Attribute
+from avepipe.text.keys import unaccented
 
-Record = dict[str, str]  # a row's cells, by the file's own column names
+Record = dict[str, str]  # a row's cells, under the names that the importer takes
 Values = dict[str, list[str]]  # by attribute
+LINE = "avepipe:line"  # in a record, where its row stands
 # A shop's own fields may hold what is nobody's business, and no search filter.
 _PRIVATE = re.compile(
     r"\b(cost|price|margin|supplier|e-?mail|private|(internal|admin|staff) note)s?\b|^notes?$",
     re.IGNORECASE,
 )
-_WORDS = {
+_GOOGLES_WORDS = {
     "gender": {
         "male": "m[ae]n_?s?|boys?",
         "female": "wom[ae]n_?s?|girls?|ladies",
         "unisex": "unisex.*",
     },
     "age_group": dict.fromkeys(["newborn", "infant", "toddler", "kids", "adult"], ""),
+    "size_type": dict.fromkeys(["regular", "petite", "plus", "tall", "big", "maternity"], ""),
 }
+TAKES_ONE = "the shop's field takes only one value"
+HOLDS_SEPARATOR = "it holds a mark that the importer takes for a separator"
+NO_FIELD = "the importer refuses that name: give the attribute a `column` in the schema"
+NOT_A_FILTER = "the shop's field of that name is no filter: give the attribute another `column`"
+
+
+class LeftOut(Exception):
+    """Why a value cannot go into an update."""
 
 
 class Listing(NamedTuple):
     """What a row says beyond its plain columns."""
 
     cells: dict[str, str]  # of avepipe's columns
-    attributes: dict[str, Values]  # all that the shop has, by the row's columns or groups of them
-    kept: list[Record]  # the cells that an import must give back, or else lose
+    attributes: dict[str, Values]  # by the key of the column, or group of columns, that holds them
+    hidden: Collection[str] = ()  # attributes that the shop does not show
 
 
-class Update(NamedTuple):
-    rows: list[Record]
-    needed: list[str]  # columns; the rows' other cells are written only if the file has the column
-    written: Values  # under the names that they will come back with
-    exported: list[str] | None = None  # its export's columns of values, if a blank cell erases
+class Field(NamedTuple):
+    """Where an attribute's values go."""
+
+    name: str  # under which they come back
+    column: str
+    key: str  # as in `Listing.attributes`
+    is_shared: bool = False  # with other attributes
+    is_closed: bool = False  # it takes only values that the export has
+    to_create: str | None = None  # what the merchant has to define before importing
 
 
 class Shop:
-    """One instance reads one file."""
+    """One instance reads one export."""
 
     name: str
     suffix = ".csv"
     columns: Mapping[str, Sequence[str]]  # avepipe's, and their names in the shop's files
     tags: Sequence[str] = ()  # the columns of keywords
-    needs_export = True  # whether an update is safe only with the cells of the shop's own export
+    most_bytes: int | None = None  # that the importer takes
+    yes_and_no: Sequence[str] = ()  # for a field that has no values to go by
+    has_options = False  # whether a field's values must be defined before an import
 
     def __init__(self, header: Sequence[str]) -> None:
-        self.header = header
+        self.given_header = header
+        self.header = [self.standard(name) for name in header]
         found = {ours: self.column(*names) for ours, names in self.columns.items()}
         self.mapped = {ours: name for ours, name in found.items() if name}
         self.keyword_columns = list(filter(None, map(self.column, self.tags)))
 
+    def standard(self, name: str) -> str:
+        """A column's name as the importer takes it, whatever its letter case or language."""
+        return name
+
     def column(self, *names: str) -> str | None:
-        """The file's spelling of the first of these that it has."""
-        places = (place for name in names for place in places_of(name, self.header))
+        """The first of these that the export has."""
+        headers = (self.header, self.given_header)
+        places = (place for name in names for each in headers for place in places_of(name, each))
         return next((self.header[place] for place in places), None)
+
+    def record(self, cells: Sequence[str]) -> Record:
+        """Some programs save no empty cells at the end of a row."""
+        return dict.fromkeys(self.header, "") | dict(zip(self.header, cells, strict=False))
+
+    def cell(self, record: Record, ours: str) -> str:
+        return record.get(self.mapped.get(ours, ""), "").strip()
 
     def is_recognized(self) -> bool:
         raise NotImplementedError
@@ -65,8 +96,9 @@ class Shop:
     def survey(self, records: Iterable[Record]) -> None:
         """A first pass, for what one row says of another."""
 
-    def unescaped(self, record: Record) -> Record:
-        return record
+    def is_product(self, record: Record) -> bool:
+        """Or else it only adds a variant, an image or a translation to another row."""
+        return True
 
     def listing(self, record: Record) -> Listing:
         raise NotImplementedError
@@ -77,21 +109,43 @@ class Shop:
         return [keyword for cell in cells for keyword in parts(cell, KEYWORD_BREAK)]
 
     def values(self, record: Record, column: str, attribute: str) -> list[str]:
-        """Of a column that the user maps to an attribute."""
+        """The attribute's, in a column that it may share with others."""
         return [record.get(column, "")]
 
-    @classmethod
-    def update(cls, product_id: str, kept: list[Record], gained: Values) -> Update:
+    # The rest is for writing back.
+
+    def check_export(self, lacked: Collection[str]) -> None:
+        """Refuse one that no update can be made from. It `lacked` the columns with these keys."""
+
+    def check_product(self, record: Record, lacked: Collection[str]) -> None:
+        """Raises `LeftOut` if no row can be written for it."""
+
+    def field(self, names: Sequence[str], rule: Attribute) -> Field:
+        """The shop's by one of these names, or else a new one by the first. May raise `LeftOut`."""
+        raise NotImplementedError
+
+    def fitted(self, record: Record, field: Field, values: list[str]) -> list[str]:
+        """The values as the importer takes them. May raise `LeftOut`."""
+        return values
+
+    def update(self, record: Record, changes: Mapping[Field, list[str]]) -> list[Record]:
+        """The product's rows, with the columns that the importer needs and those that change."""
         raise NotImplementedError
 
 
 def squashed(name: str) -> str:
-    """Equal for `Sleeve Length` and `sleeve_length`, as a name comes back from a shop."""
-    return re.sub(r"[\W_]+", "", name.lower()).replace("colour", "color")
+    """Equal for `Sleeve Colour` and `sleeve_color`, as a name comes back from a shop."""
+    return re.sub(r"(?<=\w\w)our", "or", re.sub(r"[\W_]+", "", name.lower()))
 
 
-def code(name: str, mark: str = "_") -> str:
-    return re.sub(r"[\W_]+", mark, name.lower()).strip(mark)
+def named(wanted: Iterable[str], names: Iterable[str]) -> str | None:
+    """The one of `names` that is the first of the `wanted`."""
+    by_key = {squashed(name): name for name in reversed(list(names))}
+    return next(filter(None, (by_key.get(squashed(name)) for name in wanted)), None)
+
+
+def code(name: str) -> str:
+    return re.sub(r"[\W_]+", "_", unaccented(name).lower()).strip("_")
 
 
 def parts(cell: str, between: str) -> list[str]:
@@ -103,17 +157,23 @@ def is_private(name: str) -> bool:
 
 
 def given(pairs: Iterable[tuple[str, list[str]]]) -> Values:
-    return {name: own for name, own in pairs if own}
+    return {name: values for name, values in pairs if values}
+
+
+def check_separators(values: Iterable[str], marks: str) -> None:
+    if any(re.search(marks, value) for value in values):
+        raise LeftOut(HOLDS_SEPARATOR)
 
 
 def in_googles_words(field: str, values: list[str]) -> list[str]:
-    """Gender and age group take only a few. Shopify's columns for Google do too."""
-    if not (words := _WORDS.get(field)):
+    """Some of its fields take only a few. Shopify's columns for Google do too."""
+    if not (words := _GOOGLES_WORDS.get(field)):
         return values
-    found = {w for w, more in words.items() for v in values if re.fullmatch(f"{w}|{more}", code(v))}
-    return list(found) if len(found) < 2 else ["unisex"] * (field == "gender")
-
-
-def without(gained: Values, marks: str) -> Iterator[tuple[str, list[str]]]:
-    """The attributes whose values hold nothing that the importer would take for a separator."""
-    return ((name, own) for name, own in gained.items() if not re.search(marks, " ".join(own)))
+    found = [
+        word
+        for word, others in words.items()
+        if any(re.fullmatch(f"{word}|{others}", code(value)) for value in values)
+    ]
+    if values and not found:
+        raise LeftOut("Google has no word for it")
+    return ["unisex"] if field == "gender" and len(found) > 1 else found

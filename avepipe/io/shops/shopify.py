@@ -1,130 +1,248 @@
-"""Shopify's product CSV. A product is a handle, and its variants' options are its values.
+"""Shopify's product CSV, and Matrixify's. A product is a handle, and its options are its values.
 
 An import overwrites each column that the file has, with blanks too, and variants are known by
-their options. So an update repeats the title, every variant's options, and each column's old cell.
+their options. So an update repeats the title, the status and every variant's options.
 """
 
+import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
+from avepipe.errors import InputError
 from avepipe.io.shops.shop import (
+    LINE,
+    NO_FIELD,
+    NOT_A_FILTER,
+    TAKES_ONE,
+    Field,
+    LeftOut,
     Listing,
     Record,
     Shop,
-    Update,
     Values,
+    check_separators,
     code,
     given,
     in_googles_words,
+    named,
     parts,
     squashed,
-    without,
 )
+from avepipe.schema.schema import Attribute
 
-OWN = {"Brand": "Vendor", "Gender": "Google Shopping / Gender"}
-OWN |= {"Age group": "Google Shopping / Age Group"}
-_METAFIELD = re.compile(r"(.*?) ?\(?product\.metafields\.([\w-]+)\.([\w-]+)\)?")
-_OPTION = re.compile(r"option(\d) ?(name|value|linked to)", re.IGNORECASE)
-_NO_FILTERS = re.compile(r"reviews|global|mm-google-shopping|shopify--.*")  # namespaces
+HANDLE, TITLE, VENDOR, BRAND = "Handle", "Title", "Vendor", "Brand"
+GOOGLES = {"Google Shopping / Gender": "Gender", "Google Shopping / Age Group": "Age group"}
+REPEATED = (HANDLE, TITLE, "Status", "Published")
+_STANDARD = {squashed(name): name for name in (*REPEATED, VENDOR, *GOOGLES)} | {"urlhandle": HANDLE}
+_METAFIELD = re.compile(
+    r"(?P<label>.*?) ?\(?product\.metafields\.(?P<key>[\w-]+\.[\w-]+)\)?", re.IGNORECASE
+)
+_MATRIXIFYS = re.compile(r"Metafield: (?P<key>[\w-]+\.[\w-]+) \[(?P<type>[\w.]+)\]", re.IGNORECASE)
+_OPTION = re.compile(r"option(\d) ?(name|value|linked ?to)", re.IGNORECASE)
+_NO_FILTERS = re.compile(r"(reviews|global|mm-google-shopping|shopify--[\w-]*)\..*")
+
+
+class Metafield(NamedTuple):
+    name: str
+    key: str  # namespace.key
+    type: str = ""  # only Matrixify states it
+
+    @property
+    def holds_handles(self) -> bool:
+        return self.key.startswith("shopify.") or "reference" in self.type
 
 
 class Shopify(Shop):
     name = "Shopify"
     tags = ["Tags"]
+    most_bytes = 15_000_000
+    yes_and_no = ("TRUE", "FALSE")
     columns = {
-        "product_id": ["Handle", "URL handle"],
-        "title": ["Title"],
+        "product_id": [HANDLE],
+        "title": [TITLE],
         "category": ["Type", "Product category"],
-        "description": ["Body (HTML)", "Description"],
+        "description": ["Body (HTML)", "Body HTML", "Description"],
     }
 
+    def standard(self, name: str) -> str:
+        if option := _OPTION.fullmatch(name):
+            return f"Option{option[1]} {option[2].title().replace('Linkedto', 'LinkedTo')}"
+        if match := _METAFIELD.fullmatch(name):
+            return match["label"] + name[match.end("label") :].lower()
+        if match := _MATRIXIFYS.fullmatch(name):
+            return f"Metafield: {match['key']} [{match['type']}]".lower().capitalize()
+        return _STANDARD.get(squashed(name), name)
+
     def is_recognized(self) -> bool:
-        marks = ("Body (HTML)", "Vendor", "Option1 Name", "Variant SKU", "URL handle")
+        marks = ("Body (HTML)", "Body HTML", VENDOR, "Option1 Name", "Variant SKU", "URL handle")
         return {"product_id", "title"} <= self.mapped.keys() and bool(self.column(*marks))
 
     def survey(self, records: Iterable[Record]) -> None:
-        self._fields = _fields(self.header)
-        self._taxonomy = self.column("Product category") or ""
-        handle, title = self.mapped["product_id"], self.mapped.get("title", "")
-        options = [name for name in self.header if _OPTION.fullmatch(name)]
-        # An update takes the older headers, whichever each product came with.
-        same = {handle: "Handle", title: "Title"} | {name: name.title() for name in options}
-        self._rows: dict[str, list[Record]] = defaultdict(list)
+        self._metafields = {name: own for name in self.header if (own := _metafield(name))}
+        self._option_columns = [name for name in self.header if _OPTION.fullmatch(name)]
+        self._taxonomy = self.column("Product category", "Category") or ""
+        self._is_matrixify = bool(self.column("Body HTML", "Top Row", "Command"))
+        self._variants: dict[str, list[Record]] = defaultdict(list)  # the options of each
+        self._product_lines: set[str] = set()
+        self._categories: dict[str, set[str]] = defaultdict(set)  # in which each metafield is used
+        firsts: dict[str, list[int]] = {}
+        shared = [*self.mapped.values(), VENDOR, *self._metafields]
+        vendors, self._has_further_rows = set(), False
         for record in records:
-            rows = self._rows[record.get(handle, "").strip()]
-            if not rows or any(record.get(name) for name in options):  # not just one more image
-                names = [*same, *([] if rows else self._fields)]
-                rows.append({same.get(n, n): record[n] for n in names if n in record})
+            handle, cells = self.cell(record, "product_id"), [record.get(n, "") for n in shared]
+            hashes = list(map(hash, cells))
+            # Matrixify, and people who fill down, repeat some of a product's cells on its rows.
+            repeats = handle in firsts and all(
+                not cell or own == first
+                for cell, own, first in zip(cells, hashes, firsts[handle], strict=True)
+            )
+            options = {name: record[name] for name in self._option_columns}
+            if repeats or not record.get(TITLE, "has no such column"):
+                self._has_further_rows = True
+                if any(options.values()):  # not just one more image
+                    self._variants[handle].append(options)
+                continue
+            firsts.setdefault(handle, hashes)
+            self._product_lines.add(record[LINE])
+            self._variants[handle].insert(0, options)
+            vendors.add(record.get(VENDOR, "").strip())
+            for column in filter(record.get, self._metafields):
+                self._categories[column].add(record.get(self._taxonomy, ""))
+        # One vendor for all, beside a field for the brand, is the shop's own name.
+        self._vendor_is_brand = len(vendors) > 1 or not self._column_named([BRAND])
+
+    def is_product(self, record: Record) -> bool:
+        return record[LINE] in self._product_lines
 
     def listing(self, record: Record) -> Listing:
-        rows = self._rows[record.get(self.mapped["product_id"], "").strip()]
-        attributes = {
-            column: given([(name, self.values(rows[0], column, name))])
-            for column, name in self._fields.items()
-            if column in rows[0]
-        }
-        attributes |= {"options": _options(rows)} if any(map(_OPTION.fullmatch, rows[0])) else {}
-        category = record.get(self.mapped.get("category", "")) or record.get(self._taxonomy)
-        return Listing({"category": category} if category else {}, attributes, rows)
+        attributes: dict[str, Values] = {}
+        for column, name in ({VENDOR: BRAND} | GOOGLES).items():
+            if column in record:
+                values = self.values(record, column, name)
+                is_read = column != VENDOR or self._vendor_is_brand
+                attributes[squashed(column)] = given([(name, values)]) if is_read else {}
+        for column, (name, key, _) in self._metafields.items():
+            attributes[squashed(key)] = given([(name, self.values(record, column, name))])
+        attributes |= self._options(record)
+        category = self.cell(record, "category") or record.get(self._taxonomy, "")
+        return Listing({"category": category}, attributes)
 
     def keywords(self, record: Record) -> list[str]:
-        handle = record.get(self.mapped["product_id"], "").strip()
-        options = _options(self._rows[handle]).items()
-        named = (f"{name}: {value}" for name, values in options for value in values)
-        return [*super().keywords(record), handle, *named]
+        options = (pair for option in self._options(record).values() for pair in option.items())
+        lines = (f"{name}: {value}" for name, values in options for value in values)
+        return [*super().keywords(record), self.cell(record, "product_id"), *lines]
 
     def values(self, record: Record, column: str, attribute: str) -> list[str]:
         if _OPTION.fullmatch(column):  # each product says which of its options is which
-            options = _options(self._rows[record.get(self.mapped["product_id"], "").strip()])
-            return next((own for n, own in options.items() if _same(n, attribute)), [])
-        cell = record.get(column, "")
-        return parts(cell, "[;\n]") if _METAFIELD.fullmatch(column) else [cell] * bool(cell.strip())
+            options = {n: v for option in self._options(record).values() for n, v in option.items()}
+            return options.get(named([attribute], options) or "", [])
+        cell = record.get(column, "").strip()
+        if column not in self._metafields:
+            return [cell] if cell else []
+        with suppress(ValueError, RecursionError):
+            if cell.startswith("["):
+                return [str(value) for value in json.loads(cell)]
+        return parts(cell, "[;\n]")
 
-    @classmethod
-    def update(cls, product_id: str, kept: list[Record], gained: Values) -> Update:
-        first, fields, written = dict(kept[0]), _fields(list(kept[0])), {}
-        needed = [name for name in first if name not in fields]
-        for name, values in without(gained, "[;\n]"):
-            key = f"product.metafields.custom.{code(name)}"  # whatever its label
-            own = (
-                c
-                for c, other in fields.items()
-                if _same(name, other) or c.rstrip(")").endswith(key)
+    def check_export(self, lacked: Collection[str]) -> None:
+        has_variants = self._has_further_rows or "option1" in lacked
+        if has_variants and not {"Option1 Name", "Option1 Value"} <= {*self.header}:
+            raise InputError(
+                "The export lacks Option1 Name or Option1 Value, and an import without them "
+                "deletes variants. Export the products with all of their columns."
             )
-            column = next(own, f"{name} ({key})")
-            values = values if "metafields" in column else in_googles_words(code(name), values)
-            if ".metafields.shopify." in column:  # these hold the handles of the shop's entries
-                values = [code(value, "-") for value in values]
-            fits = len(values) == 1 or (values and "metafields" in column)
-            if fits and not first.get(column, "").strip():
-                first[column], written[fields.get(column, name)] = "; ".join(values), values
-                needed.append(column)
-        return Update([first, *kept[1:]], needed, written, list(fields))
+
+    def check_product(self, record: Record, lacked: Collection[str]) -> None:
+        variants = self._variants[self.cell(record, "product_id")]
+        columns = [name for name in self._option_columns if name.endswith("Value")]
+        choices = {tuple(variant[name].strip() for name in columns) for variant in variants}
+        shapes = {tuple(map(bool, choice)) for choice in choices}
+        are_whole = len(shapes) == 1 and (not columns or any(min(shapes)))
+        if len(choices) < len(variants) or not are_whole or any(map(_is_option, lacked)):
+            raise LeftOut("the export lacks some of its options, and an import would drop variants")
+
+    def field(self, names: Sequence[str], rule: Attribute) -> Field:
+        column = self.column(rule.column) if rule.column else None
+        if column in (VENDOR, *GOOGLES):
+            return Field(({VENDOR: BRAND} | GOOGLES)[column], column, squashed(column))
+        if column and column not in self._metafields:
+            raise LeftOut(NOT_A_FILTER)
+        if column := column or self._column_named(names):
+            own = self._metafields[column]
+            return Field(own.name, column, squashed(own.key), is_closed=own.holds_handles)
+        if named(names, [BRAND]) and VENDOR in self.header and not rule.column:
+            return Field(BRAND, VENDOR, squashed(VENDOR))
+        return self._new_field(names[0], rule)
+
+    def fitted(self, record: Record, field: Field, values: list[str]) -> list[str]:
+        own = _metafield(field.column)
+        if field.column in GOOGLES:
+            values = in_googles_words(code(field.name), values)
+        takes_several = own and (not own.type or own.type.startswith("list."))
+        if len(values) > 1 and not takes_several:
+            raise LeftOut(TAKES_ONE)
+        check_separators(values, "[;\n]" if own else "\n")
+        if own and any(own.key in record[name] for name in self._option_columns):
+            raise LeftOut("the field is linked to the product's options")
+        if field.is_closed and record.get(self._taxonomy, "") not in self._categories[field.column]:
+            raise LeftOut("no product of its Shopify category has that field")
+        return values
+
+    def update(self, record: Record, changes: Mapping[Field, list[str]]) -> list[Record]:
+        first, *variants = self._variants[self.cell(record, "product_id")]
+        row = {name: record[name] for name in REPEATED if name in record} | first
+        for field, values in changes.items():
+            is_json = values and "[list." in field.column
+            row[field.column] = (
+                json.dumps(values, ensure_ascii=False) if is_json else "; ".join(values)
+            )
+        return [row, *({HANDLE: record[HANDLE]} | options for options in variants)]
+
+    def _column_named(self, names: Sequence[str]) -> str | None:
+        """By its label or its key. The shop's own metafields come before Shopify's."""
+        by_name: dict[str, str] = {}
+        for column, own in sorted(self._metafields.items(), key=lambda pair: pair[1].holds_handles):
+            for name in (own.name, own.key, own.key.partition(".")[2], column):
+                by_name.setdefault(name, column)
+        wanted = (name.removeprefix("product.metafields.") for name in names)
+        return by_name.get(named(wanted, by_name) or "")
+
+    def _new_field(self, name: str, rule: Attribute) -> Field:
+        key = f"custom.{code(name)}"
+        if chosen := _metafield(name) or _metafield(f"product.metafields.{name}"):
+            name, key = chosen.name, chosen.key
+        if not re.fullmatch(r"[\w-]+\.[\w-]{2,64}", key, re.ASCII):
+            raise LeftOut(NO_FIELD)
+        kind = "boolean" if rule.yes_no else "single_line_text_field"
+        kind = f"list.{kind}" if rule.multiple else kind
+        column = f"{name} (product.metafields.{key})"
+        if self._is_matrixify:
+            name, column = key.partition(".")[2], f"Metafield: {key} [{kind}]"
+        is_closed, to_create = key.startswith("shopify."), f"the metafield {key} ({kind})"
+        return Field(name, column, squashed(key), is_closed=is_closed, to_create=to_create)
+
+    def _options(self, record: Record) -> dict[str, Values]:
+        """Only a product's first row need name its options. With one variant, that is `Title`."""
+        variants, options = self._variants[self.cell(record, "product_id")], {}
+        for column in (name for name in self._option_columns if name.endswith("Value")):
+            slot = column.removesuffix(" Value")
+            names = (variant.get(f"{slot} Name", "").strip() for variant in variants)
+            name = next(filter(None, names), TITLE)
+            values = dict.fromkeys(filter(None, (each[column].strip() for each in variants)))
+            options[slot.lower()] = given([(name, list(values))]) if name != TITLE else {}
+        return options
 
 
-def _fields(header: Sequence[str]) -> dict[str, str]:
-    """The columns that hold a product's attributes, and their names."""
-    own = {squashed(column): name for name, column in OWN.items()}
-    fields = {column: own[squashed(column)] for column in header if squashed(column) in own}
-    for match in filter(None, map(_METAFIELD.fullmatch, header)):
-        if not _NO_FILTERS.fullmatch(match[2]):
-            fields[match[0]] = match[1] or match[3]
-    return fields
+def _metafield(column: str) -> Metafield | None:
+    match = _METAFIELD.fullmatch(column) or _MATRIXIFYS.fullmatch(column)
+    if not match or _NO_FILTERS.fullmatch(key := match["key"]):
+        return None
+    found = match.groupdict()
+    return Metafield(found.get("label") or key.partition(".")[2], key, found.get("type", ""))
 
 
-def _options(rows: list[Record]) -> Values:
-    """Only a product's first row names its options. With one variant, that is `Title`."""
-    cells = defaultdict(list)
-    for row in rows:
-        for column, cell in row.items():
-            if (match := _OPTION.fullmatch(column)) and cell.strip():
-                cells[match[1], match[2].lower()].append(cell.strip())
-    names = {own[0]: number for (number, kind), own in cells.items() if kind == "name"}
-    return {
-        name: list(dict.fromkeys(cells[n, "value"])) for name, n in names.items() if name != "Title"
-    }
-
-
-def _same(name: str, other: str) -> bool:
-    return squashed(name).replace("our", "or") == squashed(other).replace("our", "or")
+def _is_option(key: str) -> bool:
+    return bool(re.fullmatch(r"option\d", key))

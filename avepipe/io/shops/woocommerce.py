@@ -1,17 +1,42 @@
 r"""WooCommerce's product CSV. Commas part values, `\,` is a comma, and `\n` a line break.
 
 An import replaces all of a product's attributes with those of its row, so an update repeats them.
-A variation can hold only those that it varies by, and gets none.
+The importer knows the English headers in every language.
 """
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import count
+from pathlib import Path
+
+import yaml
 
 from avepipe.io.exports import unguarded
-from avepipe.io.shops.shop import Listing, Record, Shop, Update, Values, given, parts, squashed
+from avepipe.io.shops.shop import (
+    NO_FIELD,
+    Field,
+    LeftOut,
+    Listing,
+    Record,
+    Shop,
+    code,
+    given,
+    named,
+    parts,
+    squashed,
+)
+from avepipe.schema.schema import Attribute
 
-_ATTRIBUTE = re.compile(r"Attribute (\d+) (name|value\(s\)|visible|global|default)", re.IGNORECASE)
+_WORDS = yaml.load(Path(__file__).with_suffix(".yaml").read_bytes(), yaml.BaseLoader)
+_IN_ENGLISH = {
+    squashed(other): name for name, others in _WORDS["headers"].items() for other in (name, *others)
+}
+_SLOT = re.compile(r"Attribute (\d+) (name|value\(s\)|visible|global|default)")
+ATTRIBUTES, BRANDS, SHORT = "attributes", "Brands", "Short description"
+LONGEST_SLUG = 28  # bytes
+
+Slots = dict[str, dict[str, str]]  # the cells of each attribute, by its number
 
 
 class WooCommerce(Shop):
@@ -22,80 +47,107 @@ class WooCommerce(Shop):
         "parent_id": ["Parent"],
         "title": ["Name"],
         "category": ["Categories"],
-        "description": ["Description", "Short description"],
+        "description": ["Description", SHORT],
     }
+
+    def standard(self, name: str) -> str:
+        english = _IN_ENGLISH.get(squashed(re.sub(r"\d+", "0", name)))
+        return english.replace("0", re.sub(r"\D", "", name)) if english else name
 
     def is_recognized(self) -> bool:
         marks = ("Attribute 1 name", "Regular price", "Visibility in catalog")
         is_named = {"product_id", "title"} <= self.mapped.keys()
-        return is_named and bool(
-            self.column(*marks) or {"ID", "Name", "Categories"} <= {*self.header}
-        )
+        is_bare = all(self.column(name) for name in ("ID", "Name", "Categories"))
+        return is_named and bool(self.column(*marks) or is_bare)
 
     def survey(self, records: Iterable[Record]) -> None:
-        self._sku, self._short = self.column("SKU") or "", self.column("Short description") or ""
-        self._brands = self.column("Brands") or ""
-        self._slots = {
-            m[0]: (m[1], m[2].lower()) for n in self.header if (m := _ATTRIBUTE.fullmatch(n))
-        }
-        ids = [(row.get(self._sku, ""), row.get(self.mapped["product_id"], "")) for row in records]
-        self._ids = {sku: own for sku, own in ids if sku and own}
-        if self._sku and not any(own for _, own in ids):  # a file that was made for importing
-            self.mapped["product_id"] = self._sku
-
-    def unescaped(self, record: Record) -> Record:
-        texts = {self.mapped.get("description"), self._short}
-        return {
-            name: re.sub(r"\\(\\?)n", lambda m: "\\n" if m[1] else "\n", unguarded(cell))
-            if name in texts
-            else cell
-            for name, cell in record.items()
-        }
+        self._slot_columns = {m[0]: m.groups() for n in self.header if (m := _SLOT.fullmatch(n))}
+        self._ids: dict[str, str] = {}  # by SKU
+        self._names = Counter[str]()
+        self._uses_brands = has_ids = False
+        for record in records:
+            has_ids |= bool(record.get("ID"))
+            self._uses_brands |= bool(record.get(BRANDS))
+            self._names.update(self._numbers(record).keys())
+            if record.get("SKU") and record.get("ID"):
+                self._ids[record["SKU"]] = record["ID"]
+        if "SKU" in self.header and not has_ids:  # a file that was made for importing
+            self.mapped["product_id"] = "SKU"
 
     def listing(self, record: Record) -> Listing:
-        def own(column: str) -> str:
-            return record.get(self.mapped.get(column, ""), "").strip()
-
-        slots = {self._slots[name]: cell for name, cell in record.items() if name in self._slots}
-        pairs = [
-            (unguarded(name).strip(), _listed(slots.get((number, "value(s)"), "")))
-            for (number, kind), name in slots.items()
-            if kind == "name"
-        ]
+        parent, slots = self.cell(record, "parent_id"), self._slots(record)
+        description = self.cell(record, "description") or record.get(SHORT, "")
+        categories = _listed(self.cell(record, "category"))
         cells = {
-            "parent_id": self._ids.get(own("parent_id"), own("parent_id").removeprefix("id:")),
-            "title": unguarded(own("title")),
-            "category": ",".join(name.replace(",", "\\,") for name in _listed(own("category"))),
-            "description": own("description") or record.get(self._short, ""),
+            "parent_id": self._ids.get(parent, parent.removeprefix("id:")),
+            "title": unguarded(self.cell(record, "title")),
+            "category": ",".join(name.replace(",", "\\,") for name in categories),
+            "description": re.sub(
+                r"\\(\\?)n", lambda match: "\\n" if match[1] else "\n", unguarded(description)
+            ),
         }
-        kept = {self.mapped["product_id"]: own("product_id")}
-        kept |= {f"Attribute {number} {kind}": cell for (number, kind), cell in slots.items()}
-        attributes = {"attributes": given(pairs)} if slots else {}
-        if self._brands and self._brands in record:
-            attributes = {"Brands": given([("Brand", _listed(record[self._brands]))])} | attributes
-        # With no attribute columns, an export may only have left them out.
-        return Listing(cells, attributes, [kept] if slots and not own("parent_id") else [])
+        attributes, own = {}, {name: slots[n] for name, n in self._numbers(record).items()}
+        if BRANDS in record:
+            attributes[squashed(BRANDS)] = given([("Brand", _listed(record[BRANDS]))])
+        if slots:
+            attributes[ATTRIBUTES] = given((n, _listed(own[n].get("value(s)", ""))) for n in own)
+        hidden = [name for name, slot in own.items() if slot.get("visible", "").strip() == "0"]
+        return Listing(cells, attributes, hidden)
 
     def values(self, record: Record, column: str, attribute: str) -> list[str]:
+        if column == ATTRIBUTES:
+            numbers = self._numbers(record)
+            column = f"Attribute {numbers.get(named([attribute], numbers) or '')} value(s)"
         return _listed(record.get(column, ""))
 
-    @classmethod
-    def update(cls, product_id: str, kept: list[Record], gained: Values) -> Update:
-        row = dict(kept[0])
-        used = [
-            (m, cell) for name, cell in row.items() if cell and (m := _ATTRIBUTE.fullmatch(name))
-        ]
-        named = {squashed(cell): int(m[1]) for m, cell in used if m[2] == "name"}
-        free = count(max((int(m[1]) for m, _ in used), default=0) + 1)
-        for name, values in gained.items():
-            number = named.get(squashed(name)) or next(free)  # a slot may have only its name
+    def check_product(self, record: Record, lacked: Collection[str]) -> None:
+        if self.cell(record, "parent_id") or "variation" in record.get("Type", ""):
+            raise LeftOut("a variation holds only the attributes that it varies by")
+        if ATTRIBUTES in lacked:
+            raise LeftOut("the export lacks its attributes, and an import would drop them")
+
+    def field(self, names: Sequence[str], rule: Attribute) -> Field:
+        name = named(names, (name for name, _ in self._names.most_common()))
+        is_brand = named(names, ["Brand", BRANDS, *_WORDS["brand"]]) and BRANDS in self.header
+        if is_brand and (not name or (self._uses_brands and not rule.column)):
+            return Field("Brand", BRANDS, squashed(BRANDS))
+        if name:
+            return Field(name, ATTRIBUTES, ATTRIBUTES, is_shared=True)
+        if (name := names[0]).lower() in _WORDS["reserved"]:
+            return self.field([f"Product {name}"], rule)
+        if not 0 < len(code(name).encode()) <= LONGEST_SLUG:
+            raise LeftOut(NO_FIELD)
+        to_create = f"a filter for the attribute {name}, which the import adds"
+        return Field(name, ATTRIBUTES, ATTRIBUTES, is_shared=True, to_create=to_create)
+
+    def update(self, record: Record, changes: Mapping[Field, list[str]]) -> list[Record]:
+        row = {name: record[name] for name in (self.mapped["product_id"], *self._slot_columns)}
+        numbers = self._numbers(record)
+        free = (number for number in map(str, count(1)) if number not in numbers.values())
+        for field, values in changes.items():
             joined = ", ".join(value.replace(",", "\\,") for value in values)
+            if not field.is_shared:
+                row[field.column] = joined
+                continue
+            slot = f"Attribute {numbers.get(named([field.name], numbers) or '') or next(free)}"
             # Only a global attribute can be a shop's filter.
-            cells = {"name": name, "value(s)": joined, "visible": "1", "global": "1"}
+            cells = {"name": field.name, "value(s)": joined, "visible": "1", "global": "1"}
             for kind, cell in cells.items():
-                column = f"Attribute {number} {kind}"
-                row[column] = row.get(column) or cell
-        return Update([row], list(row), gained)
+                row[f"{slot} {kind}"] = row.get(f"{slot} {kind}") or cell
+            row[f"{slot} value(s)"] = joined
+        return [row]
+
+    def _slots(self, record: Record) -> Slots:
+        slots: Slots = {}
+        for column, (number, kind) in self._slot_columns.items():
+            slots.setdefault(number, {})[kind] = record[column]
+        return slots
+
+    def _numbers(self, record: Record) -> dict[str, str]:
+        """Of the product's attributes, by their names."""
+        slots = self._slots(record).items()
+        names = {unguarded(slot.get("name", "")).strip(): number for number, slot in slots}
+        return {name: number for name, number in names.items() if name}
 
 
 def _listed(cell: str) -> list[str]:

@@ -1,14 +1,16 @@
 """Catalog files of each format, as a DataFrame with the file's own column names."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote
 
-from pyspark.sql import DataFrame, DataFrameReader, SparkSession
+from pyspark.sql import Column, DataFrame, DataFrameReader, SparkSession
 from pyspark.sql import functions as F
 
 from avepipe.config import Layout
+from avepipe.core.names import name_key
 from avepipe.errors import InputError, without_passwords
 from avepipe.io.sheets import Sheet, is_sheet
 from avepipe.io.shops.formats import read_catalog_sheet
@@ -19,7 +21,9 @@ from avepipe.spark.columns import stacked
 from avepipe.spark.jvm import (
     SPARK_ERRORS,
     cause,
+    hadoop_path,
     is_connect,
+    parquet_schema,
     refuses_parquet_type,
     unreadable_as_input_error,
 )
@@ -66,11 +70,11 @@ def read_source(
     with unreadable_as_input_error(location), as_text:
         if kind == "text":
             return json_frame(reader, location, is_whole=snapshot)
-        if (frame := _parquet(reader, location)) is not None:
+        if (frame := _parquet(reader, location, files)) is not None:
             return frame
         if location.spark.conf.get(NANOSECONDS) != "true":  # the caller's own session
             with spark_setting(location.spark, NANOSECONDS, "true"):
-                if (frame := _parquet(reader, location)) is not None:
+                if (frame := _parquet(reader, location, files)) is not None:
                     return frame.localCheckpoint()  # read now, while the setting holds
     if is_partitioned:
         raise InputError(f"{location} has a column type that Spark refuses. Export it as text.")
@@ -104,7 +108,7 @@ def _by_name(spark: SparkSession, path: str) -> DataFrame:
     raise InputError(f"Cannot read the catalog {path}: {why}.")
 
 
-def _parquet(reader: DataFrameReader, location: Location) -> DataFrame | None:
+def _parquet(reader: DataFrameReader, location: Location, files: list[str]) -> DataFrame | None:
     """None if Spark refuses the type of a column."""
     try:
         frame = reader.load(location.literal)
@@ -113,7 +117,28 @@ def _parquet(reader: DataFrameReader, location: Location) -> DataFrame | None:
             return None
         raise
     file, row = file_name(F.col("_metadata.file_path")), F.col("_metadata.row_index") + 1
-    return frame.select("*", about(file=file, line=row))
+    return frame.select("*", about(file=file, line=row, given=_given(location, files, frame)))
+
+
+def _given(location: Location, files: list[str], merged: DataFrame) -> Column:
+    """The columns of each row's own file, where files differ. Spark fills the others with nulls."""
+    spark, alike = location.spark, defaultdict(list)
+    for file in files if len(files) > 1 else []:
+        alike[parquet_schema(spark, hadoop_path(unquote(file)))].append(file)
+    if len(alike) < 2:
+        return F.lit(None)
+    columns = [spark.read.parquet(as_literal(unquote(own[0]))).columns for own in alike.values()]
+    partitions = set(merged.columns).difference(*columns)
+    own_file = file_name(F.col("_metadata.file_path"))
+    return F.coalesce(
+        *(
+            F.when(
+                F.array_contains(F.transform(F.lit(own), file_name), own_file),
+                F.lit([name_key(name) for name in (*names, *partitions)]),
+            )
+            for own, names in zip(alike.values(), columns, strict=True)
+        )
+    )
 
 
 def _stacked(

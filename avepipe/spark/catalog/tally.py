@@ -24,6 +24,7 @@ class Tally(BaseModel, frozen=True):
     reject_reasons: dict[str, int] = {}
     uncovered_categories: dict[str, int] = {}  # the largest ones
     shop_format: str | None = None
+    variant_rows: int = 0  # of the duplicates, those that only add a variant, an image or a view
 
     def fail_if_all_rejected(self) -> None:
         if self.rows and self.rejected == self.rows:
@@ -33,9 +34,13 @@ class Tally(BaseModel, frozen=True):
 
 def tally(rows: DataFrame) -> Tally:
     """Count rows that have an `outcome` and a `reason`."""
-    detail = F.when(F.col("outcome") == "uncovered", F.col("category")).otherwise(F.col("reason"))
+    detail = (
+        F.when(F.col("outcome") == "uncovered", F.col("category"))
+        .when((F.col("outcome") == "duplicate") & F.isnull("title"), "variant")
+        .otherwise(F.col("reason"))
+    )
     outcomes = Counter[str]()
-    details = {"rejected": Counter[str](), "uncovered": Counter[str]()}
+    details = {name: Counter[str]() for name in ("rejected", "uncovered", "duplicate")}
     shop = F.max("shop_format") if "shop_format" in rows.columns else F.lit(None)
     groups = rows.groupBy("outcome", detail).agg(F.count("*"), shop).collect()
     for outcome, name, count, _ in groups:
@@ -47,6 +52,7 @@ def tally(rows: DataFrame) -> Tally:
             **outcomes,
             "shop_format": max(filter(None, (own for *_, own in groups)), default=None),
             "rows": outcomes.total(),
+            "variant_rows": details["duplicate"]["variant"],
             "reject_reasons": dict(details["rejected"].most_common()),
             "uncovered_categories": dict(details["uncovered"].most_common(NAMED_CATEGORIES)),
         }

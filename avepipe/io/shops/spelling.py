@@ -1,0 +1,82 @@
+"""A value as a shop's field should have it, so that its filter offers each choice once."""
+
+from collections import Counter
+from difflib import SequenceMatcher
+
+from avepipe.io.shops.shop import Field, LeftOut, Shop
+from avepipe.schema.rules import Rules
+from avepipe.text import units
+from avepipe.text.amounts import written_unit
+from avepipe.text.claims import NO, YES
+from avepipe.text.keys import plain, unaccented, value_key
+from avepipe.text.qualifiers import topics
+
+ALIKE = 0.7
+NO_ENTRY = "the shop has no such entry: give it to one product, and export again"
+PAIRS = [("TRUE", "FALSE"), ("true", "false"), ("1", "0")]
+
+
+class Speller:
+    """For one attribute in one category. `uses` counts the values of its field in the export."""
+
+    def __init__(
+        self, shop: Shop, field: Field, uses: Counter[str], rules: Rules, category: str, name: str
+    ) -> None:
+        self.shop, self.field, self.uses = shop, field, uses
+        self.rules, self.category, self.name = rules, category, name
+        self.rule = rules.of(category, name)
+        self._shops: dict[str, str] = {}
+        for value, _ in uses.most_common():
+            if self._is_in_the_unit(value) and not self._is_a_kind_of_its_entry(value):
+                self._shops.setdefault(self.key(value), value)
+        self._spelled = {self._folded(value): value for value, _ in reversed(uses.most_common())}
+
+    def key(self, value: str) -> str:
+        """Equal for all spellings of one value."""
+        return self._folded(self._normalized(value) or value)
+
+    def spelled(self, value: str) -> str:
+        normalized = self._normalized(value)
+        same = None if self.rule.unit and normalized else self._spelled.get(self._folded(value))
+        if shops := same or self._shops.get(self.key(value)):
+            return shops
+        if self.field.is_closed:
+            raise LeftOut(NO_ENTRY)
+        if not normalized or self.rule.identifier:
+            return value
+        if self.rule.yes_no:
+            return self._yes_or_no(value, normalized)
+        if self.rule.unit:
+            is_bare = self.uses and all(map(_is_number, self.uses)) and self._is_in_the_unit("1")
+            return normalized if is_bare else self.rules.in_unit(self.category, self.name, value)
+        return normalized
+
+    def _normalized(self, value: str) -> str | None:
+        has_rule = self.rule.is_listed or self.rule.unit or self.rule.count or self.rule.identifier
+        return self.rules.normalize(self.category, self.name, value) if has_rule else None
+
+    def _folded(self, value: str) -> str:
+        """A handle has no accents."""
+        return value_key(unaccented(value) if self.field.is_closed else value)
+
+    def _is_in_the_unit(self, value: str) -> bool:
+        if not self.rule.unit:
+            return True
+        unit = written_unit(plain(value)) or self.rule.bare_unit or self.rule.unit
+        return units.pint_name(unit) == units.pint_name(self.rule.unit)
+
+    def _is_a_kind_of_its_entry(self, value: str) -> bool:
+        """`Gray` spells Grey, and `Male` Men. But what is Blue need not be `Navy`."""
+        entry = self.rule.values and self._normalized(value)
+        if not entry or not topics(self.name) & {"colour", "material", "taste"}:
+            return False
+        return SequenceMatcher(None, self._folded(entry), self._folded(value)).ratio() < ALIKE
+
+    def _yes_or_no(self, value: str, answer: str) -> str:
+        used = (pair for pair in PAIRS if not self.uses.keys().isdisjoint(pair))
+        pair = next(used, () if self.uses else self.shop.yes_and_no)
+        return pair[(YES, NO).index(answer)] if pair else value
+
+
+def _is_number(value: str) -> bool:
+    return value.replace(".", "", 1).isdigit()
