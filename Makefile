@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow test-long test-cluster test-matrix test-install worker-env notebooks lint java
+.PHONY: install demo test test-slow test-long test-cluster test-matrix test-install test-browser worker-env notebooks lint java
 
 install: .venv/installed
 
@@ -28,8 +28,8 @@ test-spark-%: java .venv/spark-%
 .venv/spark-%: | install
 	$(BIN)/pip install --quiet --target $@ 'pyspark==$*.*'
 
-test-install: java install
-	$(BIN)/pytest -m install
+test-install test-browser: test-%: java install
+	$(BIN)/pytest -m $*
 
 worker-env: build/worker-env.tar.gz
 

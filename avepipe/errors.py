@@ -20,6 +20,10 @@ class AllRejected(InputError):
     """No row of a catalog could be used."""
 
 
+class NothingApplies(InputError):
+    """No answer of a file is about what the warehouse holds now."""
+
+
 class GateError(Exception):
     """The quality gate stopped a run. The message names each failed check."""
 

@@ -64,12 +64,17 @@ def woocommerce(shop, update):
         )
         return {row[f"Attribute {n} name"]: n for n in numbers if row[f"Attribute {n} name"]}
 
-    known = {name for row in shop for name in attributes(row)}
+    def global_names(row):
+        return {
+            name for name, n in attributes(row).items() if row.get(f"Attribute {n} global") == "1"
+        }
+
+    known = {name for row in shop for name in global_names(row)}
     products = {row["ID"]: dict(row) for row in shop}
     for row in update:
         old = products[row["ID"]]
         assert old.get("Type") != "variation"
-        for name in attributes(row).keys() - known:
+        for name in global_names(row) - known:
             assert name.lower() not in ("type", "year", "name", "author", "category"), "reserved"
             assert len(name.encode()) <= 28, "the slug is too long"
             assert name != "Brand" or "Brands" not in old

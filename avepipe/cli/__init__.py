@@ -8,7 +8,7 @@ from io import TextIOWrapper
 
 import typer
 
-from avepipe.cli import catalogs, crf, demo, gpu, models, predict, results
+from avepipe.cli import catalogs, crf, demo, fill, gpu, models, predict, results
 from avepipe.core.steps import log
 from avepipe.errors import DISK_FULL, GateError, InputError, is_disk_full
 
@@ -21,6 +21,7 @@ app = typer.Typer(
 for command in (
     *(
         demo.demo,
+        fill.fill,
         catalogs.schema,
         catalogs.label,
         models.train,

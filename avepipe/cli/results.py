@@ -9,7 +9,7 @@ from avepipe.cli.flags import start_spark, with_config
 from avepipe.cli.remote import fetched
 from avepipe.config import Config, Layout
 from avepipe.errors import some_of
-from avepipe.io.review_files import read_review
+from avepipe.io.review_files import read_answers
 
 
 @with_config("warehouse", "out")
@@ -30,7 +30,9 @@ def report(
 @with_config("warehouse", "out", "catalog", "schema", "encoding", "sheet")
 def export(
     config: Config,
-    review: Annotated[bool, Option("--review", help="Write the review queue instead.")] = False,
+    review: Annotated[
+        bool, Option("--review", help="Write the review queue instead, also as .html.")
+    ] = False,
     normalized: Annotated[
         bool, Option("--normalized", help="Add each attribute's normalized form beside it.")
     ] = False,
@@ -70,20 +72,22 @@ def export(
         show.line(f"Wrote {rows:,} {'values to review' if review else 'products'} to {out}")
 
 
-@with_config("warehouse", "schema", "force")
+@with_config("warehouse", "schema", "force", "partial")
 def review(
     config: Config,
-    apply: Annotated[str, Option(metavar="FILE", help="A filled-in `export --review` file.")],
+    apply: Annotated[str, Option(metavar="FILE", help="Answers to `export --review`, or labels.")],
     sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None,
     encoding: Annotated[str | None, Option(metavar="NAME", help="Of a CSV file.")] = None,
 ) -> None:
-    """Publish the decisions and corrections in a review queue."""
-    reviewed = read_review(fetched(apply, config.spark), Layout(sheet=sheet, encoding=encoding))
+    """Publish people's answers, and the values that their samples stand for."""
+    layout = Layout(sheet=sheet, encoding=encoding)
+    reviewed = read_answers(fetched(apply, config.spark), layout, partial=config.partial)
     spark = start_spark(config, "warehouse")
     from avepipe.pipelines.review import review
 
     run, skipped = review(spark, config, reviewed)
     if skipped:
         show.line(f"Skipped {len(skipped):,}: {some_of(skipped, 50)}")
+    show.verdicts(run)
     show.changes(run)
     show.line(f"Published {run.corrections:,} corrections. Run {run.run_id} is {run.status}.")

@@ -169,15 +169,17 @@ def tally(counts: "Tally", rejects: str, done: str = "extracted") -> None:
         "uncovered": f"categories unknown to the model: {counted(counts.uncovered_categories)}",
         "rejected": f"{counted(counts.reject_reasons)}; see {rejects}",
         "unchanged": "the text is as stored",
-        "duplicate": "more rows of the same products, such as Shopify's variants",
+        "variant_rows": "they add a variant, an image or a translation to a product",
+        "duplicate": "more rows of the same products",
         "outdated": "older than what is stored",
     }
     shop = f", as a {SHOPS[counts.shop_format].name} export" if counts.shop_format else ""
     line(f"{counts.rows:>11,} rows read{shop}")
-    for outcome in ("extracted", "unchanged", "duplicate", "outdated", "uncovered", "rejected"):
-        if (count := getattr(counts, outcome)) or outcome == "extracted":
+    words = {"extracted": done, "variant_rows": "variant rows"}
+    for outcome, count in counts.outcomes.items():
+        if count or outcome == "extracted":
             detail = f": {details[outcome]}" if count and outcome in details else ""
-            line(f"{count:>11,} {done if outcome == 'extracted' else outcome}{detail}")
+            line(f"{count:>11,} {words.get(outcome, outcome)}{detail}")
 
 
 def run(record: "Run", warehouse: str) -> None:
@@ -195,6 +197,7 @@ def run(record: "Run", warehouse: str) -> None:
     if record.derived_again:
         changed = some_of(record.settings_changed)
         line(f"Every stored product was derived again, since settings changed: {changed}.")
+    verdicts(record)
     changes(record)
     if record.filled or record.to_review or record.extracted:
         guesses = f", {record.inferred:,} of them by inference" if record.inferred else ""
@@ -218,6 +221,11 @@ def changes(record: "Run") -> None:
             line(f"{kind}: " + ", ".join(f"{counts.get(word, 0):,} {word}" for word in words))
 
 
+def verdicts(record: "Run") -> None:
+    for verdict in record.verdicts:
+        line(verdict)
+
+
 def update(outcome: Outcome, out: str) -> None:
     line(f"Wrote {outcome.products:,} products to {out}, with {outcome.values:,} values")
     for reason, count in (+outcome.left_out).most_common():
@@ -225,6 +233,8 @@ def update(outcome: Outcome, out: str) -> None:
     if withdrawn := outcome.withdrawn:
         line(f"The shop has {len(withdrawn):,} written values that are no longer published:")
         line(f"  {some_of(withdrawn, 50)}")
+    for caution in outcome.cautions if outcome.products else ():
+        line(caution)
     if outcome.to_create:
         line("Create in the shop first:")
     for field, options in sorted(outcome.to_create.items()):

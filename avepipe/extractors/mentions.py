@@ -72,7 +72,9 @@ def described(
         seen.add((first, last, name))
         is_named = follows_name = is_line_name = False
         for line in lines.get(name, ()):
-            is_named |= line.is_marked and first in line.value
+            # What follows the name's second use in a marked line is not that line's value.
+            is_its_value = first == line.value.start or proposer != Proposer.LINE
+            is_named |= line.is_marked and first in line.value and is_its_value
             follows_name |= first == line.value.start
             is_line_name |= line.is_set_off and first <= line.name[1] and line.name[0] <= last
         if is_line_name and wording != Wording.VALUE:  # in `Vegan: No`, the name claims nothing

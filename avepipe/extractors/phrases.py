@@ -16,7 +16,7 @@ from avepipe.extractors.phrase_index import PhraseIndex
 from avepipe.schema.entries import without_umlauts
 from avepipe.schema.rules import Rules
 from avepipe.text import units
-from avepipe.text.amounts import amount_pattern
+from avepipe.text.amounts import amount_pattern, written_unit
 from avepipe.text.claims import absent_thing
 from avepipe.text.keys import value_key, word_key
 from avepipe.text.texts import Text, read_keywords, read_texts
@@ -30,7 +30,7 @@ class _Wanted(NamedTuple):
     """A category's attributes."""
 
     every: set[str]
-    amounts: dict[str, list[str]]  # by dimension
+    amounts: dict[str, dict[str, str]]  # by dimension, each with its unit
     yes_no: set[str]
 
 
@@ -42,6 +42,7 @@ class PhraseMatcher:
         # For each key of the index, the attributes of which it is:
         self._phrases: dict[str, set[str]] = defaultdict(set)  # a value
         self._names: dict[str, set[str]] = defaultdict(set)  # a name
+        self._short_names: dict[str, set[str]] = defaultdict(set)  # a name, less its last word
         self._absent: dict[str, set[str]] = defaultdict(set)  # the thing that is claimed absent
         names = by_key(chain(*attributes.values()))
         for key, name in names.items():
@@ -87,6 +88,10 @@ class PhraseMatcher:
         for phrase in entries.phrases:
             self._phrases[self._index.add(phrase, entries.stemmers)].add(name)
             self._phrases[self._index.add(without_umlauts(phrase))].add(name)
+        # A line may shorten an amount's name: `Heel: 3 in`, for Heel height.
+        short = name.replace("_", " ").rpartition(" ")[0] if rule.unit or rule.count else ""
+        if short:
+            self._short_names[self._index.add(short)].add(name)
         for other_name in rule.also:
             self._names[self._index.add(other_name)].add(name)
         for thing in filter(None, map(absent_thing, [name, *rule.also] if rule.yes_no else [])):
@@ -102,6 +107,9 @@ class PhraseMatcher:
         for span, key in self._index.find(text, keys, breaks):
             if key in self._names and span[0] > name_end:
                 names[span], name_end = self._names[key] & wanted.every, span[1]
+            elif key in self._short_names and span[0] > name_end and _has_colon(text, span):
+                own = self._short_names[key] & wanted.every
+                names[span], name_end = own if len(own) == 1 else set(), span[1]
             if key in self._phrases:
                 phrases += self._phrase_matches(
                     text, span, category, self._phrases[key] & wanted.every
@@ -135,24 +143,32 @@ class PhraseMatcher:
 
     def _wanted_in_category(self, category: str) -> _Wanted:
         rules = {name: self.rules.of(category, name) for name in self.attributes[category]}
-        amounts = defaultdict(list)
+        amounts: dict[str, dict[str, str]] = defaultdict(dict)
         for name, rule in rules.items():
             if rule.count:
-                amounts["count"].append(name)
+                amounts["count"][name] = "count"
             elif rule.unit and (dimension := units.dimension_of(units.pint_name(rule.unit))):
-                amounts[dimension].append(name)
+                amounts[dimension][name] = units.pint_name(rule.unit)
         return _Wanted(set(rules), amounts, {name for name, rule in rules.items() if rule.yes_no})
 
 
-def _amounts(text: Text, dimensions: Mapping[str, list[str]]) -> Iterator[Match]:
-    for dimension, names in dimensions.items():
-        proposer = Proposer.SHARED_AMOUNT if len(names) > 1 else Proposer.AMOUNT
-        for match in amount_pattern(dimension).finditer(text.visible):
-            first, last = (
-                bisect_right(text.ends, match.start()),
-                bisect_left(text.ends, match.end()),
-            )
-            yield from (Match(first, last, name, proposer) for name in names)
+def _amounts(text: Text, dimensions: Mapping[str, Mapping[str, str]]) -> Iterator[Match]:
+    for dimension, wanted in dimensions.items():
+        matches = list(amount_pattern(dimension).finditer(text.visible))
+        written = [written_unit(match[0]) for match in matches]
+        for match, unit in zip(matches, written, strict=True):
+            span = bisect_right(text.ends, match.start()), bisect_left(text.ends, match.end())
+            is_named = text.visible[: match.start()].rstrip().endswith(":")
+            for name, own_unit in wanted.items():
+                # A product has many lengths. `Size: 170 cm` is no Waist width, and beside
+                # `80 mm` nor is `170 cm`. A line with the attribute's own name settles it.
+                is_other = (is_named and " " in name) or (unit != own_unit and own_unit in written)
+                is_shared = len(wanted) > 1 or (dimension == "length" and is_other)
+                yield Match(*span, name, Proposer.SHARED_AMOUNT if is_shared else Proposer.AMOUNT)
+
+
+def _has_colon(text: Text, span: Span) -> bool:
+    return "".join(text.words[span[1] + 1 : span[1] + 2]).strip() == ":"
 
 
 def _whole_lines(lines: Mapping[str, list[NamedLine]]) -> Iterator[Match]:

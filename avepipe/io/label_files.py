@@ -54,10 +54,19 @@ class _Row(BaseModel):
     chosen: Literal["picked", "random"] | None = None
 
 
-def read_labels(path: str | Path, layout: Layout | None = None) -> list[Labelled]:
+class _BareRow(_Row):
+    category: str = ""
+    title: str = ""
+
+
+def read_labels(
+    path: str | Path, layout: Layout | None = None, *, needs_listings: bool = True
+) -> list[Labelled]:
+    """Without `needs_listings`, a row may name its product by its id or its title alone."""
+    kind, layout = _Row if needs_listings else _BareRow, layout or Layout()
     rows: Iterator[tuple[int, dict[str, Any] | str]]
     if is_sheet(path):
-        rows = _sheet_rows(path, layout or Layout())
+        rows = _sheet_rows(path, layout if needs_listings else layout.without_categories())
         unit, mend = "row", "Each row needs a category and a title, and `checked` is yes or no."
     else:
         lines = enumerate(read_text(path, "labels").split("\n"), start=1)
@@ -66,7 +75,7 @@ def read_labels(path: str | Path, layout: Layout | None = None) -> list[Labelled
     labels, bare = [], []
     for number, given in rows:
         try:
-            row = _Row.model_validate_json(given) if isinstance(given, str) else _Row(**given)
+            row = kind.model_validate_json(given) if isinstance(given, str) else kind(**given)
             keywords = "\n".join(row.keywords) if isinstance(row.keywords, list) else row.keywords
             product = Product(row.category, row.title, row.description, keywords or None)
         except ValidationError as error:

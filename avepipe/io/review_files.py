@@ -1,29 +1,47 @@
-"""Reading a review queue that a person has filled in."""
+"""Reading people's answers: a review queue that they have filled in, or their labels."""
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from avepipe.config import Layout
-from avepipe.core.names import name_key
+from avepipe.core.names import by_key, name_key
 from avepipe.errors import InputError, some_of
-from avepipe.io.exports import unguarded
-from avepipe.io.sheets import is_sheet, read_records
+from avepipe.io.exports import SOURCE_COLUMNS, join_cell, unguarded
+from avepipe.io.label_files import read_labels
+from avepipe.io.sheets import is_sheet, read_records, read_sheet
 
 REVIEW_COLUMNS = (
     "product_id", "category", "title", "attribute", "current_value", "suggestion", "confidence",
     "reason", "decision", "correction", "source", "products", "context",
 )  # fmt: skip
 DECISIONS = {"": "", "accept": "accept", "yes": "accept", "reject": "reject", "no": "reject"}
+LABEL, UNLABELLED = "label", "left out of a label"  # in place of the queue's reasons
 
 
 class ReviewRow(NamedTuple):
     row: int
-    product_id: str
+    product_id: str  # a label may have only its title
     attribute: str
     decision: str
     correction: str
     seen: dict[str, str]  # the row's cells, as the person had them
+
+
+def read_answers(path: str | Path, layout: Layout, *, partial: bool = False) -> list[ReviewRow]:
+    """Unless labels are `partial`, an attribute that a row leaves out is absent."""
+    if str(path).lower().endswith(".jsonl"):
+        return _label_rows(path, layout, partial)
+    header = by_key(read_sheet(path, layout, REVIEW_COLUMNS).header) if is_sheet(path) else {}
+    if "title" not in header or header.keys() & {"attribute", "decision", "correction"}:
+        return read_review(path, layout)
+    if SOURCE_COLUMNS[0] in header and "checked" not in header:
+        raise InputError(
+            f"{path} is an exported catalog, and does not say which rows a person has looked at. "
+            "Add a column `checked`, with yes in those, or start from `export --review`."
+        )
+    return _label_rows(path, layout, partial)
 
 
 def read_review(path: str | Path, layout: Layout) -> list[ReviewRow]:
@@ -53,6 +71,21 @@ def read_review(path: str | Path, layout: Layout) -> list[ReviewRow]:
             f"No row of {path} has a decision or a correction. Fill some in, and save."
         )
     return list(reviewed.values())
+
+
+def _label_rows(path: str | Path, layout: Layout, partial: bool) -> list[ReviewRow]:
+    labels = read_labels(path, layout, needs_listings=False)
+    names = [] if partial else sorted(set(chain(*(label.attributes for label in labels))))
+    rows = []
+    for number, label in enumerate(labels, start=1):
+        for name in dict.fromkeys([*label.attributes, *names]) if label.checked else ():
+            reason = LABEL if name in label.attributes else UNLABELLED
+            seen = {"title": label.product.title, "reason": reason}
+            correction = join_cell(label.attributes.get(name, [])) or "-"
+            rows.append(ReviewRow(number, label.product_id or "", name, "", correction, seen))
+    if not rows:
+        raise InputError(f"No row of {path} is checked. Correct some, and set `checked`.")
+    return rows
 
 
 def _records(path: str | Path, layout: Layout) -> Iterator[tuple[int, dict[str, str]]]:

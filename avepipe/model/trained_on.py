@@ -22,7 +22,7 @@ def save_trained_on(folder: Path, labels: Iterable[Labelled], rules: Rules) -> N
         case_hash(row.product.title, name, part)
         for row in labels
         for name, values in row.attributes.items()
-        for value in values
+        for value in values or [""]
         for part in rules.parts(row.product.category, name, value)
     }
     np.array(sorted(hashes), "<u4").tofile(folder / TRAINED_ON_FILE)

@@ -27,6 +27,7 @@ from avepipe.warehouse.folder import check_format
 from avepipe.warehouse.published import open_published
 from avepipe.warehouse.running import new_run
 from avepipe.warehouse.runs import Run
+from avepipe.warehouse.samples import settle
 from avepipe.warehouse.settings import next_settings, stored_settings
 from avepipe.warehouse.staging import stage_products, stage_values
 from avepipe.warehouse.tables import CORRECTIONS, PRODUCTS
@@ -47,6 +48,7 @@ def backfill(spark: SparkSession, config: Config) -> Run:
         planned = tally(plan_backfill(draft.read(PRODUCTS), extractions, categories))
         run.note(dict(planned) | {"extracted": 0, "shop_format": None})
         chunks = min(math.ceil(planned.extracted / config.backfill.chunk_size), MAX_CHUNKS) or 1
+        last = run.last
         for number in range(chunks):
             is_due = F.col("changed") & (F.pmod(F.xxhash64("product_id"), F.lit(chunks)) == number)
             plan = plan_backfill(draft.read(PRODUCTS), extractions, categories)
@@ -55,10 +57,12 @@ def backfill(spark: SparkSession, config: Config) -> Run:
             done = stage_products(draft)
             run.note({name: done[name] for name in ("extracted", "rejected", "reject_reasons")})
             run.note({"cleared": draft.plan.where("cleared").count()})
-            run.note(stage_enriched(draft, settings, None if number else run.last))
+            if number == chunks - 1 and settings.verdicts:  # the same answers judge the new model
+                settings = settle(run, settings, settings.verdicts)
+            run.note(stage_enriched(draft, settings, last))
             run.note(audit(Staged(draft, run.record, run.last, extractions), config.gate))
             if number < chunks - 1:
-                run.publish("unfinished")
+                last = run.publish("unfinished")
         run.note(count_unread(draft, extractions))
         return run.publish()
 

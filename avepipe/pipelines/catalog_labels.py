@@ -45,6 +45,7 @@ class LabelSources(NamedTuple):
     warehouse: str | None = None
     given: Sequence[Labelled] = ()  # partial
     with_categories: bool = False  # take products with no values too, which teach their category
+    with_corrections: bool = True
 
 
 @step("gather labels")
@@ -52,7 +53,7 @@ def catalog_labels(
     spark: SparkSession, sources: LabelSources, training: Training, placeholders: Sequence[str] = ()
 ) -> Gathered:
     """Sellers' values, then the given labels, then corrections: each overrules those before it."""
-    catalog, layout, warehouse, given, with_categories = sources
+    catalog, layout, warehouse, given, with_categories, with_corrections = sources
     root = Location.of(spark, warehouse) if warehouse else None
     if root and catalog and not root.exists():  # one config may serve train and enrich
         root = None
@@ -73,7 +74,7 @@ def catalog_labels(
             taken = {row.product_id for row in sellers}
             sample = training_sample(products, training.max_listed_products, training.seed)
             bare = [replace(row, attributes={}) for row in sample if row.product_id not in taken]
-    corrections = _corrections(tables) if tables else []
+    corrections = _corrections(tables) if tables and with_corrections else []
     labels = with_first_spellings([*combine(sellers, given, corrections), *bare])
     return Gathered(labels, counts, len(corrections) if root else None, facts)
 

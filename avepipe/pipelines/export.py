@@ -1,6 +1,9 @@
 """The enriched catalog, its changes, the review queue, or an update for the shop, as a file."""
 
+import json
+
 from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
 
 from avepipe.config import Config
 from avepipe.errors import InputError
@@ -8,7 +11,9 @@ from avepipe.io.exports import writer_for
 from avepipe.io.review_files import REVIEW_COLUMNS
 from avepipe.io.schema_files import load_schema
 from avepipe.io.shops.updates import Outcome, check_update_name, write_update
+from avepipe.publishing.samples import Sample
 from avepipe.publishing.settings import Cleaning
+from avepipe.report.review_page import MOST_QUESTIONS, render_review
 from avepipe.schema.rules import Rules
 from avepipe.schema.spellings import Spellings
 from avepipe.spark.outputs import write_rows
@@ -17,7 +22,8 @@ from avepipe.warehouse.bookmark import LAST, move_bookmark, start_of
 from avepipe.warehouse.delta_tables import read_earlier
 from avepipe.warehouse.draft import Trial
 from avepipe.warehouse.published import Published, open_published
-from avepipe.warehouse.queue import review_queue
+from avepipe.warehouse.queue import queue_rows, review_queue
+from avepipe.warehouse.samples import keep_draws
 from avepipe.warehouse.settings import stored_settings
 from avepipe.warehouse.shop_exports import open_export, stored_products
 from avepipe.warehouse.tables import ENRICHED
@@ -41,9 +47,9 @@ def export(
         return export_update(spark, config, shop).products
     if since:
         return export_changes(spark, config, since)[0]
-    tables = _open(spark, config)
     if review:
-        return _queue(tables, out)
+        return export_queue(spark, config)[0]
+    tables = _open(spark, config)
     count = write_rows(*wide_catalog(tables, normalized=normalized), out)
     if reset_since:
         move_bookmark(tables)
@@ -57,7 +63,7 @@ def check_export(
         raise InputError("Give only one of --review, --since, --reset-since and --format.")
     if shop:
         check_update_name(shop, out)
-    else:
+    elif not (review and is_page(out)):
         writer_for(out)
 
 
@@ -89,12 +95,27 @@ def _open(spark: SparkSession, config: Config) -> Published:
     return open_published(Location.of(spark, config.required("warehouse")))
 
 
-def _queue(tables: Published, out: str) -> int:
+def export_queue(spark: SparkSession, config: Config) -> tuple[int, list[Sample]]:
+    """As a table or a page. Returns its number of questions, and the samples among them."""
+    tables, out = _open(spark, config), config.required("out")
     last = tables.last_run()
     draft = Trial(tables.root, "", bool(last and last.has_variants), tables=tables)
     settings = stored_settings(tables.root, last)
     queue = review_queue(draft, settings, seed=last.run_id if last else "")
-    return write_rows(queue, REVIEW_COLUMNS, out, _choices(settings))
+    keep_draws(tables.root, queue.samples)
+    if not is_page(out):
+        count = write_rows(queue_rows(draft, queue), REVIEW_COLUMNS, out, _choices(settings))
+        return count, queue.samples
+    with saving_file(spark, out) as path:
+        texts = queue_rows(draft, queue, MOST_QUESTIONS).select(F.to_json(F.struct("*"))).collect()
+        rows = [json.loads(text) for (text,) in texts]
+        page = render_review(rows, queue.samples, settings.schema, str(tables.root))
+        path.write_text(page, encoding="utf-8")
+    return len(rows), queue.samples
+
+
+def is_page(out: str) -> bool:
+    return out.lower().endswith((".html", ".htm"))
 
 
 def _choices(settings: Cleaning) -> dict[str, list[str]]:

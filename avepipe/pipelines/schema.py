@@ -10,10 +10,13 @@ from avepipe.errors import InputError
 from avepipe.io.schema_files import schema_writer
 from avepipe.pipelines.catalog_labels import accepted_rows, seller_sample
 from avepipe.schema.schema import Schema
+from avepipe.spark.sampling import training_sample
 from avepipe.spark.storage import Location, saving_file
-from avepipe.training.drafting import LEAST_PRODUCTS, draft_schema
+from avepipe.training.drafting import LEAST_PRODUCTS, draft_schema, with_proposals
 from avepipe.warehouse.published import open_published
 from avepipe.warehouse.settings import stored_settings
+
+TEXTS = 3_000  # that are searched for attributes to propose
 
 
 def schema(spark: SparkSession, config: Config, *, infer: bool = False) -> Schema:
@@ -39,9 +42,11 @@ def _drafted(
     )
     sizes = {row.category: row["count"] for row in products.groupBy("category").count().collect()}
     result, notes = draft_schema(sellers, sizes, infer=infer)
+    result, notes = with_proposals(result, notes, training_sample(products, TEXTS, training.seed))
     if not result.attributes:
         raise InputError(
-            f"No attribute has a seller's value for {LEAST_PRODUCTS} products. Name the columns "
-            "that hold them, as in --attribute-column Brand=Vendor."
+            f"No attribute has a value for {LEAST_PRODUCTS} products, given or in the text. "
+            "Name the columns that hold them, as in --attribute-column Brand=Vendor, or write a "
+            "schema."
         )
     return result, notes

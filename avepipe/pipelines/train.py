@@ -27,7 +27,9 @@ class Outcome(NamedTuple):
     gathered: "Gathered | None"  # if it read a catalog or a warehouse
 
 
-def train(open_spark: OpenSpark, config: Config, out: str | Path) -> Outcome:
+def train(
+    open_spark: OpenSpark, config: Config, out: str | Path, *, with_corrections: bool = True
+) -> Outcome:
     """Write the model to the folder `out`. Spark is needed only while catalogs are read."""
     schema, is_from_catalog = load_schema(config.schema), bool(config.catalog or config.warehouse)
     if not (is_from_catalog or config.labels or schema.names):
@@ -43,7 +45,7 @@ def train(open_spark: OpenSpark, config: Config, out: str | Path) -> Outcome:
     gathered, unlabelled = None, None
     if is_from_catalog or config.unlabelled:
         with open_spark() as spark:
-            gathered = _gather(spark, config, labels) if is_from_catalog else None
+            gathered = _gather(spark, config, labels, with_corrections) if is_from_catalog else None
             labels = gathered.labels if gathered else labels
             unlabelled = _unlabelled(spark, config, labels) if config.unlabelled else None
     trained = training.train(
@@ -59,7 +61,9 @@ def train(open_spark: OpenSpark, config: Config, out: str | Path) -> Outcome:
     return Outcome(trained, labels, gathered)
 
 
-def _gather(spark: "SparkSession", config: Config, labels: list[Labelled]) -> "Gathered":
+def _gather(
+    spark: "SparkSession", config: Config, labels: list[Labelled], with_corrections: bool
+) -> "Gathered":
     from avepipe.pipelines.catalog_labels import LabelSources, catalog_labels
 
     sources = LabelSources(
@@ -68,6 +72,7 @@ def _gather(spark: "SparkSession", config: Config, labels: list[Labelled]) -> "G
         config.warehouse,
         labels if config.partial else as_partial(labels),
         bool(load_schema(config.schema).infer_category),
+        with_corrections,
     )
     return catalog_labels(spark, sources, config.training, config.placeholders)
 

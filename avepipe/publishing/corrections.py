@@ -1,5 +1,6 @@
 """What a person's row in the review queue makes of an attribute."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from avepipe.core.products import SELLER
@@ -18,6 +19,12 @@ class Standing(NamedTuple):
     suggested: list[str]
     review: str | None
     is_multiple: bool = False
+    shown: Sequence[str] = ()  # the suggestion as a queue has it, if that differs
+
+    def suggests(self, cell: str) -> bool:
+        return plain(cell) in (
+            plain(SEPARATOR.join(own)) for own in (self.suggested, self.shown or self.suggested)
+        )
 
 
 class Stale(Exception):
@@ -46,9 +53,11 @@ def corrected_values(row: ReviewRow, title: str | None, standing: Standing | Non
         return list(dict.fromkeys(kept + split_cell(row.correction)))
     if standing and standing.review and not suggestion and not differs("suggestion", ""):
         return [] if row.decision == "accept" else current  # the model now finds nothing
-    if not standing or not suggestion or differs("suggestion", suggestion):
+    if not (
+        standing and suggestion and standing.suggests(row.seen.get("suggestion") or suggestion)
+    ):
         raise Stale("the model has no such suggestion; put your value under correction")
     if row.decision == "accept":
-        return kept + standing.suggested
+        return list(dict.fromkeys(kept + standing.suggested))
     wrong = standing.suggested if row.seen.get("reason") == SPOT_CHECK else [suggestion]
     return [value for value in current if value not in wrong]

@@ -1,11 +1,12 @@
 """Precedence: which value is published for each attribute, and what a person should look at."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from avepipe.core.names import name_key
 from avepipe.core.products import MODEL, PERSON, SELLER, by_attribute
+from avepipe.publishing.samples import Verdict, Verdicts
 from avepipe.schema.rules import Rules
 from avepipe.text.keys import is_right, plain, value_key
 from avepipe.text.markup import decode_entities
@@ -15,7 +16,9 @@ DISAGREES = "differs from the seller"
 TEXT_CHANGED = "text changed since the correction"
 UNLISTED = "not in the list"
 SPOT_CHECK = "spot check"  # of a published value, drawn at random
+SAMPLE = "sample"  # of waiting values, drawn at random
 REASONS = (UNSURE, DISAGREES, TEXT_CHANGED, UNLISTED)
+BETTER = 0.6  # the score from which a sample stands for a value
 
 
 class Suggestion(NamedTuple):
@@ -61,6 +64,8 @@ class Decision(NamedTuple):
     family: str | None = None  # whose members have this attribute in common
     is_inherited: bool = False
     entries: Sequence[str] = ()  # of the list that lacks the suggestion, if that is the question
+    sampled_model: str | None = None  # whose sample may draw it, answered or not
+    was_right: bool | None = None  # and what a person's answer says of that model's value
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,7 @@ class Policy:
     target_precision: float
     is_placeholder: Callable[[str], bool]
     rules: Rules
+    verdicts: Verdicts = field(default_factory=dict)
 
     def decide(
         self,
@@ -105,34 +111,66 @@ class Policy:
         values = list(
             dict.fromkeys(p for value in real for p in self.rules.parts(category, name, value))
         )
-        source, review = (SELLER, DISAGREES) if values else (None, UNSURE)
+        offers, unlisted = self._offers(category, name, found)
+        sure = [each for each in offers if self._is_sure(each)]
+        gap = None if values else self._fill(category, name, offers, sure, unlisted)
+        source, review = SELLER, DISAGREES
         if correction and correction.stands(given, values):
             source, values = PERSON, correction.values
             review = "" if correction.same_text else TEXT_CHANGED
-        offers, unlisted = self._offers(category, name, found)
-        sure = [each for each in offers if (each.confidence or 0) >= self.target_precision]
-        if not source:
-            decision = _filled(name, offers, sure, unlisted, self.rules.of(category, name).multiple)
-            is_unlisted = decision.review == UNLISTED
-            return (
-                decision._replace(entries=self.rules.entries(category, name).entries)
-                if is_unlisted
-                else decision
-            )
+        elif gap:
+            return gap
 
         normalized = [self.rules.normalize(category, name, value) for value in values]
+        decision = Decision(name, source, values, normalized, [], [], None)
+
+        def agrees(offer: Suggestion) -> bool:
+            return is_right(offer.value, values) or (offer.normalized or "") in normalized
+
+        if gap and gap.sampled_model and review != TEXT_CHANGED:
+            was_right = all(map(agrees, gap.suggested))
+            decision = decision._replace(sampled_model=gap.sampled_model, was_right=was_right)
         rivals = [
             each for each in offers if each in sure or (each.source == MODEL and each.is_likely)
         ]
         if not rivals:
-            reason = review if review == TEXT_CHANGED and values else None
-            return Decision(name, source, values, normalized, [], [], reason)
-        agrees = any(
-            is_right(each.value, values) or (each.normalized or "") in normalized for each in rivals
+            return decision._replace(review=review if review == TEXT_CHANGED and values else None)
+        reason = None if any(map(agrees, rivals)) else review or None
+        return decision._replace(suggested=rivals, review=reason)
+
+    def _fill(
+        self,
+        category: str,
+        name: str,
+        offers: list[Suggestion],
+        sure: list[Suggestion],
+        unlisted: list[Suggestion],
+    ) -> Decision:
+        """What the model makes of a gap."""
+        rule = self.rules.of(category, name)
+        decision = _filled(name, offers, sure, unlisted, rule.multiple)
+        if decision.review == UNLISTED:
+            return decision._replace(entries=self.rules.entries(category, name).entries)
+        waiting = decision.suggested if decision.review and not decision.source else []
+        is_amount = rule.unit or rule.count
+        are_sound = all(
+            each.source == MODEL and each not in unlisted and (each.normalized or not is_amount)
+            for each in waiting
         )
-        return Decision(
-            name, source, values, normalized, [], rivals, None if agrees else review or None
-        )
+        if not (waiting and are_sound and waiting[0].score >= BETTER):
+            return decision
+        if (verdict := self._verdict(waiting[0])) and verdict.releases(self.target_precision):
+            released = [each._replace(confidence=verdict.estimate) for each in waiting]
+            return _filled(name, released, released, [], rule.multiple)
+        is_open = not (verdict and verdict.is_final(self.target_precision))
+        return decision._replace(sampled_model=waiting[0].model_version if is_open else None)
+
+    def _is_sure(self, offer: Suggestion) -> bool:
+        is_withdrawn = (verdict := self._verdict(offer)) and verdict.outcome == "withdrawn"
+        return (offer.confidence or 0) >= self.target_precision and not is_withdrawn
+
+    def _verdict(self, offer: Suggestion) -> Verdict | None:
+        return self.verdicts.get(name_key(offer.attribute), {}).get(offer.model_version)
 
     def _offers(
         self, category: str, name: str, found: list[Suggestion]

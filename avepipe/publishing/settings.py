@@ -3,6 +3,7 @@
 from avepipe.config import TARGET_PRECISION, Config, Section
 from avepipe.core.names import name_key
 from avepipe.io.schema_files import load_schema
+from avepipe.publishing.samples import Verdicts
 from avepipe.schema.schema import PLAIN, Schema
 
 
@@ -10,6 +11,7 @@ class Cleaning(Section):
     schema: Schema = Schema()  # type: ignore[assignment]
     placeholders: list[str] = []
     target_precision: float = TARGET_PRECISION
+    verdicts: Verdicts = {}
 
     def changes_from(self, old: "Cleaning") -> list[str]:
         changed = []
@@ -30,7 +32,8 @@ class Cleaning(Section):
             changed.append(
                 f"target_precision from {old.target_precision} to {self.target_precision}"
             )
-        return changed
+        judged = (name for name, own in self.verdicts.items() if own != old.verdicts.get(name))
+        return changed + [f"the checks of {name}" for name in judged]
 
 
 def given_cleaning(config: Config) -> Cleaning:

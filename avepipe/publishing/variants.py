@@ -29,7 +29,7 @@ def within_family(
     for name, members in sorted(by_attribute.items()):
         parents = members.get(parent or "")
         chosen = _chosen_by_titles(parent or "", parents, titles or {})
-        is_shared = not chosen and not _varies(name, parent, members)
+        is_shared = not chosen and not _varies(name, parent, members, titles or {})
         for product in decisions:
             own = members.get(product)
             if is_shared:
@@ -42,21 +42,32 @@ def within_family(
     return results
 
 
-def _varies(name: str, parent: str | None, members: Members) -> bool:
+def _varies(name: str, parent: str | None, members: Members, titles: Mapping[str, str]) -> bool:
     # A person's word on one variant takes nothing from the others.
-    variants = [
-        own for product, own in members.items() if product != parent and own.source != PERSON
-    ]
+    variants = {
+        product: own
+        for product, own in members.items()
+        if product != parent and own.source != PERSON
+    }
     parents = members.get(parent or "")
     parents_values = _values(parents) if parents else frozenset()
     # What the parent's text says too, as in a shared description, is no variant's own word.
     shared = _stated(parents) if parents else frozenset()
-    own_words = {_values(own) for own in variants if own.source == SELLER or _values(own) - shared}
-    if parents and parents.source != PERSON and parents_values and own_words - {parents_values}:
-        return True
+
+    def has_its_own_word(product: str, own: Decision) -> bool:
+        if own.source == SELLER or _values(own) - shared:
+            return True
+        stated = [each.value for each in own.suggested]
+        in_title = _named_in(titles.get(product, ""), stated)
+        return bool(set(in_title) - set(_named_in(titles.get(parent or "", ""), stated)))
+
+    if parents and parents.source != PERSON and parents_values:
+        others = (pair for pair in variants.items() if _values(pair[1]) != parents_values)
+        if any(has_its_own_word(*pair) for pair in others):
+            return True
     # A parent that lists several colours or sizes lists its variants'.
     is_choice = len(parents_values) > 1 and bool(topics(name) & {"colour", "size"})
-    return is_choice or len(set(filter(None, map(_values, variants)))) > 1
+    return is_choice or len(set(filter(None, map(_values, variants.values())))) > 1
 
 
 def _values(decision: Decision) -> frozenset[str]:
@@ -80,12 +91,9 @@ def _chosen_by_titles(
     if not parents or len(parents.values) < 2:
         return {}
 
-    def named_in(title: str) -> list[int]:
-        text = Text("title", title)
-        spans = (find_spans(text.tokens, value) for value in parents.values)
-        return [n for n, own in enumerate(spans) if any(stands_free(text.words, s) for s in own)]
-
-    named = {product: named_in(title) for product, title in titles.items()}
+    named = {product: _named_in(title, parents.values) for product, title in titles.items()}
+    # `Cotton Tee` is still of cotton and elastane, but nothing is of two sizes at once.
+    are_amounts = all(value[:1].isdigit() and "%" not in value for value in parents.values)
     return {
         product: parents._replace(
             values=[parents.values[n] for n in numbers],
@@ -96,8 +104,17 @@ def _chosen_by_titles(
             is_inherited=True,
         )
         for product, numbers in named.items()
-        if 0 < len(numbers) < len(parents.values) and numbers != named.get(parent)
+        if 0 < len(numbers) < len(parents.values)
+        and product != parent
+        and (are_amounts or numbers != named.get(parent))
     }
+
+
+def _named_in(title: str, values: Sequence[str]) -> list[int]:
+    """The numbers of those that it names."""
+    text = Text("title", title)
+    spans = (find_spans(text.tokens, value) for value in values)
+    return [n for n, own in enumerate(spans) if any(stands_free(text.words, s) for s in own)]
 
 
 def _inherited(own: Decision | None, parents: Decision | None) -> Decision | None:

@@ -1,20 +1,25 @@
 """What the report shows, as plain data. Spark aggregates, and the driver sees only the totals."""
 
+import json
+from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from avepipe.core.products import INFERRED, SELLER
+from avepipe.core.names import name_key
+from avepipe.core.products import FIELDS, INFERRED, SELLER
 from avepipe.errors import InputError
 from avepipe.spark.columns import stacked
+from avepipe.text.markup import excerpt
 from avepipe.warehouse.delta_tables import can_restore, read_earlier
 from avepipe.warehouse.folder import LEASES
 from avepipe.warehouse.lease import is_held
 from avepipe.warehouse.published import Published
 from avepipe.warehouse.publishing import killed_run
 from avepipe.warehouse.runs import Run, newest_runs, now
-from avepipe.warehouse.settings import stored_settings
+from avepipe.warehouse.settings import stored_settings, wanted_attributes
 from avepipe.warehouse.tables import (
     ATTRIBUTE_VALUES,
     CORRECTIONS,
@@ -26,6 +31,7 @@ from avepipe.warehouse.tables import (
 
 Figures = dict[str, Any]
 TREND_RUNS, TOP_VALUES, SAMPLES, SCORE_BINS = 30, 6, 12, 10
+MISSING_ATTRIBUTES, MISSING_EXAMPLES, CONTEXT = 15, 5, 30
 TREND = ("run_id", "command", "status", "started_at", "rows", "extracted", "rejected", "filled")
 
 
@@ -41,19 +47,27 @@ def gather_figures(tables: Published) -> Figures:
     has_before &= not old[PRODUCTS].isEmpty()
     spans = spans.where(F.isnotnull("field"))  # guesses show in the fill rates
     unseen = _keyed(spans).join(_keyed(old[ATTRIBUTE_VALUES]), ["key", "folded"], "left_anti")
+    last = tables.last_run()
+    settings = stored_settings(root, last)
+    categories = _sizes(products, old[PRODUCTS])
+    waiting = _waiting(tables.read(ATTRIBUTE_VALUES), enriched, tables.read(CORRECTIONS))
+    fill = _fill(enriched, old[ENRICHED], waiting, products)
+    fill += _unfilled(fill, categories, wanted_attributes(root, last))
     return {
         "made_at": now().isoformat(),
         "run": run.model_dump(mode="json"),
         "interrupted_run": tables.interrupted and tables.interrupted.run_id,
         "has_before": has_before,
-        "categories": _sizes(products, old[PRODUCTS]),
-        "fill": _fill(enriched, old[ENRICHED]),
+        "outcomes": run.outcomes,
+        "categories": categories,
+        "fill": fill,
+        "missing": _missing(fill, categories, products, enriched),
         "uncovered": [each.model_dump() for each in run.unknown_categories],
         "commonest": _top_values(_keyed(enriched)),
         "newly_seen": _top_values(unseen) if has_before else [],
         "scores": _score_bins(spans, entities),
         "agreement": _agreement(spans, entities, enriched.where(F.col("source") == SELLER)),
-        "spot_checks": _spot_checks(tables),
+        "spot_checks": _spot_checks(tables, settings.target_precision),
         "samples": _samples(products, spans, run.run_id),
         "trend": [
             each.model_dump(mode="json", include={*TREND, "values_written"}) for each in runs[::-1]
@@ -73,9 +87,8 @@ def _runs(tables: Published) -> list[Run]:
     return runs
 
 
-def _spot_checks(tables: Published) -> dict[str, float]:
+def _spot_checks(tables: Published, target: float) -> dict[str, float]:
     counts = tables.read(CORRECTIONS).agg(F.count("was_right"), F.count_if("was_right"))
-    target = stored_settings(tables.root, tables.last_run()).target_precision
     return dict(zip(("checked", "right", "target"), (*counts.collect()[0], target), strict=True))
 
 
@@ -94,22 +107,84 @@ def _sizes(products: DataFrame, before: DataFrame) -> list[dict[str, Any]]:
     return _listed(sizes.orderBy(F.desc("products"), "category"))
 
 
-def _fill(enriched: DataFrame, before: DataFrame) -> list[dict[str, Any]]:
-    """Products with a value: from the seller, inferred, before the run, and now."""
-    both = stacked(
-        [enriched.withColumn("now", F.lit(True)), before.withColumn("now", F.lit(False))]
-    )
-    is_now = F.col("now")
-    flags = {"seller": is_now & (F.col("source") == SELLER), "before": ~is_now, "now": is_now}
-    flags["inferred"] = is_now & (F.col("source") == INFERRED)
+def _waiting(values: DataFrame, enriched: DataFrame, corrections: DataFrame) -> DataFrame:
+    """Likely values for gaps, which are neither published nor answered."""
+    stated_score = F.when(F.isnotnull("field"), F.col("score"))
+    likely = values.where(F.coalesce("confidence", stated_score) >= 0.5)
+    keys = ["product_id", "attribute_key"]
+    return likely.join(enriched, keys, "left_anti").join(corrections, keys, "left_anti")
+
+
+def _fill(
+    enriched: DataFrame, before: DataFrame, waiting: DataFrame, products: DataFrame
+) -> list[dict[str, Any]]:
+    """Products with a value: from the seller, inferred, before the run, now, and waiting."""
     keys = ("category_key", "attribute_key")
-    products = both.groupBy(*keys, "product_id").agg(
-        F.min("attribute").alias("attribute"), *(F.max(f).alias(name) for name, f in flags.items())
+    # A value keeps the category that it was read in, though its product may have moved.
+    waiting = waiting.drop(keys[0]).join(products.select("product_id", keys[0]), "product_id")
+    sides = {"now": enriched, "before": before, "waiting": waiting}
+    rows = stacked(
+        own.select(*keys, "product_id", "attribute", "source", F.lit(side).alias("side"))
+        for side, own in sides.items()
     )
-    counts = products.groupBy("category_key", "attribute_key").agg(
+    flags = {side: F.col("side") == side for side in sides}
+    flags |= {source: flags["now"] & (F.col("source") == source) for source in (SELLER, INFERRED)}
+    cells = rows.groupBy(*keys, "product_id").agg(
+        _spelled("attribute"), *(F.max(flag).alias(name) for name, flag in flags.items())
+    )
+    counts = cells.groupBy(*keys).agg(
         _spelled("attribute"), *(F.count_if(name).alias(name) for name in flags)
     )
-    return _listed(counts.orderBy(F.desc("now"), "category_key", "attribute_key"))
+    return _listed(counts.orderBy(F.desc("now"), *keys))
+
+
+def _unfilled(
+    fill: list[dict[str, Any]], categories: list[dict[str, Any]], wanted: Callable[[str], list[str]]
+) -> list[dict[str, Any]]:
+    """Where the schema wants an attribute that no product of the category has."""
+    known = {(pair["category_key"], pair["attribute_key"]) for pair in fill}
+    zeros = dict.fromkeys(["now", "before", "waiting", SELLER, INFERRED], 0)
+    return [
+        {"category_key": key, "attribute_key": name_key(name), "attribute": name, **zeros}
+        for key, category in ((each["category_key"], each["category"]) for each in categories)
+        for name in wanted(category)
+        if (key, name_key(name)) not in known
+    ]
+
+
+def _missing(
+    fill: list[dict[str, Any]],
+    categories: list[dict[str, Any]],
+    products: DataFrame,
+    enriched: DataFrame,
+) -> list[dict[str, Any]]:
+    """The attributes that most products lack, each with some of those where most lack it."""
+    by_key, by_attribute = {each["category_key"]: each for each in categories}, defaultdict(list)
+    for pair in (pair for pair in fill if pair["category_key"] in by_key):
+        if (count := by_key[pair["category_key"]]["products"] - pair["now"]) > 0:
+            by_attribute[pair["attribute_key"]].append(pair | {"products": count})
+    missing = [
+        max(pairs, key=lambda pair: pair["products"])
+        | {name: sum(pair[name] for pair in pairs) for name in ("products", "waiting")}
+        for pairs in by_attribute.values()
+    ]
+    missing.sort(key=lambda each: (-each["products"], each["attribute_key"]))
+    shown = json.dumps(missing[:MISSING_ATTRIBUTES])
+    pairs = F.from_json(F.lit(shown), "array<struct<category_key:string,attribute_key:string>>")
+    wanted = products.sparkSession.range(1, numPartitions=1).select(F.inline(pairs))
+    gaps = products.select("product_id", "category_key").join(F.broadcast(wanted), "category_key")
+    gaps = gaps.join(enriched, ["product_id", "attribute_key"], "left_anti")
+    place = F.row_number().over(Window.partitionBy("attribute_key").orderBy("product_id"))
+    first = gaps.withColumn("place", place).where(F.col("place") <= MISSING_EXAMPLES).collect()
+    return [
+        {name: each[name] for name in ("attribute", "products", "waiting")}
+        | {
+            "examples": sorted(
+                r.product_id for r in first if r.attribute_key == each["attribute_key"]
+            )
+        }
+        for each in missing
+    ]
 
 
 def _keyed(values: DataFrame) -> DataFrame:
@@ -182,9 +257,24 @@ def _samples(products: DataFrame, spans: DataFrame, run_id: str) -> list[dict[st
     chosen = (
         read.where(F.col("place") <= SAMPLES).orderBy(order[0], "place", order[1]).limit(SAMPLES)
     )
-    found = spans.where(F.col("field") == "title").drop("category")
-    span = F.when(F.isnotnull("start"), F.struct("start", "end", "attribute", "score"))
-    samples = chosen.join(found, "product_id", "left").groupBy("product_id", "category", "title")
-    return _listed(
-        samples.agg(F.collect_list(span).alias("spans")).orderBy("category", "product_id")
+    span = F.when(F.isnotnull("start"), F.struct("start", "end", "attribute", "score", "field"))
+    samples = chosen.join(spans.drop("category"), "product_id", "left")
+    samples = samples.groupBy("product_id", "category", *FIELDS).agg(
+        F.collect_list(span).alias("spans")
     )
+    return list(map(_sample, _listed(samples.orderBy("category", "product_id"))))
+
+
+def _sample(product: dict[str, Any]) -> dict[str, Any]:
+    """The title with its spans, and each value from `elsewhere` with the words around it."""
+    spans = sorted(product["spans"], key=lambda span: (span["field"], span["start"]))
+    elsewhere = [
+        {
+            "attribute": span["attribute"],
+            "pieces": excerpt(product[span["field"]], [(span["start"], span["end"])], CONTEXT),
+        }
+        for span in spans
+        if span["field"] != "title"
+    ]
+    listing = {name: product[name] for name in ("product_id", "category", "title")}
+    return listing | {"spans": [s for s in spans if s["field"] == "title"], "elsewhere": elsewhere}

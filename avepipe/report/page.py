@@ -23,14 +23,18 @@ class Fill(NamedTuple):
     inferred: float
 
 
-def render_page(figures: Figures) -> str:
-    jinja = Environment(
+def templates() -> Environment:
+    return Environment(
         loader=PackageLoader("avepipe.report", "."),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+
+
+def render_page(figures: Figures) -> str:
+    jinja = templates()
     jinja.filters |= {
         "n": "{:,}".format,
         "percent": lambda share: "–" if share is None else f"{share:.0%}",

@@ -114,9 +114,7 @@ class Rules:
         """An amount in the rule's unit, such as `10000 mm` for `10 m`. Any other value as it is."""
         rule = self.of(category, attribute)
         number = (rule.unit or rule.count) and self.normalize(category, attribute, value)
-        if not number or not rule.unit:
-            return number or value
-        return f"{number.replace('.', rule.decimal_mark or '.')} {rule.unit.replace('_', ' ')}"
+        return with_unit(number, rule) if number else value
 
     def is_unlisted(self, category: str, attribute: str, value: str) -> bool:
         return self.of(category, attribute).is_closed and not self.normalize(
@@ -142,6 +140,12 @@ class Rules:
         if rule.count or rule.identifier:
             return read_count(plain(value)) if rule.count else as_identifier(value)
         return self.spellings.normalize(category, attribute, value)
+
+
+def with_unit(number: str, rule: Attribute) -> str:
+    """A normalized amount as people write it."""
+    unit = (rule.unit or "").replace("_", " ")
+    return f"{number.replace('.', rule.decimal_mark or '.')} {unit}".strip()
 
 
 def _terms(name: str, rule: Attribute) -> list[str]:

@@ -121,6 +121,14 @@ class Schema(Section):
         attributes |= top.attributes
         return Schema(attributes=attributes, categories=categories, infer_category=infers)
 
+    def without_columns(self) -> "Schema":
+        """All that a model depends on."""
+        content = json.loads(self.as_json)
+        for section in (content, *content["categories"].values()):
+            for rule in section["attributes"].values():
+                rule.pop("column", None)
+        return Schema.model_validate(content)
+
     def known_categories(self, names: Iterable[str]) -> Categories:
         return Categories(names, ([name, *own.also] for name, own in self.categories.items()))
 

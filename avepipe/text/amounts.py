@@ -27,6 +27,8 @@ _AMOUNT = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+# `2,000 kg` may be two, but nobody gives millimetres to three decimals that are all zero.
+_WHOLE_THOUSANDS = re.compile(r"[1-9]\d{0,2},000 ?m(?:m|l|g|ah)\b", re.IGNORECASE)
 # Words around an amount that leave it as it is.
 _BEFORE = re.compile(r"^(?:[ø⌀(]|net\b\.?(?: w(?:eigh)?t\b)?\.?:?) ?", re.IGNORECASE)
 _AFTER = re.compile(
@@ -92,8 +94,8 @@ def amount_pattern(dimension: str) -> re.Pattern[str]:
     misleading = {"in", "ct", "cts"} if dimension == "mass" else {"in"}
     unit = units.unit_pattern(set(units.spellings([dimension])) - misleading)
     packed = rf"|{any_of('packs_of')} \d+\b" if dimension == "count" else ""
-    number = r"(?<![\w.,/])(?!(?-i:[2-5]G\b))\d+(?:[.,/]\d+)*"  # `5G` is a network
-    return re.compile(rf"{number}[ -]?{unit}{packed}", re.IGNORECASE)
+    number = r"(?<![\w.,/])(?!(?-i:[2-5]G\b))\d+(?:[.,/]\d+)*"  # `5G` is a network, `3M™` a maker
+    return re.compile(rf"{number}[ -]?{unit}(?![™®]){packed}", re.IGNORECASE)
 
 
 def written_unit(text: str) -> str | None:
@@ -131,8 +133,9 @@ def _amounts(text: str, rule: UnitRule) -> list[Amount] | None:
         return None
     amounts = []
     for match in matches:
-        number = _number(match, rule.decimal_mark, dimension in _TANGIBLE)
         spelling = match["unit"].strip(" ,/()=")
+        mark = "." if _WHOLE_THOUSANDS.match(match[0]) else None
+        number = _number(match, rule.decimal_mark or mark, dimension in _TANGIBLE)
         unit = _unit(spelling, rule.unit) if spelling or len(matches) > 1 else rule.bare_unit
         if number is None or unit is None or abs(number) > 1e15:
             return None

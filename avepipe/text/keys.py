@@ -12,12 +12,12 @@ from avepipe.text.markup import decode_entities
 
 # Spaces, hyphens and apostrophes tell nothing next to a letter. Between digits they do: 1 1/2.
 _SILENT = regex.compile(
-    r"[®™©]|(?<=\p{L})[ \-'’](?=\p{L})|(?<=\p{L})[ \-](?=\d)|(?<=\d)[ \-](?=\p{L})"
+    r"[®™©]|(?<=\p{L})[ \-‐‑–'’](?=\p{L})|(?<=\p{L})[ \-](?=\d)|(?<=\d)[ \-](?=\p{L})"
 )
 
 _ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+|(?<=[еЕ])\u0308")  # й is a letter of its own
 _STROKED = str.maketrans({"ł": "l", "Ł": "L", "ø": "o", "Ø": "O", "œ": "oe", "æ": "ae"})
-_SILENT_MARKS = re.compile("[ '’®™©-]")
+_SILENT_MARKS = re.compile("[ '’®™©‐‑–-]")
 
 
 def is_right(value: str, truth: Iterable[str], *, exactly: bool = False) -> bool:

@@ -2,7 +2,10 @@
 
 import html
 import html.entities
+from bisect import bisect_left
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain, pairwise
 
 import regex
 
@@ -46,6 +49,7 @@ _TAGS = _markup("<", ">", r'(?:"[^"<]*"|[^<>])*+')
 # Shop systems escape HTML that is typed into a text field, some of them twice.
 _LT, _GT = r"&(?:amp;)*(?:lt|\#0*60|\#x0*3c);", r"&(?:amp;)*(?:gt|\#0*62|\#x0*3e);"
 _ESCAPED_TAGS = _markup(_LT, _GT, rf"(?:(?!{_LT}|{_GT})[^<>])*+")
+_BREAK = regex.compile(r"\s*\n\s*|\s{3,}")  # a blanked tag leaves three spaces at least
 # Only with its semicolon: a browser would read `Red&not Blue` as `Red¬ Blue`.
 ENTITY = regex.compile(
     r"&(?:amp;)*(?:\#[0-9]{1,7};|\#[xX]\p{AHex}{1,6};|\L<names>)",
@@ -72,6 +76,33 @@ def as_shown(text: str) -> tuple[str, list[int] | None]:
     filled = ENTITY.sub(lambda e: _character(e).ljust(len(e[0]), FILLER), blank_markup(text))
     places = [place for place, character in enumerate(filled) if character != FILLER]
     return filled.replace(FILLER, ""), places
+
+
+def excerpt(text: str, places: Sequence[tuple[int, int]], reach: int) -> list[str]:
+    """What a page shows around some places. Every second piece is one of them.
+
+    It `reach`es so many characters to each side of the first. Places that overlap it are left out.
+    """
+    shown, origins = as_shown(text)
+    marks = [
+        (bisect_left(origins, a), bisect_left(origins, b)) if origins else (a, b) for a, b in places
+    ]
+    first = marks[0] if marks else (0, 0)
+    start, end = max(first[0] - reach, 0), first[1] + reach
+    kept: list[tuple[int, int]] = []
+    for mark in marks:
+        if (
+            start <= mark[0]
+            and mark[1] <= end
+            and all(mark[1] <= a or b <= mark[0] for a, b in kept)
+        ):
+            kept.append(mark)
+    edges = [start, *chain(*sorted(kept)), end]
+    return [_BREAK.sub("\n", shown[a:b]) for a, b in pairwise(edges)]
+
+
+def shown_lines(text: str) -> list[str]:
+    return [line for each in _BREAK.split(as_shown(text)[0]) if (line := each.strip())]
 
 
 def _blank(tag: regex.Match[str]) -> str:

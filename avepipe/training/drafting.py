@@ -1,8 +1,9 @@
-"""A first schema, from the values that sellers gave."""
+"""A first schema, from the values that sellers gave and those that the text holds."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -16,10 +17,11 @@ from avepipe.text.claims import ANSWERS
 from avepipe.text.keys import plain, value_key
 from avepipe.text.qualifiers import topics
 from avepipe.training.families import families
+from avepipe.training.proposals import propose
 from avepipe.training.sellers import as_spans
-from avepipe.training.wanted import wanted_labels
+from avepipe.training.wanted import in_schemas_categories, wanted_labels
 
-LEAST_PRODUCTS = 5
+LEAST_PRODUCTS, MOST_PROPOSED = 5, 12
 LEAST_IN_CATEGORY = 0.005  # of its products with values; below that, they are filed wrongly
 MOST_ENTRIES, LONGEST_ENTRY = 200, 60
 CLOSED, LISTED = 0.9, 0.3  # the share of values that a list covers
@@ -69,6 +71,23 @@ def draft_schema(
         if name not in used
     }
     return schema, _notes(rows, sizes, schema) | rare
+
+
+def with_proposals(
+    schema: Schema, notes: Mapping[str, str], products: Sequence[Labelled]
+) -> tuple[Schema, dict[str, str]]:
+    """Add what the text of these products holds. Past the commonest few, it is only noted."""
+    rows = in_schemas_categories(products, schema)
+    proposals = propose(rows, schema, partial(_rule, infer=False))
+    attributes: dict[str, Any] = dict(schema.attributes)
+    categories = {name: list(own.attributes) for name, own in schema.categories.items()}
+    for name, rule, own_categories, *_ in proposals[:MOST_PROPOSED]:
+        attributes[name] = rule
+        for category in own_categories:
+            categories.setdefault(category, []).append(name)
+    content = {"attributes": attributes, "categories": dict(sorted(categories.items()))}
+    noted = {each.name: each.note for each in proposals[: 3 * MOST_PROPOSED]}
+    return Schema.model_validate(content), {**notes, **noted}
 
 
 def _notes(rows: Sequence[Labelled], sizes: Mapping[str, int], schema: Schema) -> dict[str, str]:

@@ -38,6 +38,9 @@ DECISIONS = pa.schema(
         "review": _TEXT,
         "question": _TEXT,  # equal for the decisions that one answer settles
         "is_inherited": pa.bool_(),
+        "sampled_model": _TEXT,
+        "was_right": pa.bool_(),
+        "family": _TEXT,
     }
 )
 LARGEST_FAMILY = 5_000  # a larger one is taken in parts, to bound memory
@@ -50,10 +53,11 @@ def decide(
     """As the tables will be once `draft` is published. `products` must be whole families."""
     open_rules = shipped_rules(draft, products, cleaning.schema)
     target, placeholders = cleaning.target_precision, cleaning.placeholders
+    verdicts = cleaning.verdicts
 
     def decide_all(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         rules, is_placeholder = open_rules(), placeholder_test(placeholders)
-        policy = cache(lambda version: Policy(target, is_placeholder, rules(version)))
+        policy = cache(lambda version: Policy(target, is_placeholder, rules(version), verdicts))
         every = (json.loads(text) for batch in batches for text in batch["product"].to_pylist())
         rows = (
             row
@@ -105,7 +109,7 @@ def _family_rows(
             parents = [products[parent]] if parent in products else []
         for product in part:
             keys = product["product_id"], product["category"]
-            yield from ((*keys, *_cells(each, keys[0])) for each in decisions[keys[0]])
+            yield from ((*keys, *_cells(each, keys[0]), family) for each in decisions[keys[0]])
 
 
 def _cells(decision: Decision, product_id: str) -> tuple[object, ...]:
@@ -124,6 +128,8 @@ def _cells(decision: Decision, product_id: str) -> tuple[object, ...]:
         decision.review
         and repr((whose, decision.attribute.lower(), decision.review, str(suggested).lower())),
         decision.is_inherited,
+        None if decision.is_inherited else decision.sampled_model,
+        decision.was_right,
     )
 
 

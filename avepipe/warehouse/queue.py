@@ -1,74 +1,141 @@
 """The review queue: one row for each question, the most useful first."""
 
+import json
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
+import pandas as pd
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
+from pyspark.sql.pandas.functions import pandas_udf
 
+from avepipe.core.names import name_key
 from avepipe.core.products import FIELDS, INFERRED, MODEL
+from avepipe.io.exports import SEPARATOR
 from avepipe.io.review_files import REVIEW_COLUMNS
-from avepipe.publishing.precedence import DISAGREES, SPOT_CHECK
+from avepipe.publishing.precedence import DISAGREES, SAMPLE, SPOT_CHECK
+from avepipe.publishing.samples import Sample
 from avepipe.publishing.settings import Cleaning
+from avepipe.schema.rules import Rules
+from avepipe.schema.schema import Schema
+from avepipe.schema.spellings import Spellings
 from avepipe.spark.columns import field_text, with_keys
+from avepipe.text.markup import excerpt
 from avepipe.warehouse.decisions import decide
 from avepipe.warehouse.draft import Draft
+from avepipe.warehouse.samples import draw_samples
 from avepipe.warehouse.tables import ATTRIBUTE_VALUES, PRODUCTS
 from avepipe.warehouse.views import joined
 
 MOST_SPOT_CHECKS, SPOT_CHECK_SHARE = 50, 0.05
 CONTEXT = 50  # characters on each side
+KEYS = ["product_id", "attribute_key"]
 
 
-def review_queue(draft: Draft, settings: Cleaning, seed: str) -> DataFrame:
+class Queue(NamedTuple):
+    questions: DataFrame  # in no order
+    samples: list[Sample]  # one at most for an attribute
+    schema: Schema
+
+
+def review_queue(draft: Draft, settings: Cleaning, seed: str) -> Queue:
     """Another `seed` draws other spot checks."""
-    products = draft.read(PRODUCTS)
     is_filled = F.col("source").isin(MODEL, INFERRED) & ~F.col("is_inherited")
-    decisions = with_keys(decide(draft, products, settings))
-    decisions = decisions.where(F.isnotnull("review") | is_filled).localCheckpoint()
+    decisions = with_keys(decide(draft, draft.read(PRODUCTS), settings))
+    is_wanted = F.isnotnull("review") | is_filled | F.isnotnull("was_right")
+    decisions = decisions.where(is_wanted).localCheckpoint()
+    drawn = draw_samples(draft, decisions, settings.target_precision)
+    # Where several models have values, the sample that stands for most comes first.
+    largest = {name_key(s.attribute): s for s in sorted(drawn, key=lambda s: s.stands_for)}
+    samples = [sample for sample in largest.values() if sample.stands_for]
+
     alike = Window.partitionBy("question")
-    questions = decisions.where(F.isnotnull("review")).withColumns(
-        {
-            "products": F.count("*").over(alike),
-            "place": F.row_number().over(alike.orderBy(F.desc("confidence"), "product_id")),
-        }
+    order = (F.asc_nulls_last("place"), F.desc("confidence"), "product_id")
+    questions = _with_places(decisions.where(F.isnotnull("review")), samples).withColumns(
+        {"products": F.count("*").over(alike), "number": F.row_number().over(alike.orderBy(*order))}
     )
     # A gap that is likely to be filled is worth more than a doubt about the seller.
-    likely = F.coalesce("confidence", F.lit(0.5)) / F.when(
-        F.col("review") == DISAGREES, 2
-    ).otherwise(1)
-    questions = questions.where("place = 1").withColumn("worth", F.col("products") * likely)
-    queue = questions.unionByName(_spot_checks(decisions, seed), allowMissingColumns=True)
-    cells = {
-        "current_value": joined(F.col("published")),
-        "suggestion": joined(F.col("suggested")),
-        "reason": F.col("review"),
-        "source": F.col("suggested_source"),
-        "products": F.col("products").cast("string"),
-        "context": _context(),
-        **dict.fromkeys(["decision", "correction"], F.lit(None).cast("string")),
-    }
-    keys, place = ["product_id", "attribute_key"], F.struct("score", "field", "start", "end")
-    spans = draft.read(ATTRIBUTE_VALUES).groupBy(*keys).agg(F.max(place).alias("span"))
-    texts = products.select("product_id", *FIELDS)
-    queue = queue.join(texts, "product_id", "inner").join(spans, keys, "left").withColumns(cells)
-    queue = queue.select(*REVIEW_COLUMNS, "worth").localCheckpoint()
-    return queue.orderBy(F.desc("worth"), "product_id", "attribute").drop("worth")
+    likely = F.coalesce("confidence", F.lit(0.5))
+    likely = F.when(F.col("review") == DISAGREES, likely / 2).otherwise(likely)
+    questions = questions.where((F.col("number") == 1) | F.isnotnull("place")).withColumns(
+        {
+            "worth": F.coalesce("worth", F.col("products") * likely),
+            "review": F.when(F.isnotnull("place"), SAMPLE).otherwise(F.col("review")),
+        }
+    )
+    checks = _spot_checks(decisions.where(F.isnull("review") & is_filled), seed)
+    return Queue(questions.unionByName(checks, allowMissingColumns=True), samples, settings.schema)
 
 
-def _spot_checks(decisions: DataFrame, seed: str) -> DataFrame:
+def queue_rows(draft: Draft, queue: Queue, most: int | None = None) -> DataFrame:
+    """In order, with `REVIEW_COLUMNS`. The first `most` come with their texts and `spans` too."""
+    sampled = F.when(F.isnotnull("place"), F.col("attribute_key"))
+    order = (F.desc("worth"), sampled, "place", "product_id", "attribute")
+    questions = queue.questions.orderBy(*order).limit(most) if most else queue.questions
+    place = F.when(F.isnotnull("field"), F.struct("score", "field", "start", "end"))
+    best_first = F.sort_array(F.collect_list(place), asc=False).alias("spans")
+    spans = draft.read(ATTRIBUTE_VALUES).groupBy(*KEYS).agg(best_first)
+    rows = questions.join(draft.read(PRODUCTS).select("product_id", *FIELDS), "product_id", "inner")
+    best = F.get("spans", 0)
+    rows = rows.join(spans, KEYS, "left").withColumns(
+        {
+            "shown": _shown(queue.schema, field_text(best["field"]), best["start"], best["end"]),
+            "current_value": joined(F.col("published")),
+            "reason": F.col("review"),
+            "source": F.col("suggested_source"),
+            "products": F.col("products").cast("string"),
+            **dict.fromkeys(["decision", "correction"], F.lit(None).cast("string")),
+        }
+    )
+    rows = rows.withColumns({name: F.col("shown")[name] for name in ("suggestion", "context")})
+    columns = [
+        *REVIEW_COLUMNS,
+        *(("description", "keywords", "spans", "sampled_model") if most else ()),
+    ]
+    rows = rows.select(*columns, "worth", "attribute_key", "place").localCheckpoint()
+    return rows.orderBy(*order).select(*columns)
+
+
+def _with_places(questions: DataFrame, samples: Sequence[Sample]) -> DataFrame:
+    """Add each one's `place` in a sample, and the `worth` of an answer there."""
+    places = [
+        {
+            "product_id": product_id,
+            "attribute_key": name_key(sample.attribute),
+            "place": place,
+            "worth": 1 + sample.stands_for / sample.needed[0],
+        }
+        for sample in samples
+        for place, (product_id, _) in enumerate(sample.draw)
+    ]
+    kind = "array<struct<product_id:string,attribute_key:string,place:int,worth:double>>"
+    one = questions.sparkSession.range(1, numPartitions=1)
+    drawn = one.select(F.inline(F.from_json(F.lit(json.dumps(places)), kind)))
+    return questions.join(F.broadcast(drawn), KEYS, "left")
+
+
+def _spot_checks(settled: DataFrame, seed: str) -> DataFrame:
     """They rank among the good questions, so that a queue which is half done holds some."""
-    settled = decisions.where(F.isnull("review"))
     count = min(math.ceil(settled.count() * SPOT_CHECK_SHARE), MOST_SPOT_CHECKS)
     drawn = settled.orderBy(F.xxhash64("product_id", "attribute_key", F.lit(seed))).limit(count)
     worth = 0.8 + F.pmod(F.xxhash64("product_id"), F.lit(200)) / 1_000
     return drawn.withColumns({"review": F.lit(SPOT_CHECK), "products": F.lit(1), "worth": worth})
 
 
-def _context() -> Column:
-    text = field_text(F.col("span.field"))
-    start, end = F.col("span.start"), F.col("span.end")
-    before = F.right(F.left(text, start), F.lit(CONTEXT))
-    value, after = text.substr(start + 1, end - start), text.substr(end + 1, F.lit(CONTEXT))
-    marked = F.concat(before, F.lit("«"), value, F.lit("»"), after)
-    tags = r"^[^<«]*>|<[^<>«]*>|<[^>»]*$|&nbsp;|&bull;"
-    return F.trim(F.regexp_replace(marked, rf"(?:{tags}|\s)+", " "))
+def _shown(schema: Schema, text: Column, start: Column, end: Column) -> Column:
+    """The suggestion in the schema's unit, and the words around it."""
+    as_json = schema.as_json
+
+    def show(*columns: pd.Series) -> pd.DataFrame:
+        rules, rows = Rules(Schema.model_validate_json(as_json), Spellings()), []
+        for category, attribute, values, text, start, end in zip(*columns, strict=True):
+            suggestion = SEPARATOR.join(rules.in_unit(category, attribute, v) for v in values)
+            pieces = text and excerpt(text, [(int(start), int(end))], CONTEXT)
+            context = pieces and " ".join("{}«{}»{}".format(*pieces).split())
+            rows.append((suggestion or None, context))
+        return pd.DataFrame(rows, columns=["suggestion", "context"], dtype=object)
+
+    udf = pandas_udf(show, "suggestion string, context string")  # type: ignore[call-overload]
+    shown: Column = udf("category", "attribute", "suggested", text, start, end)
+    return shown

@@ -87,6 +87,7 @@ class Run(Tally, frozen=True, extra="forbid"):
     unknown_categories: list[Uncovered] = []  # the largest in the warehouse
     step_seconds: dict[str, float] = {}
     shop_export: str | None = None  # see `shop_exports.py`
+    verdicts: list[str] = []  # on samples and spot checks, in words
 
     def plus(self, found: Findings) -> "Run":
         """Counts add up, as over a backfill's chunks. Anything else is replaced."""

@@ -1,6 +1,7 @@
 """A warehouse keeps its settings until it is given others. A schema is stored once, as a file."""
 
 import json
+from collections.abc import Callable
 
 from avepipe.publishing.settings import Cleaning
 from avepipe.schema.schema import Schema
@@ -40,9 +41,19 @@ def next_settings(
     return stored.model_copy(update=chosen), model
 
 
+def wanted_attributes(root: Location, run: Run | None) -> Callable[[str], list[str]]:
+    """Each category's, by the last model's schema. The stored one keeps those that were dropped."""
+    return _read(root, json.loads(run.cleaning if run else "{}").get("model_schema")).wanted
+
+
 def keep_settings(root: Location, settings: Cleaning, model: Schema) -> Findings:
     kept = {"schema": _keep(root, settings.schema), "model_schema": _keep(root, model)}
     return {"cleaning": json.dumps(settings.model_dump(exclude={"schema"}) | kept)}
+
+
+def keep_verdicts(run: Run, settings: Cleaning) -> Findings:
+    verdicts = settings.model_dump(include={"verdicts"})
+    return {"cleaning": json.dumps(json.loads(run.cleaning) | verdicts)}
 
 
 def _read(root: Location, version: str | None) -> Schema:

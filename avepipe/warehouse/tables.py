@@ -25,7 +25,8 @@ CORRECTIONS = Table(
     "product_id",
     """
     product_id string, attribute string, corrected array<string>, seller_values array<string>,
-    category string, title string, description string, run_id string, was_right boolean
+    category string, title string, description string, run_id string, was_right boolean,
+    model_version string
     """,
 )
 ENRICHED = Table(
@@ -74,6 +75,7 @@ RUNS = Table(
     seller_values map<string,long>, published_values map<string,long>,
     inferred long, shop_format string, has_variants boolean, versions_after map<string,long>,
     unknown_categories array<struct<category:string,products:long,nearest_known:string>>,
-    step_seconds map<string,double>, shop_export string, variant_rows long
+    step_seconds map<string,double>, shop_export string, variant_rows long,
+    verdicts array<string>
     """,
 )

@@ -53,3 +53,22 @@ def test_no_colour_is_taken_from_a_known_brand():
     model = phrase_model(Color=COLORS, Brand={"values": ["Red Heron"]})
     assert said(model, "Color", "Red Heron Tin") == []
     assert said(model, "Color", "Red Heron Tin, Red") == ["Red"]
+
+
+@pytest.mark.parametrize(
+    ("description", "keywords", "heights"),
+    [
+        ("Heel: 3 in", None, ["76.2"]),
+        ("A heel of 80 mm, and a 30 cm shaft", None, ["80"]),
+        ("Lined with 3M™ fleece", "Size: 27 cm", []),
+    ],
+)
+def test_which_length_is_an_attributes_own(description, keywords, heights):
+    model = phrase_model(**{"Heel height": {"unit": "mm"}})
+    assert said(model, "Heel height", "Boot", description, keywords) == heights
+
+
+def test_a_name_inside_its_own_line_starts_no_other_value():
+    model = phrase_model(Lacing={"values": ["Speed Zone"]})
+    line = "<li>Lacing: Speed Zone for more Lacing Control</li>"
+    assert said(model, "Lacing", "Boot", line) == ["Speed Zone"]

@@ -9,7 +9,7 @@ from importers import imported, load, save
 from avepipe import InputError, Layout
 from avepipe.io.shops import updates
 from avepipe.io.shops.formats import SHOPS, Export
-from avepipe.io.shops.shop import NOT_A_FILTER, TAKES_ONE
+from avepipe.io.shops.shop import NOT_A_FILTER, TOO_MANY
 from avepipe.io.shops.shopify import Shopify
 from avepipe.io.shops.spelling import NO_ENTRY
 from avepipe.io.shops.updates import Stored, write_update
@@ -122,6 +122,10 @@ def test_values_go_to_the_shops_own_fields(update):
         (None, "", "=1+1", ""),
         (None, "", "-1+cmd|x", ""),
         ({"unit": "mm"}, "", "10,000MM", "10000 mm"),
+        ({"unit": "mm"}, "10k", "10k", "10000 mm"),
+        ({"unit": "kg"}, "", "2,000 kg", ""),
+        (None, "", "-5 to 40 °C", "-5 to 40 °C"),
+        (None, "gid://shopify/Metaobject/1", "Blue", ""),
         ({"unit": "mm"}, "10 m", "10 m", "10000 mm"),
         ({"unit": "mm", "bare_unit": "mm"}, "98", "10 cm", "100"),
         ("count", "", "Pack of 12", "12"),
@@ -133,7 +137,6 @@ def test_values_go_to_the_shops_own_fields(update):
     ],
 )
 def test_a_value_is_spelled_for_the_filter_and_never_changed(update, rule, shops, value, written):
-    rule = rule | {"decimal_mark": "."} if "unit" in (rule or "") else rule
     rows = [shopify("a", **{COLOR: shops}), shopify("b")]
     assert update("shopify", rows, {"b": {"Color": value}}, Color=rule)[0][1][COLOR] == written
 
@@ -148,14 +151,18 @@ def test_what_would_make_the_file_too_large_waits_for_the_next(update, monkeypat
 def test_matrixify_gets_its_own_columns(update):
     lists = "Metafield: custom.gender [list.single_line_text_field]"
     material = "Metafield: custom.material [single_line_text_field]"
-    row = shopify("a", **{"Body HTML": "", lists: "", material: "Wool"})
+    width, care = "Metafield: custom.width [number_integer]", "Metafield: custom.care [json]"
+    row = shopify("a", **{"Body HTML": "", lists: "", material: "Wool", width: "", care: ""})
     values = {"Gender": ["Men", "Women"], "Material": "Cotton", "Fit": "Slim"}
-    assert update("shopify", [row], {"a": values})[0] == [
-        row | {lists: '["Men", "Women"]', "Metafield: custom.fit [single_line_text_field]": "Slim"}
+    values |= {"Width": "10 cm", "Care": "Wipe"}
+    new = {lists: '["Men", "Women"]', "Metafield: custom.fit [single_line_text_field]": "Slim"}
+    assert update("shopify", [row], {"a": values}, Width={"unit": "mm"})[0] == [
+        row | new | {width: "100"}
     ]
 
 
 RED, SEEN = Written("Color", "Color", "Red"), Written("Color", "Color", "Red", has_appeared=True)
+WINE = Written("Color", "Color", "Wine", has_appeared=True, number=1)
 
 
 @pytest.mark.parametrize(
@@ -166,6 +173,13 @@ RED, SEEN = Written("Color", "Color", "Red"), Written("Color", "Color", "Red", h
         ("", stored({"Color": "Red"}, written=[RED, SEEN]), "", [updates.REJECTED]),
         ("", stored({"Color": "Wine"}, ["Color"], written=[RED, SEEN]), "Wine", []),
         ("Red", stored({"Color": "Wine"}, ["Color"], written=[RED]), "Wine", []),
+        (
+            "Red",
+            stored({"Color": "Wine"}, ["Color"], written=[SEEN, WINE]),
+            "Red",
+            [updates.REJECTED],
+        ),
+        ("Wine", stored({"Color": "Red"}, ["Color"], written=[SEEN, WINE]), "Red", []),
         ("Red", stored({"Color": []}, ["Color"], written=[RED]), "", []),
         ("Red", stored({"Color": "Wine"}, written=[RED]), "Red", ["a: Color Red"]),
         ("Red", stored({}, written=[RED]), "Red", ["a: Color Red"]),
@@ -192,6 +206,13 @@ def test_woocommerce_repeats_all_attributes_and_gives_variations_none(update):
     assert outcome.left_out.total() == 4
 
 
+def test_a_local_attribute_does_not_make_its_reserved_name_global(update):
+    rows = [woo("1", ("Type", "Polo", "1", "0")), woo("2")]
+    assert update("woocommerce", rows, {"2": {"Type": "Henley"}})[0][1] == woo(
+        "2", ("Product Type", "Henley", "1", "1")
+    )
+
+
 def test_a_woocommerce_shop_with_no_attributes_gets_its_first(update):
     gained = {"1": {"Fit": "Slim"}, "2": stored({"Fit": "Slim"}, columns=["attributes"])}
     (first, second), _ = update("woocommerce", [woo("1"), woo("2")], gained)
@@ -204,7 +225,7 @@ def test_magento_gets_options_as_it_spells_them_and_none_of_its_own_fields(updat
     values |= {"Description": "Soft", "Cost": "4", "Sleeve Length": "Long"}
     (_, after), outcome = update("magento", rows, {"B": values})
     assert after == magento("B", "material=Coolmax&trade;|Silk,flavour=Mint,sleeve_length=Long")
-    assert outcome.left_out == {NOT_A_FILTER: 2, TAKES_ONE: 1}
+    assert outcome.left_out == {NOT_A_FILTER: 2, TOO_MANY: 1}
     assert outcome.to_create["options of material"] == {"Silk"}
     with pytest.raises(InputError, match="lacks product_type"):
         update("magento", [{"sku": "B", "name": "Tee"}], {"B": values})

@@ -58,6 +58,15 @@ def test_what_the_parents_text_says_too_is_no_variants_own_word():
     assert family["s"] == {"Fabric": ["Wool", "Silk"]}
 
 
+def test_a_variants_title_counts_though_the_parents_text_says_the_same():
+    hers, titles = {"Gender": "Women's"}, {"parent": "Boot", "hers": "Boot Women's"}
+    family = published(titles, parent={"Gender": ["Men's"], "found": hers}, hers={"found": hers})
+    assert family["hers"] == {"Gender": ["Women's"]}
+    titles = dict.fromkeys(["parent", "small"], "Phone 64 GB")
+    family = published(titles, parent={"Storage": ["64 GB", "128 GB"]}, small={})
+    assert family["small"] == {"Storage": ["64 GB"]}
+
+
 def test_every_variant_of_a_very_large_family_inherits(night, tmp_path):
     rows = [row(f"v{n}", "Hose", parent_id="p") for n in range(LARGEST_FAMILY + 2)]
     night([row("p", "Hose", attributes={"Care": "Wipe"}), *rows])

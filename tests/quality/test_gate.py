@@ -209,9 +209,12 @@ def test_a_backfill_stopped_in_a_later_chunk_takes_the_earlier_ones_back(
 
 def test_a_slip_in_the_schema_is_stopped(capsys, night, model, tmp_path):
     sellers = [row(f"s{number}", LOAFER, attributes={"Color": "Red"}) for number in range(40)]
-    night([*sellers, *(row(str(number), LOAFER) for number in range(12))])
+    others = [row(f"b{number}", LOAFER, "Shoes > Boots") for number in range(40)]
+    night(
+        [*sellers, *others, *(row(str(number), LOAFER, "Shoes > Loafers") for number in range(12))]
+    )
     before = contents(tmp_path / "w")
-    (tmp_path / "slip.yaml").write_text("attributes: {Color: {values: [Mauve]}}")
+    (tmp_path / "slip.yaml").write_text("categories: {Shoes > Loafers: {Color: {values: [Mauve]}}}")
     (tmp_path / "a.csv").write_text("product_id,attribute,correction\n1,Brand,Pavio\n")
     flags = ["--warehouse", tmp_path / "w", "--schema", tmp_path / "slip.yaml"]
     review = ["review", "--apply", tmp_path / "a.csv"]

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import random
 import sqlite3
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -17,8 +18,8 @@ from avepipe.io.files import cache_folder
 
 KEY = "OPENAI_API_KEY"
 CHARACTERS_A_TOKEN = 4
-MOST_FAILURES = 10  # in a row, after which the rest is not sent
-NOT_SENT = f"not asked for, after {MOST_FAILURES} failures in a row"
+MOST_FAILURES = 10  # in a row, and one more for each success; then the rest is not sent
+NOT_SENT = "not asked for, after many failures in a row"
 
 Request = dict[str, Any]  # the arguments of a chat completion
 
@@ -36,7 +37,8 @@ class Reply(NamedTuple):
             answers = json.loads(text)
         except (ValueError, RecursionError):
             return None
-        return answers if isinstance(answers, dict) and not self.failure else None
+        is_usable = isinstance(answers, dict) and not self.failure and list(answers) != ["error"]
+        return answers if is_usable else None
 
 
 def ask(settings: Llm, requests: Sequence[Request]) -> list[Reply]:
@@ -74,19 +76,20 @@ def _ask_all(
     )
     replies: dict[str, Reply] = {}
     used, pool = Counter[str](), ThreadPoolExecutor(settings.concurrency)
-    failures = 0  # in a row
+    failures = successes = 0  # the failures are those in a row
 
     def reply_to(request: Request) -> Reply:
-        nonlocal failures
-        if failures >= MOST_FAILURES:
+        nonlocal failures, successes
+        if failures >= MOST_FAILURES + successes:
             return Reply("", NOT_SENT)
         reply = _reply(client, settings, request)
         failures = failures + 1 if reply.answers is None else 0
+        successes += not failures
         return reply
 
     keys = list(requests)
-    if len(keys) > MOST_FAILURES:  # so that one category which fails does not stop the others
-        keys.sort()
+    if len(keys) > MOST_FAILURES:  # so that those which always fail do not always come first
+        random.shuffle(keys)
     pending = {pool.submit(reply_to, requests[key]): key for key in keys}
     try:
         for future in with_progress(as_completed(pending), "Asking", total=len(pending)):

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from avepipe.errors import InputError
 from avepipe.io.csv_rows import Row, open_bytes
 from avepipe.io.shops.shop import (
-    TAKES_ONE,
+    TOO_MANY,
     Field,
     LeftOut,
     Listing,
@@ -103,9 +103,9 @@ class Google(Shop):
         values = in_googles_words(field.column, values)
         mark, most = SEVERAL.get(field.column, (r"\|", 1))
         values = [part for value in values for part in parts(value, mark)]  # as they will be read
-        if len(values) > most == 1:
-            raise LeftOut(TAKES_ONE)
-        return values[:most]
+        if len(values) > most:
+            raise LeftOut(TOO_MANY)
+        return values
 
     def update(self, record: Record, changes: Mapping[Field, list[str]]) -> list[Record]:
         row = {"id": record["id"]}

@@ -10,7 +10,7 @@ from avepipe.errors import InputError
 from avepipe.io.shops.shop import (
     NO_FIELD,
     NOT_A_FILTER,
-    TAKES_ONE,
+    TOO_MANY,
     Field,
     LeftOut,
     Listing,
@@ -120,20 +120,23 @@ class Magento(Shop):
         name, key = known or code(names[0]), squashed(ATTRIBUTES)
         # An export has columns only for Magento's own fields, but a file made by hand may add some.
         column = None if known else named(names, self.header)
-        if name in SYSTEM or (column and not (rule.is_listed or rule.column)):
+        if (column or name) in SYSTEM or (column and not (rule.is_listed or rule.column)):
             raise LeftOut(NOT_A_FILTER)
         if known or column:
-            return Field(column or name, ATTRIBUTES, key, is_shared=True)
+            several = name in self._multiselects
+            return Field(column or name, ATTRIBUTES, key, is_shared=True, takes_several=several)
         if not re.fullmatch(r"[a-z]\w{0,59}", name, re.ASCII):
             raise LeftOut(NO_FIELD)
         kind = "yes/no" if rule.yes_no else "multiple select" if rule.multiple else "dropdown"
         to_create = f"the attribute {name} ({kind}), in the products' attribute sets"
-        return Field(name, ATTRIBUTES, key, is_shared=True, to_create=to_create)
+        return Field(
+            name, ATTRIBUTES, key, is_shared=True, takes_several=rule.multiple, to_create=to_create
+        )
 
     def fitted(self, record: Record, field: Field, values: list[str]) -> list[str]:
         check_separators(values, "[|=\n]")
-        if len(values) > 1 and not (field.to_create or field.name in self._multiselects):
-            raise LeftOut(TAKES_ONE)
+        if len(values) > 1 and not field.takes_several:
+            raise LeftOut(TOO_MANY)
         return values
 
     def update(self, record: Record, changes: Mapping[Field, list[str]]) -> list[Record]:

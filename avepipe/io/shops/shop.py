@@ -26,7 +26,8 @@ _GOOGLES_WORDS = {
     "age_group": dict.fromkeys(["newborn", "infant", "toddler", "kids", "adult"], ""),
     "size_type": dict.fromkeys(["regular", "petite", "plus", "tall", "big", "maternity"], ""),
 }
-TAKES_ONE = "the shop's field takes only one value"
+TOO_MANY = "the shop's field takes fewer values"
+WRONG_TYPE = "the shop's field is of a type that does not take it"
 HOLDS_SEPARATOR = "it holds a mark that the importer takes for a separator"
 NO_FIELD = "the importer refuses that name: give the attribute a `column` in the schema"
 NOT_A_FILTER = "the shop's field of that name is no filter: give the attribute another `column`"
@@ -52,6 +53,8 @@ class Field(NamedTuple):
     key: str  # as in `Listing.attributes`
     is_shared: bool = False  # with other attributes
     is_closed: bool = False  # it takes only values that the export has
+    is_numeric: bool = False
+    takes_several: bool = False  # where the shop does not say
     to_create: str | None = None  # what the merchant has to define before importing
 
 
@@ -117,6 +120,10 @@ class Shop:
     def check_export(self, lacked: Collection[str]) -> None:
         """Refuse one that no update can be made from. It `lacked` the columns with these keys."""
 
+    def cautions(self) -> list[str]:
+        """What an update takes for granted, since this export does not tell."""
+        return []
+
     def check_product(self, record: Record, lacked: Collection[str]) -> None:
         """Raises `LeftOut` if no row can be written for it."""
 
@@ -145,7 +152,7 @@ def named(wanted: Iterable[str], names: Iterable[str]) -> str | None:
 
 
 def code(name: str) -> str:
-    return re.sub(r"[\W_]+", "_", unaccented(name).lower()).strip("_")
+    return re.sub(r"[\W_]+", "_", unaccented(name.casefold())).strip("_")
 
 
 def parts(cell: str, between: str) -> list[str]:
@@ -169,11 +176,12 @@ def in_googles_words(field: str, values: list[str]) -> list[str]:
     """Some of its fields take only a few. Shopify's columns for Google do too."""
     if not (words := _GOOGLES_WORDS.get(field)):
         return values
-    found = [
-        word
-        for word, others in words.items()
-        if any(re.fullmatch(f"{word}|{others}", code(value)) for value in values)
-    ]
-    if values and not found:
+
+    def word_for(value: str) -> str:
+        for word, others in words.items():
+            if re.fullmatch(f"{word}|{others}", code(value)):
+                return word
         raise LeftOut("Google has no word for it")
+
+    found = list(dict.fromkeys(map(word_for, values)))
     return ["unisex"] if field == "gender" and len(found) > 1 else found

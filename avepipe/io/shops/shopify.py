@@ -16,7 +16,8 @@ from avepipe.io.shops.shop import (
     LINE,
     NO_FIELD,
     NOT_A_FILTER,
-    TAKES_ONE,
+    TOO_MANY,
+    WRONG_TYPE,
     Field,
     LeftOut,
     Listing,
@@ -35,13 +36,16 @@ from avepipe.schema.schema import Attribute
 
 HANDLE, TITLE, VENDOR, BRAND = "Handle", "Title", "Vendor", "Brand"
 GOOGLES = {"Google Shopping / Gender": "Gender", "Google Shopping / Age Group": "Age group"}
-REPEATED = (HANDLE, TITLE, "Status", "Published")
+REPEATED = (HANDLE, TITLE, "Status", "Published", "Published on online store")
 _STANDARD = {squashed(name): name for name in (*REPEATED, VENDOR, *GOOGLES)} | {"urlhandle": HANDLE}
 _METAFIELD = re.compile(
     r"(?P<label>.*?) ?\(?product\.metafields\.(?P<key>[\w-]+\.[\w-]+)\)?", re.IGNORECASE
 )
 _MATRIXIFYS = re.compile(r"Metafield: (?P<key>[\w-]+\.[\w-]+) \[(?P<type>[\w.]+)\]", re.IGNORECASE)
 _OPTION = re.compile(r"option(\d) ?(name|value|linked ?to)", re.IGNORECASE)
+# What each type of metafield takes. Those that are not here take JSON, or a reference.
+_TYPES = dict.fromkeys(["", "string", "single_line_text_field", "multi_line_text_field"], ".*")
+_TYPES |= {"boolean": "(?i)true|false", "number_integer": r"-?\d+", "number_decimal": r"-?[\d.]+"}
 _NO_FILTERS = re.compile(r"(reviews|global|mm-google-shopping|shopify--[\w-]*)\..*")
 
 
@@ -112,7 +116,7 @@ class Shopify(Shop):
             for column in filter(record.get, self._metafields):
                 self._categories[column].add(record.get(self._taxonomy, ""))
         # One vendor for all, beside a field for the brand, is the shop's own name.
-        self._vendor_is_brand = len(vendors) > 1 or not self._column_named([BRAND])
+        self._vendor_is_brand = len(vendors - {""}) > 1 or not self._column_named([BRAND])
 
     def is_product(self, record: Record) -> bool:
         return record[LINE] in self._product_lines
@@ -155,6 +159,10 @@ class Shopify(Shop):
                 "deletes variants. Export the products with all of their columns."
             )
 
+    def cautions(self) -> list[str]:
+        caution = "The export has no Status column, so an import may make drafts active."
+        return [] if "Status" in self.header else [caution]
+
     def check_product(self, record: Record, lacked: Collection[str]) -> None:
         variants = self._variants[self.cell(record, "product_id")]
         columns = [name for name in self._option_columns if name.endswith("Value")]
@@ -172,7 +180,13 @@ class Shopify(Shop):
             raise LeftOut(NOT_A_FILTER)
         if column := column or self._column_named(names):
             own = self._metafields[column]
-            return Field(own.name, column, squashed(own.key), is_closed=own.holds_handles)
+            return Field(
+                own.name,
+                column,
+                squashed(own.key),
+                is_closed=own.holds_handles,
+                is_numeric=own.type.removeprefix("list.").startswith("number"),
+            )
         if named(names, [BRAND]) and VENDOR in self.header and not rule.column:
             return Field(BRAND, VENDOR, squashed(VENDOR))
         return self._new_field(names[0], rule)
@@ -183,8 +197,11 @@ class Shopify(Shop):
             values = in_googles_words(code(field.name), values)
         takes_several = own and (not own.type or own.type.startswith("list."))
         if len(values) > 1 and not takes_several:
-            raise LeftOut(TAKES_ONE)
+            raise LeftOut(TOO_MANY)
         check_separators(values, "[;\n]" if own else "\n")
+        kind = own.type.removeprefix("list.") if own and not own.holds_handles else ""
+        if not all(re.fullmatch(_TYPES.get(kind, "(?!)"), value) for value in values):
+            raise LeftOut(WRONG_TYPE)
         if own and any(own.key in record[name] for name in self._option_columns):
             raise LeftOut("the field is linked to the product's options")
         if field.is_closed and record.get(self._taxonomy, "") not in self._categories[field.column]:

@@ -1,16 +1,20 @@
 """A value as a shop's field should have it, so that its filter offers each choice once."""
 
+import re
 from collections import Counter
+from decimal import Decimal
 from difflib import SequenceMatcher
 
-from avepipe.io.shops.shop import Field, LeftOut, Shop
-from avepipe.schema.rules import Rules
+from avepipe.io.shops.shop import WRONG_TYPE, Field, LeftOut, Shop
+from avepipe.schema.rules import Rules, with_unit
 from avepipe.text import units
 from avepipe.text.amounts import written_unit
 from avepipe.text.claims import NO, YES
 from avepipe.text.keys import plain, unaccented, value_key
 from avepipe.text.qualifiers import topics
 
+UNREADABLE = "it is no amount, or could be two: correct it, or give the schema a `decimal_mark`"
+_BARE = re.compile(r"(\d+(?:\.\d\d?)?)(k?)", re.IGNORECASE)
 ALIKE = 0.7
 NO_ENTRY = "the shop has no such entry: give it to one product, and export again"
 PAIRS = [("TRUE", "FALSE"), ("true", "false"), ("1", "0")]
@@ -25,6 +29,7 @@ class Speller:
         self.shop, self.field, self.uses = shop, field, uses
         self.rules, self.category, self.name = rules, category, name
         self.rule = rules.of(category, name)
+        self._holds_no_text = any(use.startswith(("gid://", "{")) for use in uses)
         self._shops: dict[str, str] = {}
         for value, _ in uses.most_common():
             if self._is_in_the_unit(value) and not self._is_a_kind_of_its_entry(value):
@@ -37,21 +42,32 @@ class Speller:
 
     def spelled(self, value: str) -> str:
         normalized = self._normalized(value)
-        same = None if self.rule.unit and normalized else self._spelled.get(self._folded(value))
+        same = None if self.rule.unit else self._spelled.get(self._folded(value))
         if shops := same or self._shops.get(self.key(value)):
             return shops
         if self.field.is_closed:
             raise LeftOut(NO_ENTRY)
+        if self._holds_no_text:
+            raise LeftOut(WRONG_TYPE)
+        if self.rule.unit:
+            return self._amount(normalized)
         if not normalized or self.rule.identifier:
             return value
         if self.rule.yes_no:
             return self._yes_or_no(value, normalized)
-        if self.rule.unit:
-            is_bare = self.uses and all(map(_is_number, self.uses)) and self._is_in_the_unit("1")
-            return normalized if is_bare else self.rules.in_unit(self.category, self.name, value)
         return normalized
 
+    def _amount(self, number: str | None) -> str:
+        if not number:
+            raise LeftOut(UNREADABLE)
+        holds_numbers = self.field.is_numeric or (self.uses and all(map(_is_number, self.uses)))
+        return (
+            number if holds_numbers and self._is_in_the_unit("1") else with_unit(number, self.rule)
+        )
+
     def _normalized(self, value: str) -> str | None:
+        if self.rule.unit and not self.rule.bare_unit and (bare := _BARE.fullmatch(value)):
+            return f"{Decimal(bare[1]) * (1_000 if bare[2] else 1):f}"  # a person's, in that unit
         has_rule = self.rule.is_listed or self.rule.unit or self.rule.count or self.rule.identifier
         return self.rules.normalize(self.category, self.name, value) if has_rule else None
 
@@ -62,6 +78,8 @@ class Speller:
     def _is_in_the_unit(self, value: str) -> bool:
         if not self.rule.unit:
             return True
+        if value.endswith(("k", "K")) and _BARE.fullmatch(value):
+            return False
         unit = written_unit(plain(value)) or self.rule.bare_unit or self.rule.unit
         return units.pint_name(unit) == units.pint_name(self.rule.unit)
 

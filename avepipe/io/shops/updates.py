@@ -26,18 +26,25 @@ from avepipe.io.shops.shop import (
     named,
 )
 from avepipe.io.shops.spelling import NO_ENTRY, Speller
-from avepipe.io.shops.written_back import Written, echoes, without_echoes
+from avepipe.io.shops.written_back import (
+    Written,
+    echoes,
+    news_of,
+    removed_by_merchant,
+    without_echoes,
+)
 from avepipe.schema.rules import Rules
 
 HAS_ITS_OWN = "the shop has a value of its own"
 REJECTED = "the merchant removed it"
+WRITTEN_BEFORE = "the field has been written before, and only a correction changes it"
 NOT_IN_EXPORT = "the product is not in the export"
 TEXT_CHANGED = "its text has changed since the last night: run enrich"
 UNSOUND = "the export's rows for it are malformed, or disagree"
 LACKS_COLUMN = "the export lacks its column, which an import would overwrite"
 FORMULA = "a spreadsheet would run it as a formula"
 TOO_LARGE = "the file is as large as the importer takes: import it, and export again for the rest"
-_SIGNED_AMOUNT = re.compile(r"[+-][\d.,]+ ?(°?[^\W\d_]*|%)")
+_SIGNED_AMOUNT = re.compile(r"[+-]\.?\d[^=(|!@]*")  # with none of these, it can run nothing
 CELL_MARKS = 3  # bytes: a delimiter, and perhaps quotes
 
 
@@ -59,6 +66,7 @@ class Outcome:
     values: int = 0
     left_out: Counter[str] = field(default_factory=Counter)  # attributes of products, by reason
     to_create: dict[str, set[str]] = field(default_factory=dict)  # fields, with their options
+    cautions: Sequence[str] = ()
     withdrawn: list[str] = field(default_factory=list)
     written: list[tuple[str, Written]] = field(default_factory=list)  # news, by product
 
@@ -90,7 +98,7 @@ def write_update(path: Path, export: Export, stored: Mapping[str, Stored], rules
 class _Update:
     def __init__(self, export: Export, stored: Mapping[str, Stored], rules: Rules) -> None:
         self.export, self.shop, self.stored, self.rules = export, export.shop, stored, rules
-        self.outcome = Outcome()
+        self.outcome = Outcome(cautions=self.shop.cautions())
         self._field = cache(self._field_for)
         self._speller = cache(self._speller_for)
         self._uses: dict[Field, Counter[str]] = defaultdict(Counter)
@@ -111,7 +119,7 @@ class _Update:
                 rows = self.shop.update(record, {own: values for own, _, values in changes})
                 exported = {name: record.get(name, "") for name in columns}
                 if self._fits(rows, exported):
-                    self._note(product_id, changes)
+                    self._note(product_id, record, changes)
                     yield rows, exported
                 else:
                     self.outcome.left_out[TOO_LARGE] += len(changes)
@@ -191,22 +199,19 @@ class _Update:
         if is_sellers:
             raise LeftOut(HAS_ITS_OWN)
         values = self._spelled(speller, record, product.values[name])
-        there = {*map(speller.key, cell)}
-        removed = {speller.key(each.value) for each in written if each.has_appeared} - there
+        removed = removed_by_merchant(cell, written, speller.key)
         kept = [value for value in values if speller.key(value) not in removed]
-        if there == {*map(speller.key, kept)} and not (values and not cell):
-            return None
-        if cell and name in product.corrected:
-            return values
-        if cell:
-            if gone := [
-                value for value in cell if speller.key(value) not in map(speller.key, kept)
-            ]:
-                self.outcome.withdrawn.append(f"{product_id}: {name} {' | '.join(gone)}")
-            return None
-        if not kept:
+        if values and not kept:
             raise LeftOut(REJECTED)
-        return kept
+        there, wanted = {*map(speller.key, cell)}, {*map(speller.key, kept)}
+        if there == wanted:
+            return None
+        if not cell or name in product.corrected:
+            return kept
+        if gone := [value for value in cell if speller.key(value) not in wanted]:
+            self.outcome.withdrawn.append(f"{product_id}: {name} {' | '.join(gone)}")
+            return None
+        raise LeftOut(WRITTEN_BEFORE)
 
     def _cell(self, record: Record, own: Field) -> list[str]:
         return self.shop.values(record, own.column, own.name)
@@ -254,13 +259,15 @@ class _Update:
         self._bytes += size
         return True
 
-    def _note(self, product_id: str, changes: list[tuple[Field, str, list[str]]]) -> None:
+    def _note(
+        self, product_id: str, record: Record, changes: list[tuple[Field, str, list[str]]]
+    ) -> None:
         self.outcome.products += 1
         self.outcome.values += len(changes)
         for own, name, values in changes:
-            written = {Written(name, own.name, value) for value in values}
-            news = written - set(self.stored[product_id].written)
-            self.outcome.written += [(product_id, each) for each in sorted(news)]
+            added = [value for value in values if value not in self._cell(record, own)]
+            news = news_of(name, own.name, added, self.stored[product_id].written)
+            self.outcome.written += [(product_id, each) for each in news]
             is_yes_no = self.rules.of(self.stored[product_id].category, name).yes_no
             options = set(values) - self._uses[own].keys()
             options = options if self.shop.has_options and not is_yes_no else set()

@@ -64,11 +64,15 @@ class WooCommerce(Shop):
         self._slot_columns = {m[0]: m.groups() for n in self.header if (m := _SLOT.fullmatch(n))}
         self._ids: dict[str, str] = {}  # by SKU
         self._names = Counter[str]()
+        self._global_names: set[str] = set()
         self._uses_brands = has_ids = False
         for record in records:
             has_ids |= bool(record.get("ID"))
             self._uses_brands |= bool(record.get(BRANDS))
-            self._names.update(self._numbers(record).keys())
+            for name, number in self._numbers(record).items():
+                self._names[name] += 1
+                if record.get(f"Attribute {number} global") != "0":
+                    self._global_names.add(name)
             if record.get("SKU") and record.get("ID"):
                 self._ids[record["SKU"]] = record["ID"]
         if "SKU" in self.header and not has_ids:  # a file that was made for importing
@@ -100,6 +104,15 @@ class WooCommerce(Shop):
             column = f"Attribute {numbers.get(named([attribute], numbers) or '')} value(s)"
         return _listed(record.get(column, ""))
 
+    def cautions(self) -> list[str]:
+        caution = "The export has no attribute columns, so its products are taken to have none."
+        return [] if self._slot_columns else [caution]
+
+    def fitted(self, record: Record, field: Field, values: list[str]) -> list[str]:
+        if field.is_shared and named([field.name], self.listing(record).hidden):
+            raise LeftOut("the product's attribute is not visible, and so private")
+        return values
+
     def check_product(self, record: Record, lacked: Collection[str]) -> None:
         if self.cell(record, "parent_id") or "variation" in record.get("Type", ""):
             raise LeftOut("a variation holds only the attributes that it varies by")
@@ -111,9 +124,9 @@ class WooCommerce(Shop):
         is_brand = named(names, ["Brand", BRANDS, *_WORDS["brand"]]) and BRANDS in self.header
         if is_brand and (not name or (self._uses_brands and not rule.column)):
             return Field("Brand", BRANDS, squashed(BRANDS))
-        if name:
+        if name and name in self._global_names:
             return Field(name, ATTRIBUTES, ATTRIBUTES, is_shared=True)
-        if (name := names[0]).lower() in _WORDS["reserved"]:
+        if (name := name or names[0]).lower() in _WORDS["reserved"]:
             return self.field([f"Product {name}"], rule)
         if not 0 < len(code(name).encode()) <= LONGEST_SLUG:
             raise LeftOut(NO_FIELD)

@@ -26,6 +26,13 @@ class Tally(BaseModel, frozen=True):
     shop_format: str | None = None
     variant_rows: int = 0  # of the duplicates, those that only add a variant, an image or a view
 
+    @property
+    def outcomes(self) -> dict[str, int]:
+        """For people, to whom a variant is no duplicate."""
+        names = ("extracted", "unchanged", "variant_rows", "duplicate", "outdated", "uncovered")
+        counts = {name: getattr(self, name) for name in (*names, "rejected")}
+        return counts | {"duplicate": self.duplicate - self.variant_rows}
+
     def fail_if_all_rejected(self) -> None:
         if self.rows and self.rejected == self.rows:
             reasons = some_of(f"{reason} ({n:,})" for reason, n in self.reject_reasons.items())

@@ -1,0 +1,201 @@
+"""Drawing each attribute's sample, and the verdicts that the stored answers give.
+
+A draw follows from the hashes of families, and takes in what people have answered already. It is
+stored once it has been exported, so that new products do not push into it.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from pyspark.sql import Column, DataFrame, Row, Window
+from pyspark.sql import functions as F
+
+from avepipe.core.names import name_key
+from avepipe.core.products import MODEL
+from avepipe.model.trained_on import case_hash, load_trained_on
+from avepipe.publishing.precedence import UNSURE
+from avepipe.publishing.samples import (
+    Sample,
+    Verdict,
+    answers_needed,
+    judge_spot_checks,
+    with_verdicts,
+)
+from avepipe.publishing.settings import Cleaning
+from avepipe.spark.columns import is_one_of, with_keys
+from avepipe.spark.storage import Location
+from avepipe.warehouse.decisions import decide, whole_families
+from avepipe.warehouse.delta_tables import read_earlier
+from avepipe.warehouse.draft import Draft
+from avepipe.warehouse.model_files import stored_trained_on
+from avepipe.warehouse.running import Running
+from avepipe.warehouse.settings import keep_verdicts
+from avepipe.warehouse.tables import ATTRIBUTE_VALUES, CORRECTIONS, ENRICHED, PRODUCTS
+
+DRAWS = "_samples.json"
+SPARE = 4  # times a sample's length, since those that the model was trained on drop out
+POOL = ["attribute_key", "sampled_model"]
+
+Draws = dict[str, dict[str, list[str]]]  # products, by the attribute's key and the model's version
+
+
+class Judged(NamedTuple):
+    attribute: str
+    model_version: str
+    verdict: Verdict
+    values: int  # that it publishes
+
+
+def draw_samples(draft: Draft, decisions: DataFrame, target: float) -> list[Sample]:
+    """Every sample that no verdict has settled, of as many values as it takes to pass."""
+    if target == 1:
+        return []
+    is_waiting = (F.col("review") == UNSURE) & F.isnull("source") | F.isnotnull("was_right")
+    is_due = F.isnull("was_right") & F.isnotnull("sampled_model")
+    counts = (
+        decisions.where(is_waiting).groupBy(POOL).agg(F.count("*"), F.count_if(is_due)).collect()
+    )
+    waiting: dict[str, int] = defaultdict(int)
+    for attribute, _, count, _ in counts:
+        waiting[attribute] += count
+    needed = {attribute: answers_needed(count, target) for attribute, count in waiting.items()}
+    sizes = {(attribute, model): size for attribute, model, _, size in counts if model}
+    if not sizes:
+        return []
+    pools: dict[tuple[str, str], list[Row]] = defaultdict(list)
+    for row in _candidates(draft, decisions, SPARE * max(own[-1] for own in needed.values())):
+        pools[row.attribute_key, row.sampled_model].append(row)
+    samples = []
+    for (attribute, model), rows in sorted(pools.items()):
+        draw = [(row.product_id, row.was_right) for row in rows][: needed[attribute][-1]]
+        if len(draw) >= needed[attribute][0]:
+            size = sizes[attribute, model]
+            samples.append(Sample(rows[0].attribute, model, size, needed[attribute], draw))
+    return samples
+
+
+def keep_draws(root: Location, samples: Collection[Sample]) -> None:
+    draws = _stored_draws(root)
+    for sample in samples:
+        by_model = draws.setdefault(name_key(sample.attribute), {})
+        by_model[sample.model_version] = [product_id for product_id, _ in sample.draw]
+    if draws != _stored_draws(root):
+        (root / DRAWS).publish_text(json.dumps(draws))
+
+
+def settle(run: Running, settings: Cleaning, attributes: Collection[str]) -> Cleaning:
+    """The settings, with the verdicts on these attributes' samples and on all spot checks."""
+    draft, target = run.draft, settings.target_precision
+    news = list(_judged_spot_checks(draft, settings))
+    if attributes:
+        decisions = _decisions_on(draft, settings, attributes)
+        if run.record.command == "backfill":
+            news += _carried_over(run, settings, decisions)
+        judged = {each[:2] for each in news}
+        news += [
+            Judged(sample.attribute, sample.model_version, verdict, sample.stands_for)
+            for sample in draw_samples(draft, decisions, target)
+            if sample[:2] not in judged and (verdict := sample.verdict())
+        ]
+    verdicts = {(name_key(each.attribute), each.model_version): each.verdict for each in news}
+    settings = settings.model_copy(update={"verdicts": with_verdicts(settings.verdicts, verdicts)})
+    run.note({"verdicts": list(map(_in_words, news)), **keep_verdicts(run.record, settings)})
+    return settings
+
+
+def _judged_spot_checks(draft: Draft, settings: Cleaning) -> Iterator[Judged]:
+    checks = draft.preview(CORRECTIONS).where(F.isnotnull("model_version"))
+    counts = checks.groupBy("attribute_key", "model_version").agg(
+        F.min("attribute"), F.count_if("was_right"), F.count("was_right")
+    )
+    for key, model, name, right, checked in counts.collect():
+        earlier = settings.verdicts.get(key, {}).get(model)
+        verdict = judge_spot_checks(right, checked, settings.target_precision)
+        if verdict and not (earlier and earlier.outcome == "withdrawn"):
+            yield Judged(name, model, verdict, 0)
+
+
+def _carried_over(run: Running, settings: Cleaning, decisions: DataFrame) -> Iterator[Judged]:
+    """A release holds for a new model that gives the very values that it published.
+
+    A few may differ, as long as the target would be met even if all of those were wrong.
+    """
+    before = read_earlier(run.draft.root, ENRICHED, run.record.versions_before.get(ENRICHED.name))
+    keys = ["product_id", "attribute_key"]
+    published = (
+        before.where(F.col("source") == MODEL)
+        .groupBy(*keys)
+        .agg(F.collect_list("value").alias("before"))
+    )
+    pool = decisions.where(F.isnotnull("sampled_model") & F.isnull("was_right"))
+    is_same = F.size(F.array_except("suggested", "before")) == 0
+    counts = (
+        pool.join(published, keys, "left")
+        .groupBy(POOL)
+        .agg(F.min("attribute"), F.count("*"), F.count_if(is_same))
+    )
+    for key, model, name, count, same in counts.collect():
+        earlier = settings.verdicts.get(key, {}).values()
+        for verdict in (each for each in earlier if each.outcome == "released"):
+            if verdict.estimate * same / count >= settings.target_precision:
+                yield Judged(name, model, verdict, count)
+                break
+
+
+def _decisions_on(draft: Draft, settings: Cleaning, attributes: Collection[str]) -> DataFrame:
+    is_wanted = is_one_of(F.col("attribute"), attributes)
+    ids = draft.preview(ATTRIBUTE_VALUES).where(is_wanted).select("product_id")
+    products = draft.preview(PRODUCTS).join(whole_families(draft, ids), "product_id", "left_semi")
+    return with_keys(decide(draft, products, settings)).where(is_wanted).localCheckpoint()
+
+
+def _candidates(draft: Draft, decisions: DataFrame, most: int) -> Iterator[Row]:
+    """In the order of the draw: all that are answered, and the first few of the others."""
+    pool = decisions.where(F.isnotnull("sampled_model")).withColumn("place", _stored_place(draft))
+    order = [F.col("place").asc_nulls_last(), F.xxhash64("family", "attribute_key")]
+    families = Window.partitionBy(*POOL, "family").orderBy(order[0], F.xxhash64("product_id"))
+    pool = pool.withColumn("number", F.row_number().over(families)).where("number = 1")
+    alike = Window.partitionBy(*POOL, F.isnull("was_right")).orderBy(*order)
+    pool = pool.withColumn("number", F.row_number().over(alike))
+    pool = pool.where(F.isnotnull("was_right") | (F.col("number") <= most))
+    titled = pool.join(draft.preview(PRODUCTS).select("product_id", "title"), "product_id")
+
+    @cache
+    def trained_on(model: str) -> set[int]:
+        file = stored_trained_on(draft.root, model)
+        return load_trained_on(file) if file else set()
+
+    for row in titled.orderBy(*order).collect():
+        values = row.suggested if row.was_right is None else row.published or [""]
+        cases = (case_hash(row.title, row.attribute, value) for value in values)
+        if trained_on(row.sampled_model).isdisjoint(cases):
+            yield row
+
+
+def _stored_place(draft: Draft) -> Column:
+    """Over decisions: from 1, where the product stands in an exported draw."""
+    drawn = F.from_json(
+        F.lit(json.dumps(_stored_draws(draft.root))), "map<string,map<string,array<string>>>"
+    )
+    own = F.try_element_at(F.try_element_at(drawn, F.col("attribute_key")), F.col("sampled_model"))
+    return F.nullif(F.array_position(own, F.col("product_id")), F.lit(0))
+
+
+def _stored_draws(root: Location) -> Draws:
+    draws: Draws = json.loads((root / DRAWS).read_text()) if (root / DRAWS).exists() else {}
+    return draws
+
+
+def _in_words(judged: Judged) -> str:
+    attribute, _, verdict, values = judged
+    results = {
+        "released": f"which publishes {values:,} more",
+        "failed": "so its values stay in review",
+        "withdrawn": "so its values go back to review",
+    }
+    kind = "spot checks" if verdict.outcome == "withdrawn" else "sampled values"
+    counts = f"{verdict.right} of {verdict.checked} {kind} are right"
+    return f"{attribute}: {counts}, {results[verdict.outcome]}."
