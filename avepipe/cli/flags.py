@@ -89,8 +89,11 @@ Command = Callable[..., Any]
 ON_THE_DRIVER = ("schema", "labels", "teacher", "general")  # these may be URIs too
 
 
-def with_config(*names: str) -> Callable[[Command], Command]:
-    """Give a command these flags and `--config`. It gets the settings as its first argument."""
+def with_config(*names: str, flags_only: Sequence[str] = ()) -> Callable[[Command], Command]:
+    """Give a command these flags and `--config`. It gets the settings as its first argument.
+
+    What the config file says of `flags_only` is meant for other commands.
+    """
 
     def decorate(command: Command) -> Command:
         @wraps(command)
@@ -98,6 +101,7 @@ def with_config(*names: str) -> Callable[[Command], Command]:
             given = {n: flag for n in names if (flag := arguments.pop(n)) not in (None, [])}
             summary = Summary(command.__name__, given.get("summary"))
             try:
+                given = dict.fromkeys(flags_only, "") | given
                 settings = configured(config and fetched(config, Spark()), given, names)
                 if "summary" in names:
                     summary.out, summary.spark = settings.summary, settings.spark

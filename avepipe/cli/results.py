@@ -27,7 +27,7 @@ def report(
     show.line(f"Run {figures['run']['run_id']} is {figures['run']['status']}. Open {config.out}")
 
 
-@with_config("warehouse", "out", "catalog", "schema", "encoding", "sheet")
+@with_config("warehouse", "out", "catalog", "schema", "encoding", "sheet", flags_only=["catalog"])
 def export(
     config: Config,
     review: Annotated[

@@ -1,5 +1,6 @@
 """From a catalog to filled filters: the other commands in order, on one folder."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from avepipe.errors import InputError, NothingApplies
 from avepipe.io.answer_folder import new_answers
 from avepipe.io.files import is_as_written, replacing_file
 from avepipe.io.manifest import MANIFEST_FILE, read_manifest
+from avepipe.io.review_files import ReviewRow
 from avepipe.io.schema_files import load_schema, schema_writer
 from avepipe.io.shops.formats import SHOPS
 from avepipe.io.shops.updates import Outcome
@@ -63,19 +65,19 @@ def fill(spark: SparkSession, config: Config) -> Filled:
     def writing(path: Path) -> Config:
         return config.model_copy(update={"out": str(path)})
 
-    if _needs_training(folder / MODEL, config.schema):
-        # Answers stay out, so that they can judge the new model too.
-        train(lambda: nullcontext(spark), config, folder / MODEL, with_corrections=False)
-    runs = [backfill(spark, config)] if _has_other_model(spark, folder) else []
-    runs.append(night := enrich(spark, config))
-    skipped: list[str] = []
+    runs: list[Run] = []
     with new_answers(folder, folder / WAREHOUSE / APPLIED) as answers:
-        try:
-            if answers:
-                run, skipped = review(spark, config, answers)
-                runs.append(run)
-        except NothingApplies as error:
-            skipped = [str(error)]
+        # First, since they are about the warehouse as it was shown.
+        is_due = bool(answers)
+        if answers and _last_to_read(spark, folder):
+            is_due = bool(_apply(spark, config.model_copy(update={"schema": None}), answers, runs))
+        if _needs_training(folder / MODEL, config.schema):
+            # Answers stay out, so that they can judge the new model too.
+            train(lambda: nullcontext(spark), config, folder / MODEL, with_corrections=False)
+        if (last := _last_to_read(spark, folder)) and _is_behind(last, folder / MODEL):
+            runs.append(backfill(spark, config))
+        runs.append(night := enrich(spark, config))
+        skipped = _apply(spark, config, answers, runs) if is_due else []  # perhaps on new products
     with step("write the results"):
         questions, samples = export_queue(spark, writing(folder / REVIEW))
         figures = report(spark, writing(folder / REPORT))
@@ -115,12 +117,26 @@ def _needs_training(model: Path, schema: Schema) -> bool:
     return stored_schema(model).without_columns().version != schema.without_columns().version
 
 
-def _has_other_model(spark: SparkSession, folder: Path) -> bool:
+def _apply(
+    spark: SparkSession, config: Config, answers: Sequence[ReviewRow], runs: list[Run]
+) -> list[str]:
+    """Adds its run to `runs`, and returns why answers were skipped."""
+    try:
+        run, skipped = review(spark, config, answers)
+    except NothingApplies as error:
+        return [str(error)]
+    runs.append(run)
+    return skipped
+
+
+def _last_to_read(spark: SparkSession, folder: Path) -> Run | None:
+    """The last run that had a model."""
     if not (folder / WAREHOUSE / MARKER).exists():
-        return False
+        return None
     runs = open_published(Location.of(spark, folder / WAREHOUSE), may_be_empty=True).read(RUNS)
-    last = last_published(runs.where(F.isnotnull("model_version")))
-    if not last:
-        return False
-    is_other = last.model_version != read_manifest(folder / MODEL).model_version
+    return last_published(runs.where(F.isnotnull("model_version")))
+
+
+def _is_behind(last: Run, model: Path) -> bool:
+    is_other = last.model_version != read_manifest(model).model_version
     return is_other or last.status == "unfinished" or last.from_older_model > 0

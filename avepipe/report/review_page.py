@@ -31,7 +31,7 @@ def render_review(
         places = {f: [(s["start"], s["end"]) for s in spans if s["field"] == f] for f in FIELDS}
         return {
             "row": {name: row.get(name, "") for name in REVIEW_COLUMNS},
-            "texts": {name: excerpt(row.get(name, ""), places[name], REACH) for name in FIELDS},
+            "texts": {name: _pieces(row.get(name, ""), places[name]) for name in FIELDS},
             "list": lists.setdefault(entries, len(lists)),
             "multiple": rule.multiple,
             "model": row.get("sampled_model"),
@@ -47,3 +47,8 @@ def render_review(
     script = files("avepipe.report").joinpath("review.js").read_text(encoding="utf-8")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return templates().get_template("review.html").render(data=data, script=script, digest=digest)
+
+
+def _pieces(text: str, places: Sequence[tuple[int, int]]) -> list[str]:
+    first, *rest = excerpt(text, places, REACH)
+    return [first.lstrip(), *rest]

@@ -4,18 +4,22 @@ import os
 import shutil
 import subprocess
 import tempfile
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 
 import pyspark
+from packaging.requirements import Requirement
 from pyspark import SparkConf
 
 from avepipe.core.steps import log
 from avepipe.errors import InputError
 from avepipe.io.files import cache_folder
-from avepipe.spark.jvm import delta_package, has_class, load_jar
+from avepipe.spark.jvm import DELTAS, has_class, load_jar, spark_version
 
 DELTA_CATALOG = "org.apache.spark.sql.delta.catalog.DeltaCatalog"
 DELTA_EXTENSION = "io.delta.sql.DeltaSparkSessionExtension"
+OWN_DELTA = "spark.avepipe.ownDelta"  # set where avepipe brought Delta, and no platform did
 RESOLVER_SETTINGS = ("spark.jars.repositories", "spark.jars.ivySettings")
 
 
@@ -30,6 +34,20 @@ def provide_delta(conf: SparkConf, own_folder: str | None) -> None:
     for jar in jars:
         load_jar(jar)
     conf.set("spark.jars", ",".join(filter(None, [conf.get("spark.jars"), *jars])))
+    conf.set(OWN_DELTA, "true")
+
+
+def delta_package(spark: str) -> str:
+    """Its name in Maven. The jars are of the installed delta-spark's version, if that fits."""
+    version = DELTAS[spark[:3]]
+    with suppress(PackageNotFoundError):
+        installed = distribution("delta-spark")
+        (needs,) = (r for r in map(Requirement, installed.requires or ()) if r.name == "pyspark")
+        version = installed.version if spark.partition("-")[0] in needs.specifier else version
+    if version.startswith("3."):
+        return f"io.delta:delta-spark_2.12:{version}"
+    of_spark = "" if version.startswith("4.0.") else f"_{spark[:3]}"
+    return f"io.delta:delta-spark{of_spark}_2.13:{version}"
 
 
 def spark_home() -> Path:
@@ -37,8 +55,8 @@ def spark_home() -> Path:
 
 
 def _fetched(conf: SparkConf) -> Path:
-    package, cache = delta_package(), cache_folder()
-    folder = cache / f"delta-{package.rpartition(':')[2]}"
+    package, cache = delta_package(spark_version()), cache_folder()
+    folder = cache / package.partition(":")[2].replace(":", "-")
     if folder.is_dir():
         return folder
     log.warning("Fetching %s into %s", package, folder)

@@ -4,6 +4,7 @@ import gc
 import math
 import os
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache, partial
 from itertools import chain
@@ -49,7 +50,7 @@ from avepipe.publishing.settings import Cleaning
 from avepipe.schema.categories import Categories
 from avepipe.schema.schema import CATEGORY, Schema
 from avepipe.spark.columns import in_python
-from avepipe.spark.jvm import assigns_gpus, cores, is_local, ship, shipped
+from avepipe.spark.jvm import assigns_gpus, cores, is_local, own_workers, ship, shipped
 from avepipe.spark.storage import on_local_disk
 
 ROWS_PER_TASK = 25_000  # after each task, Spark's worker spends long on collecting garbage
@@ -171,7 +172,9 @@ def find_values(
     else:
         texts = products.repartition(tasks, *given).groupBy(*given)
     inputs = (name if name in given else F.lit(None).cast("string") for name in (*TEXT, "keywords"))
-    found = _as_udf(spark, model)(*inputs).alias("found")
+    # Spark takes its idle workers in turn, and each that has run the model keeps a CUDA context.
+    with own_workers(spark, "gpu") if model.has_gpu(spark) else nullcontext():
+        found = _as_udf(spark, model)(*inputs).alias("found")
     is_guessed = (F.get("attribute", 0) == CATEGORY) & F.get("field", 0).isNull()
     return (
         texts.agg(F.collect_list("product_id").alias("ids"))
@@ -193,10 +196,15 @@ def task_count(spark: SparkSession, rows: int) -> int:
 
 
 def task_inference(inference: Inference, task: TaskContext) -> Inference:
-    """Spark assigns a task its GPU but does not hide the others from it."""
+    """Spark assigns a task its GPU. Some platforms also hide the others, and so renumber it."""
     gpu = task.resources().get("gpu")
     if gpu and inference.device in ("auto", "cuda"):
-        return inference.model_copy(update={"device": f"cuda:{gpu.addresses[0]}"})
+        address, visible = gpu.addresses[0], os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
+        if address in visible:
+            address = str(visible.index(address))
+        elif len(visible) == 1 and visible[0]:
+            address = "0"
+        return inference.model_copy(update={"device": f"cuda:{address}"})
     if inference.device == "auto":  # the machine's GPUs are other jobs'
         return inference.model_copy(update={"device": "cpu"})
     return inference

@@ -16,12 +16,8 @@ from pyspark.sql import SparkSession
 from avepipe.errors import InputError
 
 SPARK_ERRORS = (PySparkException, Py4JError)
-# For each Spark: the Maven package of its Delta.
-DELTAS = {
-    "3.5": "io.delta:delta-spark_2.12:3.3.2",
-    "4.0": "io.delta:delta-spark_2.13:4.0.1",
-    "4.1": "io.delta:delta-spark_4.1_2.13:4.4.1",
-}
+# For each Spark, a Delta that runs on it, in case the installed delta-spark is another Spark's.
+DELTAS = {"3.5": "3.3.2", "4.0": "4.0.1", "4.1": "4.4.1"}
 CONNECT_CORES = 16  # a Connect session does not tell
 _UNREADABLE = (
     "CANNOT_MERGE_INCOMPATIBLE",
@@ -58,11 +54,11 @@ def has_jvm() -> bool:
     return SparkContext._gateway is not None
 
 
-def delta_package() -> str:
+def spark_version() -> str:
     version = str(_jvm().org.apache.spark.package.SPARK_VERSION())
     if version[:3] not in DELTAS:
         raise InputError(f"This is Spark {version}, and avepipe runs on {', '.join(DELTAS)}.")
-    return DELTAS[version[:3]]
+    return version
 
 
 def is_connect(spark: SparkSession) -> bool:
@@ -153,6 +149,20 @@ def assigns_gpus(spark: SparkSession) -> bool:
     with suppress(*SPARK_ERRORS):  # a serverless platform hides its settings
         return float(spark.conf.get("spark.task.resource.gpu.amount", None) or 0) > 0
     return False
+
+
+@contextmanager
+def own_workers(spark: SparkSession, name: str) -> Iterator[None]:
+    """A UDF that is applied in this block gets Python workers that no other UDF shares.
+
+    Spark keeps a pool for each environment, and starts a worker only if none there is idle.
+    """
+    environment = {} if is_connect(spark) else spark.sparkContext.environment
+    environment["AVEPIPE_WORKERS"] = name
+    try:
+        yield
+    finally:
+        del environment["AVEPIPE_WORKERS"]
 
 
 def in_parallel(spark: SparkSession, work: Callable[[Any], Any], tasks: list[Any]) -> Iterator[Any]:

@@ -8,6 +8,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from avepipe.spark.columns import sql_name, with_keys
+from avepipe.spark.delta_jars import OWN_DELTA
 from avepipe.spark.jvm import SPARK_ERRORS
 from avepipe.spark.session import run_sql, spark_setting
 from avepipe.spark.storage import Location
@@ -138,7 +139,10 @@ def _listed_files(folder: Location, at: int) -> list[str] | None:
     """A version's files, if its checksum lists them and they are plain Parquet.
 
     It does up to 50. Delta's own reader would replay the log, in several jobs for every query.
+    A platform may refuse to read a Delta table's files as Parquet, as Databricks does.
     """
+    if not folder.spark.conf.get(OWN_DELTA, None):
+        return None
     checksum = folder / "_delta_log" / f"{at:020}.crc"
     state = json.loads(checksum.read_text()) if checksum.exists() else {}
     if "allFiles" not in state or state["protocol"]["minReaderVersion"] > 1:
@@ -173,5 +177,5 @@ def compact(root: Location, table: Table, before: float) -> None:
 
 
 def _sql(root: Location, table: Table, statement: str) -> None:
-    """With {} for the table. SQL serves every Delta, where its Python package pins a pyspark."""
+    """With {} for the table. SQL serves a platform's own Delta too."""
     run_sql(root.spark, statement.format(f"delta.{sql_name(str(root / table.name))}"))

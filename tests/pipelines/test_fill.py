@@ -77,7 +77,7 @@ def test_samples_fill_a_shop_and_outlast_new_products_and_an_edited_schema(capsy
     shop = save(folder / "shop.csv", list(map(product, range(60))))  # they must not break the run
 
     printed = fill(capsys, folder)
-    assert "Color: 10 of 10 sampled values are right, which publishes 50 more" in printed
+    assert "Color: 10 of 10 sampled values are right, which publishes 30 more" in printed
     assert "Fit: 0 of 3 sampled values are right" in printed
     assert [len(published(folder, name)) for name in ("Color", "Width", "Fit")] == [60, 19, 0]
     rows = queue(capsys, folder)

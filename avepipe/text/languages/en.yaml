@@ -65,7 +65,7 @@ fixed_phrases: [
   earl grey, earl gray, grey goose, grey matter, old navy, navy bean*,
   olive oil, ice cream, cream cheese, small batch, small business, large print, medium roast,
   medium weight, iron man, spider man, pac man,
-  red oak, white oak, white gold, yellow gold, black walnut, s pen, galaxy s,
+  red oak, white oak, black walnut, s pen, galaxy s,
 ]
 misnomers:
   milk: [coconut milk, almond milk, soy milk, soya milk, oat milk, rice milk, milk thistle]
