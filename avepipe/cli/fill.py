@@ -25,14 +25,15 @@ def fill(config: Config) -> None:
     filled = fill.fill(start_spark(config, "catalog", publishes=True), config)
     if filled.is_drafted:
         show.line(f"Drafted {folder / fill.SCHEMA}. Edit it to change what is filled.")
+    if filled.answers:
+        show.line(f"Took {filled.answers:,} new answers.")
     for run in filled.runs:
         if run.command == "enrich":
             show.tally(run, f"{config.warehouse}/rejects")
-        elif run.command == "review":
-            show.line(f"Applied {run.corrections:,} answers.")
-        else:
+            if run.uncovered:
+                show.line(f"To fill those too, add their categories to {folder / fill.SCHEMA}.")
+        elif run.command == "backfill":
             show.line(f"Read {run.extracted:,} products again, for the new schema.")
-            show.changes(run)
         show.verdicts(run)
     if filled.skipped:
         show.line(f"Skipped answers: {some_of(filled.skipped, 10)}")
@@ -67,10 +68,11 @@ def _next_step(filled: "Filled", page: Path, schema: Path) -> str:
         answers = sum(max(s.needed[0] - sum(a is not None for _, a in s.draw), 1) for s in samples)
         values = sum(sample.stands_for for sample in samples)
         return f"open {page}, where {answers:,} right answers publish {values:,} values; {again}."
-    if filled.update and filled.update.products:
+    waiting = sum(pair["waiting"] for pair in filled.figures["fill"])
+    if filled.update and filled.update.values >= max(waiting, 1):
         return f"back up the shop, and import {filled.result}."
-    if any(pair["waiting"] for pair in filled.figures["fill"]):
-        return f"answer what is left in {page}; {again}."
+    if waiting:
+        return f"open {page}, where {waiting:,} values wait; {again}."
     if not filled.update and any(p["now"] > p["seller"] for p in filled.figures["fill"]):
         return f"open {filled.result}."
     return f"to fill more, add attributes or synonyms to {schema}, and run this again."

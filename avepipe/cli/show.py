@@ -230,6 +230,9 @@ def update(outcome: Outcome, out: str) -> None:
     line(f"Wrote {outcome.products:,} products to {out}, with {outcome.values:,} values")
     for reason, count in (+outcome.left_out).most_common():
         line(f"Left out {count:,}: {reason}")
+    if by_hand := outcome.by_hand:
+        line("An update never replaces the shop's own value. Make these corrections by hand:")
+        line(f"  {some_of(by_hand, 50)}")
     if withdrawn := outcome.withdrawn:
         line(f"The shop has {len(withdrawn):,} written values that are no longer published:")
         line(f"  {some_of(withdrawn, 50)}")

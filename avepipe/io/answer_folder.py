@@ -26,7 +26,8 @@ def new_answers(folder: Path, record: Path) -> Iterator[list[ReviewRow]]:
         for row in read_answers(file, Layout()):
             title = row.seen.get("title", "")
             cell = json.dumps([row.product_id or title, name_key(row.attribute)])
-            answer = text_hash(repr((cell, title, row.seen.get("suggestion"), *row[3:5])))
+            said = [row.decision, row.correction, *map(row.seen.get, TELLS_APART)]
+            answer = text_hash(json.dumps([cell, *said]))
             # A copy of an old answer says nothing new, but a file that goes back to one does.
             history = earlier.setdefault(cell, [])
             if history[-1:] != [answer]:

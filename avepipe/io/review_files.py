@@ -16,6 +16,7 @@ REVIEW_COLUMNS = (
     "product_id", "category", "title", "attribute", "current_value", "suggestion", "confidence",
     "reason", "decision", "correction", "source", "products", "context",
 )  # fmt: skip
+ANSWERED_AT = "answered_at"  # a further column, from the review page
 DECISIONS = {"": "", "accept": "accept", "yes": "accept", "reject": "reject", "no": "reject"}
 LABEL, UNLABELLED = "label", "left out of a label"  # in place of the queue's reasons
 

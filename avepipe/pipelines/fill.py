@@ -43,7 +43,8 @@ APPLIED = "_applied_answers.json"
 class Filled(NamedTuple):
     is_drafted: bool  # the schema, by this run
     runs: list[Run]
-    skipped: list[str]  # answers
+    answers: int
+    skipped: list[str]  # of those
     figures: Figures
     questions: int
     samples: list[Sample]
@@ -67,17 +68,18 @@ def fill(spark: SparkSession, config: Config) -> Filled:
 
     runs: list[Run] = []
     with new_answers(folder, folder / WAREHOUSE / APPLIED) as answers:
-        # First, since they are about the warehouse as it was shown.
-        is_due = bool(answers)
-        if answers and _last_to_read(spark, folder):
-            is_due = bool(_apply(spark, config.model_copy(update={"schema": None}), answers, runs))
+        # Answers to the queue are about the warehouse as it was. Others may be about new products.
+        has_queue = bool(answers and _last_to_read(spark, folder))
+        asked = [each for each in answers if has_queue and each.seen.get("suggestion")]
+        others = [each for each in answers if not (has_queue and each.seen.get("suggestion"))]
+        skipped = _apply(spark, config.model_copy(update={"schema": None}), asked, runs)
         if _needs_training(folder / MODEL, config.schema):
             # Answers stay out, so that they can judge the new model too.
             train(lambda: nullcontext(spark), config, folder / MODEL, with_corrections=False)
         if (last := _last_to_read(spark, folder)) and _is_behind(last, folder / MODEL):
             runs.append(backfill(spark, config))
         runs.append(night := enrich(spark, config))
-        skipped = _apply(spark, config, answers, runs) if is_due else []  # perhaps on new products
+        skipped += _apply(spark, config, others, runs)
     with step("write the results"):
         questions, samples = export_queue(spark, writing(folder / REVIEW))
         figures = report(spark, writing(folder / REPORT))
@@ -87,7 +89,9 @@ def fill(spark: SparkSession, config: Config) -> Filled:
         else:
             result, update = folder / ENRICHED, None
             export(spark, writing(result))
-    return Filled(is_drafted, runs, skipped, figures, questions, samples, result, update)
+    return Filled(
+        is_drafted, runs, len(answers), skipped, figures, questions, samples, result, update
+    )
 
 
 def fill_folder(config: Config) -> Path:
@@ -121,6 +125,8 @@ def _apply(
     spark: SparkSession, config: Config, answers: Sequence[ReviewRow], runs: list[Run]
 ) -> list[str]:
     """Adds its run to `runs`, and returns why answers were skipped."""
+    if not answers:
+        return []
     try:
         run, skipped = review(spark, config, answers)
     except NothingApplies as error:

@@ -64,6 +64,7 @@ class Decision(NamedTuple):
     family: str | None = None  # whose members have this attribute in common
     is_inherited: bool = False
     entries: Sequence[str] = ()  # of the list that lacks the suggestion, if that is the question
+    is_confirmed: bool = False  # a person's, who only kept the seller's values
     sampled_model: str | None = None  # whose sample may draw it, answered or not
     was_right: bool | None = None  # and what a person's answer says of that model's value
 
@@ -114,7 +115,7 @@ class Policy:
         offers, unlisted = self._offers(category, name, found)
         sure = [each for each in offers if self._is_sure(each)]
         gap = None if values else self._fill(category, name, offers, sure, unlisted)
-        source, review = SELLER, DISAGREES
+        source, review, sellers = SELLER, DISAGREES, values
         if correction and correction.stands(given, values):
             source, values = PERSON, correction.values
             review = "" if correction.same_text else TEXT_CHANGED
@@ -123,6 +124,8 @@ class Policy:
 
         normalized = [self.rules.normalize(category, name, value) for value in values]
         decision = Decision(name, source, values, normalized, [], [], None)
+        if source == PERSON and sellers and {*values} == {*sellers}:
+            decision = decision._replace(is_confirmed=True)
 
         def agrees(offer: Suggestion) -> bool:
             return is_right(offer.value, values) or (offer.normalized or "") in normalized

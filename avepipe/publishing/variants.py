@@ -24,7 +24,9 @@ def within_family(
     by_attribute: dict[str, dict[str, Decision]] = defaultdict(dict)
     for product, own_decisions in decisions.items():
         for decision in own_decisions:
-            by_attribute[name_key(decision.attribute)][product] = decision
+            # To the rest of the family, a value that a person has confirmed is still the seller's.
+            as_seen = decision._replace(source=SELLER) if decision.is_confirmed else decision
+            by_attribute[name_key(decision.attribute)][product] = as_seen
     results: dict[str, list[Decision]] = {product: [] for product in decisions}
     for name, members in sorted(by_attribute.items()):
         parents = members.get(parent or "")
@@ -38,6 +40,8 @@ def within_family(
                 own = None  # no one value is the whole family's
             elif product in chosen and not (own and own.source):
                 own = chosen[product]
+            if own and own.is_confirmed and not own.is_inherited:
+                own = own._replace(source=PERSON)
             results[product] += [own] if own else []
     return results
 

@@ -11,9 +11,12 @@ from pyspark.sql import functions as F
 from avepipe.core.names import name_key
 from avepipe.core.products import FIELDS, INFERRED, SELLER
 from avepipe.errors import InputError
-from avepipe.spark.columns import stacked
+from avepipe.publishing.settings import Cleaning
+from avepipe.spark.columns import stacked, with_keys
 from avepipe.text.markup import excerpt
+from avepipe.warehouse.decisions import decide
 from avepipe.warehouse.delta_tables import can_restore, read_earlier
+from avepipe.warehouse.draft import Trial
 from avepipe.warehouse.folder import LEASES
 from avepipe.warehouse.lease import is_held
 from avepipe.warehouse.published import Published
@@ -50,7 +53,7 @@ def gather_figures(tables: Published) -> Figures:
     last = tables.last_run()
     settings = stored_settings(root, last)
     categories = _sizes(products, old[PRODUCTS])
-    waiting = _waiting(tables.read(ATTRIBUTE_VALUES), enriched, tables.read(CORRECTIONS))
+    waiting = _waiting(tables, settings, bool(last and last.has_variants))
     fill = _fill(enriched, old[ENRICHED], waiting, products)
     fill += _unfilled(fill, categories, wanted_attributes(root, last))
     return {
@@ -107,12 +110,17 @@ def _sizes(products: DataFrame, before: DataFrame) -> list[dict[str, Any]]:
     return _listed(sizes.orderBy(F.desc("products"), "category"))
 
 
-def _waiting(values: DataFrame, enriched: DataFrame, corrections: DataFrame) -> DataFrame:
+def _waiting(tables: Published, settings: Cleaning, has_variants: bool) -> DataFrame:
     """Likely values for gaps, which are neither published nor answered."""
+    if has_variants:  # only precedence knows what a family is asked
+        draft = Trial(tables.root, "", has_variants, tables=tables)
+        decisions = with_keys(decide(draft, tables.read(PRODUCTS), settings))
+        return decisions.where(F.isnotnull("review") & F.isnull("source"))
     stated_score = F.when(F.isnotnull("field"), F.col("score"))
-    likely = values.where(F.coalesce("confidence", stated_score) >= 0.5)
-    keys = ["product_id", "attribute_key"]
-    return likely.join(enriched, keys, "left_anti").join(corrections, keys, "left_anti")
+    likely = tables.read(ATTRIBUTE_VALUES).where(F.coalesce("confidence", stated_score) >= 0.5)
+    for table in (ENRICHED, CORRECTIONS):
+        likely = likely.join(tables.read(table), ["product_id", "attribute_key"], "left_anti")
+    return likely
 
 
 def _fill(

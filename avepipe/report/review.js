@@ -57,8 +57,9 @@ const isOpen = (question) => !answers.has(question.key);
 function wasRight(question) {
   const answer = answers.get(question.key);
   if (!answer?.correction) return answer ? answer.decision === "accept" : null;
-  const given = answer.correction.split("|").map(folded);
-  return question.row.suggestion.split(SEPARATOR).every((value) => given.includes(folded(value)));
+  const bare = (value) => folded(value).replace(/(?<!\d)[^\p{L}\d+]|[^\p{L}\d+](?!\d)/gu, "");
+  const given = answer.correction.split("|").map(bare);
+  return question.row.suggestion.split(SEPARATOR).every((value) => given.includes(bare(value)));
 }
 
 function saveAnswers() {
@@ -110,6 +111,11 @@ function progressOf(sample) {
   return { right, checked, next, more: needed - checked, outcome: next ? "open" : "short" };
 }
 
+function valuesOf(sample) {
+  const rejected = sample.drawn.filter(({ key }) => answers.get(key)?.decision === "reject");
+  return rejected.reduce((count, { row }) => count - row.products, sample.stands_for);
+}
+
 function openQuestions(section) {
   if (section.drawn) return [progressOf(section).next].filter(Boolean);
   const sample = samples.find(({ name }) => folded(name) === folded(section.name));
@@ -147,10 +153,11 @@ function tell(text, style) {
 
 function progressInWords(sample) {
   const { right, checked, more, outcome } = progressOf(sample);
-  const values = plural(sample.stands_for, "value");
+  const values = plural(valuesOf(sample), "value");
   const so = checked ? `${right} of ${checked} right. ` : "";
   if (outcome === "released") return `${so}That publishes ${values}.`;
-  if (outcome !== "open") return `${so}That is too few, so its values need an answer each.`;
+  if (outcome === "short") return `${so}There are no more to draw.`;
+  if (outcome === "failed") return `${so}Too many are wrong, so each value needs its own answer.`;
   if (more === 1) return `${so}One more publishes ${values}.`;
   return `${so}${more} ${checked ? "more" : "right answers"} publish ${values}.`;
 }
@@ -224,7 +231,7 @@ function show() {
   const [question] = current ? unskipped(current) : [];
   const given = data.questions.filter((each) => !isOpen(each)).length;
   const released = samples.filter((sample) => progressOf(sample).outcome === "released");
-  const values = released.reduce((sum, sample) => sum + sample.stands_for, 0);
+  const values = released.reduce((sum, sample) => sum + valuesOf(sample), 0);
   byId("total").textContent =
     `${plural(given, "answer")} so far.` + (values ? ` Their samples publish ${plural(values, "value")}.` : "");
   byId("save").disabled = !given;
@@ -243,7 +250,8 @@ function answer(decision, correction = "") {
   const question = asked();
   if (!question) return;
   const questions = byId("together").checked ? equalQuestions(question) : [question];
-  steps.push({ keys: questions.map(({ key }) => key), answer: { decision, correction } });
+  const given = { decision, correction, answered_at: new Date().toISOString() };
+  steps.push({ keys: questions.map(({ key }) => key), answer: given });
   tell("");
   keepSteps();
   const outcome = current.drawn && progressOf(current).outcome;

@@ -7,7 +7,7 @@ from importlib.resources import files
 from typing import Any
 
 from avepipe.core.products import FIELDS
-from avepipe.io.review_files import REVIEW_COLUMNS
+from avepipe.io.review_files import ANSWERED_AT, REVIEW_COLUMNS
 from avepipe.publishing.samples import Sample
 from avepipe.report.page import templates
 from avepipe.schema.schema import Schema
@@ -39,7 +39,7 @@ def render_review(
 
     data = {
         "warehouse": hashlib.sha256(warehouse.encode()).hexdigest()[:16],
-        "columns": REVIEW_COLUMNS,
+        "columns": [*REVIEW_COLUMNS, ANSWERED_AT],
         "questions": list(map(question, rows)),
         "lists": list(lists),
         "samples": [sample._asdict() for sample in samples],

@@ -1,6 +1,7 @@
 """Checking a schema, with all of its faults reported together."""
 
 import copy
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import Any
@@ -67,12 +68,16 @@ def _repeated(lines: Lines) -> Iterator[Problem]:
 def _undefined(schema: Schema, content: Mapping[str, Any]) -> Iterator[Problem]:
     """In a list of names, one that the schema does not define is likely mistyped."""
     defined = by_key(chain(schema.attributes, (name for _, name, _ in schema.every_rule())))
+    places = defaultdict(list)
     for category, given in content.get("categories", {}).items() if schema.attributes else ():
         names = given.get("attributes") if isinstance(given, dict) else given
         for name in map(str, names if isinstance(names, list) else []):
             if name_key(name) not in defined:
-                place = ("categories", category, *["attributes"] * isinstance(given, dict), name)
-                yield place, "is not among `attributes`"
+                above = ("categories", category, *["attributes"] * isinstance(given, dict))
+                places[name_key(name)].append((*above, name))
+    for first, *others in places.values():
+        where = f"all {len(others) + 1} categories that name it" if others else "this category"
+        yield first, f"is not among `attributes`. Add it there, or take it out of {where}"
 
 
 def _shared_names(schema: Schema) -> Iterator[Problem]:

@@ -64,7 +64,11 @@ def review_queue(draft: Draft, settings: Cleaning, seed: str) -> Queue:
             "review": F.when(F.isnotnull("place"), SAMPLE).otherwise(F.col("review")),
         }
     )
-    checks = _spot_checks(decisions.where(F.isnull("review") & is_filled), seed)
+    settled = decisions.where(F.isnull("review") & is_filled)
+    if draft.has_variants:  # one wrong listing must not count as several wrong checks
+        family = Window.partitionBy("family", "attribute_key").orderBy(F.xxhash64("product_id"))
+        settled = settled.withColumn("number", F.row_number().over(family)).where("number = 1")
+    checks = _spot_checks(settled, seed)
     return Queue(questions.unionByName(checks, allowMissingColumns=True), samples, settings.schema)
 
 

@@ -91,7 +91,7 @@ def test_samples_fill_a_shop_and_outlast_new_products_and_an_edited_schema(capsy
     schema.write_text(SCHEMA.replace("Fit: {values: [Slim, Loose]}", "Wood: {values: [Oak, Ash]}"))
     save(folder / "shop.csv", [*shop, product(60)])
     printed = fill(capsys, folder, "--schema", folder / "schema.yaml")
-    assert ("Applied 1 answers" in printed, "Wood" in schema.read_text()) == (True, True)
+    assert ("Took 1 new answers" in printed, "Wood" in schema.read_text()) == (True, True)
     assert [len(published(folder, name)) for name in ("Color", "Width")] == [61, 61]
     sources = {
         row["source"]

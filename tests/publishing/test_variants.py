@@ -1,7 +1,7 @@
 import pytest
 from helpers import row, rules, table
 
-from avepipe.publishing.precedence import Policy, Suggestion
+from avepipe.publishing.precedence import Correction, Policy, Suggestion
 from avepipe.publishing.variants import within_family
 from avepipe.text.placeholders import placeholder_test
 from avepipe.warehouse.decisions import LARGEST_FAMILY
@@ -65,6 +65,16 @@ def test_a_variants_title_counts_though_the_parents_text_says_the_same():
     titles = dict.fromkeys(["parent", "small"], "Phone 64 GB")
     family = published(titles, parent={"Storage": ["64 GB", "128 GB"]}, small={})
     assert family["small"] == {"Storage": ["64 GB"]}
+
+
+def test_variants_take_a_confirmed_value_as_the_sellers():
+    policy, kept = (
+        Policy(0.9, placeholder_test(), rules()),
+        Correction("Fit", ["Slim"], ["Slim"], True),
+    )
+    decisions = {"parent": policy.decide("c", [("Fit", ["Slim"])], [], [kept]), "s": []}
+    family = within_family("parent", "parent", decisions)
+    assert [own.source for (own,) in family.values()] == ["person", "seller"]
 
 
 def test_every_variant_of_a_very_large_family_inherits(night, tmp_path):

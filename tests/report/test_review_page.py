@@ -54,7 +54,7 @@ def test_answers_from_the_page_publish_a_sample(capsys, spark, tmp_path, page):
     press(page, "rr")
     press(page, "c")
     page.keyboard.type("Loose and roomy\n")
-    assert "0 of 3 right. That is too few" in page.inner_text("#news")
+    assert "0 of 3 right. Too many are wrong" in page.inner_text("#news")
 
     assert page.inner_text("#progress") == "27 questions left."
     page.select_option("#entries", "Slim")
@@ -65,7 +65,7 @@ def test_answers_from_the_page_publish_a_sample(capsys, spark, tmp_path, page):
         page.click("#save")
     download.value.save_as(tmp_path / "out" / download.value.suggested_filename)
     assert load(tmp_path / "out/answers.csv")[0]["title"].startswith("'=</script>")
-    assert "Applied 40 answers" in cli(capsys, "fill", *flags, "--out", tmp_path / "out")[1]
+    assert "Took 40 new answers" in cli(capsys, "fill", *flags, "--out", tmp_path / "out")[1]
     values = [each["value"] for each in table(tmp_path / "out/warehouse", "enriched_catalog")]
     assert [values.count(value) for value in ("Red", "Slim", "Loose and roomy")] == [30, 27, 1]
 

@@ -67,6 +67,7 @@ class Outcome:
     left_out: Counter[str] = field(default_factory=Counter)  # attributes of products, by reason
     to_create: dict[str, set[str]] = field(default_factory=dict)  # fields, with their options
     cautions: Sequence[str] = ()
+    by_hand: list[str] = field(default_factory=list)  # corrections of the shop's own values
     withdrawn: list[str] = field(default_factory=list)
     written: list[tuple[str, Written]] = field(default_factory=list)  # news, by product
 
@@ -196,6 +197,8 @@ class _Update:
         )
         if is_sellers and {*map(speller.key, cell)} == {*map(speller.key, product.values[name])}:
             return None
+        if is_sellers and name in product.corrected:
+            self.outcome.by_hand.append(f"{product_id}: {name} {' | '.join(product.values[name])}")
         if is_sellers:
             raise LeftOut(HAS_ITS_OWN)
         values = self._spelled(speller, record, product.values[name])
