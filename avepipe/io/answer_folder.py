@@ -10,6 +10,7 @@ from avepipe.core.names import name_key
 from avepipe.io.review_files import ReviewRow, read_answers
 from avepipe.text.keys import text_hash
 
+TELLS_APART = ("title", "current_value", "suggestion", ANSWERED_AT)  # one answer from the next
 Applied = dict[
     str, dict[str, list[int]]
 ]  # for each file and cell, the hashes of its answers so far
