@@ -7,13 +7,12 @@ from pathlib import Path
 
 from avepipe.config import Layout
 from avepipe.core.names import name_key
-from avepipe.io.review_files import ReviewRow, read_answers
+from avepipe.io.review_files import ANSWERED_AT, ReviewRow, read_answers
 from avepipe.text.keys import text_hash
 
 TELLS_APART = ("title", "current_value", "suggestion", ANSWERED_AT)  # one answer from the next
-Applied = dict[
-    str, dict[str, list[int]]
-]  # for each file and cell, the hashes of its answers so far
+# For each file and cell, the hashes of its answers so far.
+Applied = dict[str, dict[str, list[int]]]
 
 
 @contextmanager
@@ -32,7 +31,8 @@ def new_answers(folder: Path, record: Path) -> Iterator[list[ReviewRow]]:
             # A copy of an old answer says nothing new, but a file that goes back to one does.
             history = earlier.setdefault(cell, [])
             if history[-1:] != [answer]:
-                due |= {cell: row} if history or answer not in known else {}
+                if history or answer not in known:
+                    due[cell] = row
                 history.append(answer)
     yield list(due.values())
     if applied:

@@ -192,9 +192,8 @@ class _Update:
         """What the field is to hold, or None if it is to stay as it is."""
         speller, cell = self._speller(product.category, name), self._cell(record, own)
         written = [each for each in product.written if each.is_of(name, own.name)]
-        is_sellers = not echoes(cell, written).keys() >= set(cell) or named(
-            [name, own.name], sellers
-        )
+        holds_only_ours = echoes(cell, written).keys() >= set(cell)
+        is_sellers = not holds_only_ours or named([name, own.name], sellers)
         if is_sellers and {*map(speller.key, cell)} == {*map(speller.key, product.values[name])}:
             return None
         if is_sellers and name in product.corrected:
