@@ -54,10 +54,17 @@ class WooCommerce(Shop):
         english = _IN_ENGLISH.get(squashed(re.sub(r"\d+", "0", name)))
         return english.replace("0", re.sub(r"\D", "", name)) if english else name
 
+    def record(self, cells: Sequence[str]) -> Record:
+        record = super().record(cells)
+        for name in record.keys() & {"Description", SHORT}:
+            text = unguarded(record[name])
+            record[name] = re.sub(r"\\(\\?)n", lambda match: "\\n" if match[1] else "\n", text)
+        return record
+
     def is_recognized(self) -> bool:
         marks = ("Attribute 1 name", "Regular price", "Visibility in catalog")
         is_named = {"product_id", "title"} <= self.mapped.keys()
-        is_bare = all(self.column(name) for name in ("ID", "Name", "Categories"))
+        is_bare = {"ID", "Name", "Categories"} <= {*self.given_header}  # in this very letter case
         return is_named and bool(self.column(*marks) or is_bare)
 
     def survey(self, records: Iterable[Record]) -> None:
@@ -80,15 +87,12 @@ class WooCommerce(Shop):
 
     def listing(self, record: Record) -> Listing:
         parent, slots = self.cell(record, "parent_id"), self._slots(record)
-        description = self.cell(record, "description") or record.get(SHORT, "")
         categories = _listed(self.cell(record, "category"))
         cells = {
             "parent_id": self._ids.get(parent, parent.removeprefix("id:")),
             "title": unguarded(self.cell(record, "title")),
             "category": ",".join(name.replace(",", "\\,") for name in categories),
-            "description": re.sub(
-                r"\\(\\?)n", lambda match: "\\n" if match[1] else "\n", unguarded(description)
-            ),
+            "description": self.cell(record, "description") or record.get(SHORT, ""),
         }
         attributes, own = {}, {name: slots[n] for name, n in self._numbers(record).items()}
         if BRANDS in record:
