@@ -10,9 +10,9 @@ from avepipe.core.labels import Labelled
 from avepipe.core.products import Extractor, Product, Value
 from avepipe.errors import GateError, InputError
 from avepipe.extractors.crf.word2vec import load_vectors
-from avepipe.io.config_files import load_config
 from avepipe.io.label_files import read_labels
 from avepipe.io.schema_files import load_schema
+from avepipe.io.yaml_files import load_config
 from avepipe.model.folder import load_model
 from avepipe.pipelines.evaluate import evaluate
 from avepipe.schema.schema import Schema

@@ -177,7 +177,7 @@ class Layout(Section):
 
 
 # The public name of a setting wins over pydantic's deprecated method.
-warnings.filterwarnings("ignore", 'Field name "schema" in "(Config|Cleaning)" shadows')
+warnings.filterwarnings("ignore", 'Field name "schema" in "(Config|PublishingSettings)" shadows')
 
 
 class Config(Layout):

@@ -7,11 +7,11 @@ The files are avepipe's labels, or ExtractGPT's as published.
 
 import argparse
 import json
+import os
 import random
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -76,9 +76,8 @@ def main() -> None:
         files = [as_labels(getattr(args, name), Path(scratch, name)) for name in ("train", "test")]
         train, test = map(avepipe.read_labels, files)
         flags += ["--labels", files[0], "--out", args.model, *["--partial"] * args.partial]
-        started = time.perf_counter()
         subprocess.run([sys.executable, "-m", "avepipe", "train", *flags], check=True)
-        minutes = (time.perf_counter() - started) / 60
+        minutes = (os.times().children_user + os.times().children_system) / 60
 
     found = avepipe.load_model(args.model).extract([row.product for row in test])
     unseen = evaluate_values(unseen_only(train, test), found).listed.micro
@@ -87,7 +86,7 @@ def main() -> None:
         "strict F1": "" if args.partial else with_interval(test, found, strict=True),
         "unseen recall": f"{unseen.recall:.1f}",
         "values a title": f"{evaluate_values(test, found).values_per_product:.1f}",
-        "minutes": f"{minutes:.0f}",
+        "CPU minutes": f"{minutes:.0f}",
     }
     for line in (cells, ["---:"] * len(cells), cells.values()):
         print("|", " | ".join(line), "|")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import avepipe
 from avepipe.io.label_files import labels_writer
-from avepipe.training.picking import pick
+from avepipe.training.labelling import pick
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ if __name__ == "__main__":
 
     main(["tokenize", *sys.argv[1:]])
 else:
-    # Running any script in this folder makes this file hide the standard library's `tokenize`.
+    # OpenRun any script in this folder makes this file hide the standard library's `tokenize`.
     spec = PathFinder.find_spec("tokenize", [os.path.dirname(os.__file__)])  # noqa: PTH120
     assert spec and spec.loader
     sys.modules["tokenize"] = module_from_spec(spec)

@@ -8,7 +8,7 @@ from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
 import avepipe
 from avepipe.config import Spark
-from avepipe.io.manifest import read_manifest
+from avepipe.io.model_files import read_manifest
 from avepipe.sample import labelled_listings, write_jsonl
 from avepipe.text.tokens import tokenize
 

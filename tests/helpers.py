@@ -12,11 +12,11 @@ import pytest
 
 import avepipe
 from avepipe.cli import main
-from avepipe.io.manifest import MANIFEST_FILE, write_manifest
+from avepipe.io.model_files import MANIFEST_FILE, write_manifest
 from avepipe.sample import write_jsonl
 from avepipe.schema.rules import Rules
 from avepipe.schema.spellings import Spellings
-from avepipe.training import suggesting
+from avepipe.training import labelling
 
 # The tests' encoder has no pretraining, either to keep or to fill a masked word from.
 TINY = {"learning_rate": 3e-3, "head_learning_rate": 3e-3, "window_tokens": 48}
@@ -120,7 +120,7 @@ def rules(**attributes):
 
 def phrase_model(categories=("c",), **attributes):
     """A model of a schema alone."""
-    return suggesting.phrase_model(avepipe.load_schema({"attributes": attributes}), categories)
+    return labelling.phrase_model(avepipe.load_schema({"attributes": attributes}), categories)
 
 
 def said(model, attribute, title, description=None, keywords=None, category="c"):

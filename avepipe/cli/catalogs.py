@@ -12,7 +12,7 @@ from avepipe.io.label_files import labels_writer
 from avepipe.io.schema_files import schema_writer
 
 if TYPE_CHECKING:
-    from avepipe.warehouse.runs import Run
+    from avepipe.warehouse.records import Run
 
 
 @with_config("catalog", "warehouse", "out", *LAYOUT)
@@ -53,7 +53,7 @@ def extract(config: Config) -> None:
     """Write a catalog's values as plain Parquet."""
     spark = start_spark(config, "catalog", "model", "out")
     from avepipe.pipelines.extract import extract
-    from avepipe.pipelines.one_off import REJECTS_FOLDER
+    from avepipe.spark.outputs import REJECTS_FOLDER
 
     counts, values = extract(spark, config)
     show.tally(counts, f"{config.out}/{REJECTS_FOLDER}")

@@ -17,8 +17,8 @@ from avepipe.extractors.crf.word2vec import WHOLE_CATALOG, load_vectors, read_in
 def tokenize(config: Config) -> None:
     """Write a catalog's tokens, with their offsets, as Parquet."""
     spark = start_spark(config, "catalog", "out")
-    from avepipe.pipelines.one_off import REJECTS_FOLDER
     from avepipe.pipelines.tokenize import tokenize
+    from avepipe.spark.outputs import REJECTS_FOLDER
 
     show.tally(tokenize(spark, config), f"{config.out}/{REJECTS_FOLDER}", done="tokenized")
     show.line(f"Wrote tokens to {config.out}")

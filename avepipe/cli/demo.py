@@ -8,8 +8,8 @@ from typer import Context, Option
 
 from avepipe.cli import show
 from avepipe.extractors.span.recipe import PRESETS
-from avepipe.io.config_files import load_config
 from avepipe.io.files import replacing_folder
+from avepipe.io.yaml_files import load_config
 
 TITLES = {
     "Shoes": "Florsheim Men's Milano Waterproof Slip-On Loafer (Navy/White, 10 D US)",

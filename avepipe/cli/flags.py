@@ -12,8 +12,8 @@ from avepipe.cli.remote import Summary, fetched
 from avepipe.config import Config, Spark
 from avepipe.core.steps import step
 from avepipe.errors import InputError
-from avepipe.io.config_files import load_config
 from avepipe.io.schema_files import load_schema
+from avepipe.io.yaml_files import load_config
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession

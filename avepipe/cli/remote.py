@@ -1,8 +1,7 @@
 """URIs for the commands that work on the driver's disk. Spark starts only if one is given."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +10,7 @@ from pydantic import BaseModel
 
 from avepipe.config import Spark
 from avepipe.errors import GateError, InputError, without_passwords
-from avepipe.io.files import RECEIPT, replacing_file
+from avepipe.io.files import replacing_file
 
 if TYPE_CHECKING:
     from avepipe.spark.storage import Location
@@ -56,17 +55,13 @@ def fetched(path: str, settings: Spark) -> str:
     return str(_location(path, settings).on_local_disk()) if "://" in path else path
 
 
-@contextmanager
-def model_folder(out: str, settings: Spark) -> Iterator[str | Path]:
-    """Yield where `train` should write, so that its model ends up at `out`."""
+def model_folder(out: str, settings: Spark) -> AbstractContextManager[str | Path]:
+    """Where `train` should write, so that its model ends up at `out`."""
     if "://" not in out:
-        yield out
-        return
+        return nullcontext(out)
     from avepipe.spark.storage import saving_folder
 
-    with saving_folder(_location(out, settings), "train") as folder:
-        yield folder
-        (folder / RECEIPT).unlink()  # the copy gets its own
+    return saving_folder(_location(out, settings), "train")
 
 
 def _location(uri: str, settings: Spark | None) -> "Location":

@@ -20,7 +20,7 @@ from avepipe.training.train import Trained
 if TYPE_CHECKING:
     from avepipe.pipelines.catalog_labels import Gathered
     from avepipe.spark.catalog.tally import Tally
-    from avepipe.warehouse.runs import Run
+    from avepipe.warehouse.records import Run
 
 console = Console(markup=False, emoji=False, highlight=False)
 

@@ -1,5 +1,6 @@
 """Labelled products, and choosing what to learn from."""
 
+from bisect import bisect_right
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -95,3 +96,15 @@ def without(
     names = set(names)
     kept = {category: [n for n in own if n not in names] for category, own in attributes.items()}
     return {category: own for category, own in kept.items() if own}
+
+
+def even_quota(sizes: Collection[int], most: int) -> int:
+    """How many rows each category may give to a sample of `most`, so that large ones drown none.
+
+    What small categories cannot use goes to the others.
+    """
+
+    def total(quota: int) -> int:
+        return sum(min(size, quota) for size in sizes)
+
+    return max(bisect_right(range(1, most + 1), most, key=total), 1)

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from avepipe.extractors.svm import constant, one_against_the_rest
+from avepipe.extractors.linear import constant, one_against_the_rest
 
 MOST_CLASSES = 200  # of an attribute
 LEAST_COVERED = 0.3  # if its repeated answers cover less, as with brands, it gets no classifier

@@ -1,9 +1,11 @@
-"""Which device a name stands for here. A machine with no GPU is spared the import of torch."""
+"""Where an extractor runs. A machine with no GPU is spared the import of torch."""
 
 import warnings
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
+from avepipe.config import Inference
 from avepipe.core.steps import log
 from avepipe.errors import InputError
 
@@ -34,3 +36,9 @@ def _fault(device: str) -> str | None:
         cause = " ".join(str(error).split()).split(". ")[0]
         return f"{cause}. This torch needs a driver and a card for CUDA {torch.version.cuda}"
     return None
+
+
+class LoadOptions(NamedTuple):
+    inference: Inference
+    threads: int | None
+    threshold: float | None  # in place of the stored least score of a span

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 from avepipe.errors import InputError
 
@@ -27,23 +27,20 @@ def read_text(path: str | Path, what: str) -> str:
         raise InputError(f"The {what} file {path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
-_Folder = TypeVar("_Folder", bound=Any)  # a `Path`, or a location on one of Spark's file systems
+def put_in_place(draft: Any, out: Any, command: str) -> None:
+    """Make the folder `draft` the output `out`. The old one is left beside the draft.
 
-
-@contextmanager
-def replacing(out: _Folder, command: str, scratch: _Folder) -> Iterator[_Folder]:
-    """Yield a place in `scratch` that becomes `out` only if the block succeeds."""
-    _check_replaceable(out, command)
-    yield (draft := scratch / "new")
-    names = sorted([RECEIPT, *(entry.name for entry in draft.iterdir())])
+    Both are `Path`s, or both `Location`s on one of Spark's file systems.
+    """
+    names = sorted({RECEIPT, *(entry.name for entry in draft.iterdir())})
     (draft / RECEIPT).write_text(json.dumps({"command": command, "names": names}))
-    _check_replaceable(out, command)  # again: training leaves minutes to save something there
+    check_replaceable(out, command)  # again: training leaves minutes to save something there
     if out.exists():
-        out.rename(scratch / "old")
+        out.rename(draft.parent / "old")
     draft.rename(out)
 
 
-def _check_replaceable(out: Any, command: str) -> None:
+def check_replaceable(out: Any, command: str) -> None:
     """Refuse a folder unless all that it holds is earlier output of the same command."""
     mend = "Give --out a new or empty folder."
     try:
@@ -65,9 +62,12 @@ def _is_litter(name: str) -> bool:
 @contextmanager
 def replacing_folder(out: str | Path, command: str) -> Iterator[Path]:
     """Yield an empty folder on this machine that takes the place of `out`."""
-    with _scratch_beside(out) as (target, scratch), replacing(target, command, scratch) as draft:
+    with _scratch_beside(out) as (target, scratch):
+        check_replaceable(target, command)
+        draft = scratch / "new"
         draft.mkdir()
         yield draft
+        put_in_place(draft, target, command)
 
 
 @contextmanager

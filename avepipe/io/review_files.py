@@ -1,6 +1,8 @@
 """Reading people's answers: a review queue that they have filled in, or their labels."""
 
+import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +13,7 @@ from avepipe.errors import InputError, some_of
 from avepipe.io.exports import SOURCE_COLUMNS, join_cell, unguarded
 from avepipe.io.label_files import read_labels
 from avepipe.io.sheets import is_sheet, read_records, read_sheet
+from avepipe.text.keys import text_hash
 
 REVIEW_COLUMNS = (
     "product_id", "category", "title", "attribute", "current_value", "suggestion", "confidence",
@@ -19,6 +22,9 @@ REVIEW_COLUMNS = (
 ANSWERED_AT = "answered_at"  # a further column, from the review page
 DECISIONS = {"": "", "accept": "accept", "yes": "accept", "reject": "reject", "no": "reject"}
 LABEL, UNLABELLED = "label", "left out of a label"  # in place of the queue's reasons
+TELLS_APART = ("title", "current_value", "suggestion", ANSWERED_AT)  # one answer from the next
+# For each file and cell, the hashes of its answers so far.
+Applied = dict[str, dict[str, list[int]]]
 
 
 class ReviewRow(NamedTuple):
@@ -103,3 +109,28 @@ def _records(path: str | Path, layout: Layout) -> Iterator[tuple[int, dict[str, 
     return enumerate(
         ({name: "" if cell is None else str(cell) for name, cell in row.items()} for row in rows), 1
     )
+
+
+@contextmanager
+def new_answers(folder: Path, record: Path) -> Iterator[list[ReviewRow]]:
+    """They count as applied once the block has succeeded. A later file overrules an earlier one."""
+    applied: Applied = json.loads(record.read_text()) if record.exists() else {}
+    known = {answer for cells in applied.values() for own in cells.values() for answer in own}
+    due: dict[str, ReviewRow] = {}
+    for file in sorted(folder.glob("answers*.csv"), key=lambda file: (file.stat().st_mtime, file)):
+        earlier = applied.setdefault(file.name, {})
+        for row in read_answers(file, Layout()):
+            title = row.seen.get("title", "")
+            cell = json.dumps([row.product_id or title, name_key(row.attribute)])
+            said = [row.decision, row.correction, *map(row.seen.get, TELLS_APART)]
+            answer = text_hash(json.dumps([cell, *said]))
+            # A copy of an old answer says nothing new, but a file that goes back to one does.
+            history = earlier.setdefault(cell, [])
+            if history[-1:] != [answer]:
+                if history or answer not in known:
+                    due[cell] = row
+                history.append(answer)
+    yield list(due.values())
+    if applied:
+        (draft := record.with_name(f".{record.name}.draft")).write_text(json.dumps(applied))
+        draft.replace(record)

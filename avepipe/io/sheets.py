@@ -1,6 +1,5 @@
 """A CSV, TSV or xlsx file as a header and rows of text."""
 
-import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 from pathlib import Path
@@ -12,6 +11,7 @@ from avepipe.core.names import name_key
 from avepipe.errors import InputError, some_of
 from avepipe.io.csv_rows import Row, csv_rows
 from avepipe.io.workbook_rows import Number, workbook_rows
+from avepipe.text.keys import column_key
 
 MAX_ROWS_ABOVE_HEADER = 50
 TOO_WIDE = "more cells than the header"
@@ -29,16 +29,16 @@ def is_sheet(path: str | Path) -> bool:
 def places_of(column: str, header: Sequence[str]) -> list[int]:
     """Where the header has that name, or else one like it: `Product Id` for `product_id`."""
     same = [place for place, name in enumerate(header) if name_key(name) == name_key(column)]
-    alike = (place for place, name in enumerate(header) if _joined(name) == _joined(column))
-    return same or (list(alike) if _joined(column) else [])
+    alike = (place for place, name in enumerate(header) if column_key(name) == column_key(column))
+    return same or (list(alike) if column_key(column) else [])
 
 
 def read_sheet(path: str | Path, layout: Layout, wanted: Collection[str]) -> Sheet:
     """The header is the row that names most of the `wanted` columns. Empty rows are passed over."""
-    keys = set(map(_joined, wanted))
+    keys = set(map(column_key, wanted))
 
     def as_header(cells: list[str]) -> int:
-        return len(keys & set(map(_joined, cells)))
+        return len(keys & set(map(column_key, cells)))
 
     rows = file_rows(Path(path).expanduser(), layout, as_header)
     first = layout.header_row or 0
@@ -92,10 +92,6 @@ def missing_column(path: object, header: Sequence[str], name: str, layout: Layou
     )
 
 
-def _joined(name: str) -> str:
-    return re.sub(r"[\s_\ufeff-]", "", name).lower()
-
-
 def _named_as(wanted: Collection[str], header: list[str], path: object) -> list[str]:
     named, keys = list(header), set(map(name_key, wanted))
     for column in wanted:
@@ -108,9 +104,9 @@ def _named_as(wanted: Collection[str], header: list[str], path: object) -> list[
 
 def _without_repeats_of(header: list[str], rows: Iterable[Row]) -> Iterator[Row]:
     """Files that were joined have a header each."""
-    keys = [_joined(name).strip('"') for name in header]
+    keys = [column_key(name).strip('"') for name in header]
     for row in rows:
-        cells = (_joined(cell).strip('"') for cell in chain(row.cells, [""] * len(keys)))
+        cells = (column_key(cell).strip('"') for cell in chain(row.cells, [""] * len(keys)))
         if len(keys) < 2 or any(key != cell for key, cell in zip(keys, cells, strict=False)):
             yield row
 

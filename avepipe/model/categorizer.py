@@ -13,7 +13,7 @@ from scipy import sparse
 
 from avepipe.core.products import Product, Value
 from avepipe.extractors.tfidf import Hashes, Vocabulary, features_of, hashed, words_of
-from avepipe.io.arrays import load_arrays, save_arrays
+from avepipe.io.model_files import load_arrays, save_arrays
 from avepipe.model.confidence import Confidence
 from avepipe.model.folder import CATEGORIES_FILE
 from avepipe.model.ranker import Ranker, load_ranker

@@ -1,28 +1,35 @@
 """Opening a model's folder. Libraries are imported only for the kind of model that needs them."""
 
+import zlib
+from collections.abc import Iterable
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
+
 from avepipe.config import TARGET_PRECISION, Inference
+from avepipe.core.labels import Labelled
 from avepipe.core.products import Extractor
 from avepipe.errors import InputError, some_of
-from avepipe.extractors.options import LoadOptions
-from avepipe.io.manifest import FORMAT_VERSION, Manifest, read_manifest
+from avepipe.extractors.devices import LoadOptions
+from avepipe.io.model_files import FORMAT_VERSION, Manifest, read_manifest
 from avepipe.io.schema_files import SchemaSource, load_schema
 from avepipe.model.model import Model, Selects
 from avepipe.schema.rules import Rules
 from avepipe.schema.schema import Schema
 from avepipe.schema.spellings import Spellings
+from avepipe.text.keys import value_key
 
 CATEGORIES_FILE, SPELLINGS_FILE, SCHEMA_FILE = "categories.json", "spellings.json", "schema.json"
 SPAN, CRF, NO_SPANS = "ask-and-verify", "crf", "choice"
 # Each kind of model, and the module whose `load(folder, manifest, options)` opens what finds spans.
 KINDS = {
     SPAN: "avepipe.extractors.span.extractor",
-    CRF: "avepipe.extractors.crf.store",
+    CRF: "avepipe.extractors.crf.extractor",
     NO_SPANS: None,
 }
+TRAINED_ON_FILE = "trained_on.bin"
 
 
 def load_model(
@@ -98,3 +105,22 @@ def stored_schema(folder: Path) -> Schema:
     """A model of format 1 has none."""
     file = folder / SCHEMA_FILE
     return Schema.model_validate_json(file.read_bytes()) if file.exists() else Schema()
+
+
+def case_hash(title: str, attribute: str, value: str) -> int:
+    return zlib.crc32("\t".join(map(value_key, (title, attribute, value))).encode(errors="replace"))
+
+
+def save_trained_on(folder: Path, labels: Iterable[Labelled], rules: Rules) -> None:
+    hashes = {
+        case_hash(row.product.title, name, part)
+        for row in labels
+        for name, values in row.attributes.items()
+        for value in values or [""]
+        for part in rules.parts(row.product.category, name, value)
+    }
+    np.array(sorted(hashes), "<u4").tofile(folder / TRAINED_ON_FILE)
+
+
+def load_trained_on(file: Path) -> set[int]:
+    return set(np.fromfile(file, "<u4").tolist())

@@ -24,8 +24,7 @@ from avepipe.core.products import Product, Value, select_values
 from avepipe.extractors.mentions import Proposer
 from avepipe.extractors.phrases import PhraseMatcher
 from avepipe.extractors.tfidf import Vocabulary, features_of, hashed
-from avepipe.io.arrays import load_arrays
-from avepipe.io.manifest import Manifest
+from avepipe.io.model_files import Manifest, load_arrays
 from avepipe.model.categorizer import Categorizer, load_classifier
 from avepipe.schema.rules import Rules
 from avepipe.text.keys import value_key

@@ -17,7 +17,7 @@ from avepipe.core.products import FIELDS, Product, Value
 from avepipe.extractors.classifier import ValueClassifier
 from avepipe.extractors.neighbours import Neighbours
 from avepipe.extractors.tfidf import Vocabulary, features_of
-from avepipe.io.arrays import load_arrays, save_arrays
+from avepipe.io.model_files import load_arrays, save_arrays
 from avepipe.model.candidates import (
     CELL,
     INFERRED,

@@ -12,24 +12,29 @@ from avepipe.config import Config
 from avepipe.core.names import by_key, name_key
 from avepipe.core.steps import step
 from avepipe.errors import GateError, InputError, some_of
-from avepipe.publishing.settings import given_cleaning
+from avepipe.publishing.settings import given_settings
 from avepipe.quality.checks import Staged
 from avepipe.quality.gate import audit, check_gate
 from avepipe.spark.catalog.tally import tally
 from avepipe.spark.sampling import sample_evenly
 from avepipe.spark.storage import Location
-from avepipe.warehouse.backfill_plan import plan_backfill
+from avepipe.warehouse.commits import open_published
 from avepipe.warehouse.comparison import Agreement, Change, agreements, sample_changes
 from avepipe.warehouse.draft import PLAN, Draft, Trial
 from avepipe.warehouse.enriched import stage_enriched
-from avepipe.warehouse.extractions import Extraction, count_unread, model_versions, open_extractions
 from avepipe.warehouse.folder import check_format
-from avepipe.warehouse.published import open_published
-from avepipe.warehouse.running import new_run
-from avepipe.warehouse.runs import Run
-from avepipe.warehouse.samples import settle
+from avepipe.warehouse.lifecycle import new_run
+from avepipe.warehouse.plans.backfill import plan_backfill
+from avepipe.warehouse.plans.execution import stage_products, stage_values
+from avepipe.warehouse.plans.extractions import (
+    Extraction,
+    count_unread,
+    model_versions,
+    open_extractions,
+)
+from avepipe.warehouse.records import Run
+from avepipe.warehouse.review.samples import settle
 from avepipe.warehouse.settings import next_settings, stored_settings
-from avepipe.warehouse.staging import stage_products, stage_values
 from avepipe.warehouse.tables import CORRECTIONS, PRODUCTS
 
 # Each chunk's merge may rewrite the whole table, so more of them would cost more than they save.
@@ -39,7 +44,7 @@ MAX_CHUNKS = 20
 def backfill(spark: SparkSession, config: Config) -> Run:
     """Bring `config.warehouse` up to the given models, from its stored text."""
     root, extractions = Location.of(spark, config.required("warehouse")), _open(spark, config)
-    given = given_cleaning(config)
+    given = given_settings(config)
     check_format(root)
     with new_run(root, "backfill", config.database, **model_versions(extractions)) as run:
         draft, categories = run.draft, config.backfill.categories
@@ -80,7 +85,7 @@ def dry_run(spark: SparkSession, config: Config) -> DryRun:
     tables = open_published(Location.of(spark, config.required("warehouse")))
     extractions, last = _open(spark, config), tables.last_run()
     own = extractions[0].model.schema if extractions[0].model else None
-    settings, _ = next_settings(tables.root, last, given_cleaning(config), own)
+    settings, _ = next_settings(tables.root, last, given_settings(config), own)
     extractions = [each.overridden_by(settings) for each in extractions]
     plan = plan_backfill(tables.read(PRODUCTS), extractions, config.backfill.categories)
     counts = dict(tally(plan)) | {"shop_format": None, "cleared": plan.where("cleared").count()}

@@ -25,9 +25,9 @@ from avepipe.spark.storage import Location
 from avepipe.text.placeholders import placeholder_test
 from avepipe.training.sellers import CatalogFacts, real_values
 from avepipe.training.wanted import combine
-from avepipe.warehouse.published import Published, open_published
+from avepipe.warehouse.commits import Published, open_published
 from avepipe.warehouse.tables import CORRECTIONS, PRODUCTS
-from avepipe.warehouse.written_back import without_echoes
+from avepipe.warehouse.written_back import without_written_back
 
 MOST_SPELLINGS, LONGEST_SPELLING = 200_000, 100
 
@@ -60,7 +60,7 @@ def catalog_labels(
     tables = open_published(root) if root else None
     products, counts = accepted_rows(spark, catalog, layout) if catalog else (None, None)
     if root and products is not None:
-        products = without_echoes(products, root)
+        products = without_written_back(products, root)
     if tables and not catalog and not given:
         products = tables.read(PRODUCTS)
     sellers, bare, facts = [], [], CatalogFacts()

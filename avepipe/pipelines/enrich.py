@@ -6,7 +6,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from avepipe.config import NO_CATEGORY, Config
 from avepipe.errors import without_passwords
-from avepipe.publishing.settings import given_cleaning
+from avepipe.publishing.settings import given_settings
 from avepipe.quality.checks import Staged
 from avepipe.quality.gate import audit, check_gate
 from avepipe.spark.catalog.reader import read_catalog
@@ -14,13 +14,18 @@ from avepipe.spark.jvm import unreadable_as_input_error
 from avepipe.spark.storage import Location
 from avepipe.warehouse.changes import count_seller_changes
 from avepipe.warehouse.enriched import stage_enriched
-from avepipe.warehouse.extractions import Extraction, count_unread, model_versions, open_extractions
+from avepipe.warehouse.exports.shops import describe_export
 from avepipe.warehouse.folder import MARKER
-from avepipe.warehouse.night_plan import stage_night_plan, stage_removals
-from avepipe.warehouse.running import new_run
-from avepipe.warehouse.runs import Run
-from avepipe.warehouse.shop_exports import describe_export
-from avepipe.warehouse.staging import stage_products, stage_values
+from avepipe.warehouse.lifecycle import new_run
+from avepipe.warehouse.plans.execution import stage_products, stage_values
+from avepipe.warehouse.plans.extractions import (
+    Extraction,
+    count_unread,
+    model_versions,
+    open_extractions,
+)
+from avepipe.warehouse.plans.night import stage_night_plan, stage_removals
+from avepipe.warehouse.records import Run
 
 
 def enrich(spark: SparkSession, config: Config) -> Run:
@@ -37,7 +42,7 @@ def enrich(spark: SparkSession, config: Config) -> Run:
         return read_catalog(spark, path, layout, snapshot=config.snapshot)
 
     check_gate(spark, config.gate)
-    given = given_cleaning(config)
+    given = given_settings(config)
     if not (root / MARKER).exists():  # a mistyped first command leaves no warehouse behind
         catalog(models()[0].overridden_by(given).infers_categories)
     feed = {"catalog": without_passwords(path), "snapshot": config.snapshot}

@@ -12,22 +12,22 @@ from avepipe.io.review_files import REVIEW_COLUMNS
 from avepipe.io.schema_files import load_schema
 from avepipe.io.shops.updates import Outcome, check_update_name, write_update
 from avepipe.publishing.samples import Sample
-from avepipe.publishing.settings import Cleaning
+from avepipe.publishing.settings import PublishingSettings
 from avepipe.report.review_page import MOST_QUESTIONS, render_review
 from avepipe.schema.rules import Rules
 from avepipe.schema.spellings import Spellings
 from avepipe.spark.outputs import write_rows
 from avepipe.spark.storage import Location, saving_file
-from avepipe.warehouse.bookmark import LAST, move_bookmark, start_of
+from avepipe.warehouse.commits import Published, open_published
 from avepipe.warehouse.delta_tables import read_earlier
 from avepipe.warehouse.draft import Trial
-from avepipe.warehouse.published import Published, open_published
-from avepipe.warehouse.queue import queue_rows, review_queue
-from avepipe.warehouse.samples import keep_draws
+from avepipe.warehouse.exports.bookmark import LAST, move_bookmark, start_of
+from avepipe.warehouse.exports.shops import open_export, stored_products
+from avepipe.warehouse.exports.views import CHANGES, changed_cells, wide_catalog
+from avepipe.warehouse.review.queue import queue_rows, review_queue
+from avepipe.warehouse.review.samples import keep_draws
 from avepipe.warehouse.settings import stored_settings
-from avepipe.warehouse.shop_exports import open_export, stored_products
 from avepipe.warehouse.tables import ENRICHED
-from avepipe.warehouse.views import CHANGES, changed_cells, wide_catalog
 from avepipe.warehouse.written_back import record_written
 
 
@@ -118,7 +118,7 @@ def is_page(out: str) -> bool:
     return out.lower().endswith((".html", ".htm"))
 
 
-def _choices(settings: Cleaning) -> dict[str, list[str]]:
+def _choices(settings: PublishingSettings) -> dict[str, list[str]]:
     entries: dict[str, dict[str, None]] = {}
     for _, name, rule in settings.schema.every_rule():
         if rule.is_listed:

@@ -5,11 +5,11 @@ from pyspark.sql import functions as F
 
 from avepipe.config import Config
 from avepipe.core.steps import step
-from avepipe.pipelines.one_off import stage_rows, write_rejects
-from avepipe.publishing.settings import given_cleaning
+from avepipe.publishing.settings import given_settings
 from avepipe.spark.catalog.tally import Tally, tally
 from avepipe.spark.catalog.triage import reject_failed
 from avepipe.spark.inference import TEXT, find_values, open_model, values_of
+from avepipe.spark.outputs import stage_rows, write_rejects
 from avepipe.spark.storage import Location, replacing_location, staged
 
 
@@ -18,7 +18,7 @@ def extract(spark: SparkSession, config: Config) -> tuple[Tally, int]:
     model = open_model(spark, config.required("model"), config.inference)
 
     model, target = (
-        model.overridden_by(given_cleaning(config)),
+        model.overridden_by(given_settings(config)),
         Location.of(spark, config.required("out")),
     )
     layout = config.layout.without_categories() if model.infers_categories else config.layout

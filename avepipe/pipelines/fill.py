@@ -11,10 +11,9 @@ from pyspark.sql import functions as F
 from avepipe.config import Config
 from avepipe.core.steps import log, step
 from avepipe.errors import InputError, NothingApplies
-from avepipe.io.answer_folder import new_answers
 from avepipe.io.files import is_as_written, replacing_file
-from avepipe.io.manifest import MANIFEST_FILE, read_manifest
-from avepipe.io.review_files import ReviewRow
+from avepipe.io.model_files import MANIFEST_FILE, read_manifest
+from avepipe.io.review_files import ReviewRow, new_answers
 from avepipe.io.schema_files import load_schema, schema_writer
 from avepipe.io.shops.formats import SHOPS
 from avepipe.io.shops.updates import Outcome
@@ -30,9 +29,9 @@ from avepipe.publishing.samples import Sample
 from avepipe.report.figures import Figures
 from avepipe.schema.schema import Schema
 from avepipe.spark.storage import Location
+from avepipe.warehouse.commits import open_published
 from avepipe.warehouse.folder import MARKER
-from avepipe.warehouse.published import open_published
-from avepipe.warehouse.runs import Run, last_published
+from avepipe.warehouse.records import Run, last_published
 from avepipe.warehouse.tables import RUNS
 
 SCHEMA, MODEL, WAREHOUSE = "schema.yaml", "model", "warehouse"

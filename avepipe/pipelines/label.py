@@ -22,8 +22,7 @@ from avepipe.schema.schema import Schema
 from avepipe.spark.columns import in_python
 from avepipe.spark.sampling import training_sample
 from avepipe.spark.storage import on_local_disk, saving_file
-from avepipe.training.picking import pick
-from avepipe.training.suggesting import doubt, phrase_model, with_suggestions
+from avepipe.training.labelling import doubt, phrase_model, pick, with_suggestions
 from avepipe.training.wanted import wanted_labels
 
 CANDIDATES, MOST_CANDIDATES = 20, 50_000  # for each product that is asked for, and in all

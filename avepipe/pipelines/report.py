@@ -11,7 +11,7 @@ from avepipe.errors import InputError
 from avepipe.report.figures import Figures, gather_figures
 from avepipe.report.page import render_page
 from avepipe.spark.storage import Location, saving_file
-from avepipe.warehouse.published import open_published
+from avepipe.warehouse.commits import open_published
 
 
 def report(spark: SparkSession, config: Config, json_file: str | None = None) -> Figures:

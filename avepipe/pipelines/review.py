@@ -1,6 +1,7 @@
 """Taking people's answers into the warehouse."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
@@ -8,17 +9,18 @@ from pyspark.sql import functions as F
 from avepipe.config import Config
 from avepipe.errors import NothingApplies, some_of
 from avepipe.io.review_files import ReviewRow
-from avepipe.publishing.settings import given_cleaning
+from avepipe.publishing.settings import PublishingSettings, given_settings
 from avepipe.quality.checks import Staged
 from avepipe.quality.gate import audit, check_gate
 from avepipe.spark.columns import with_keys
 from avepipe.spark.storage import Location
-from avepipe.warehouse.answers import take_answers
 from avepipe.warehouse.enriched import stage_enriched
 from avepipe.warehouse.folder import check_format
-from avepipe.warehouse.running import new_run
-from avepipe.warehouse.runs import Run
-from avepipe.warehouse.samples import settle
+from avepipe.warehouse.lifecycle import new_run
+from avepipe.warehouse.records import Run
+from avepipe.warehouse.review.answers import take_answers
+from avepipe.warehouse.review.samples import settle
+from avepipe.warehouse.settings import stored_settings
 from avepipe.warehouse.tables import CORRECTIONS
 
 
@@ -29,7 +31,7 @@ def review(
     root = Location.of(spark, config.required("warehouse"))
     check_format(root)
     check_gate(spark, config.gate)
-    given = given_cleaning(config)
+    given = given_settings(config)
     with new_run(root, "review") as run:
         settings = run.settings(given)
         rows, skipped, sampled = take_answers(run.draft, settings, answers)
@@ -42,7 +44,17 @@ def review(
         )
         run.draft.stage_change(CORRECTIONS, corrections, replaced)
         settings = settle(run, settings, sampled)
-        run.note(stage_enriched(run.draft, settings, run.last))
+        attributes = _changed_attributes(stored_settings(root, run.last), settings, rows)
+        run.note(stage_enriched(run.draft, settings, run.last, attributes))
         run.note({"corrections": len(rows)})
         run.note(audit(Staged(run.draft, run.record, run.last, []), config.gate))
         return run.publish(), skipped
+
+
+def _changed_attributes(
+    old: PublishingSettings, new: PublishingSettings, corrections: Sequence[dict[str, Any]]
+) -> set[str]:
+    """Those that were corrected or judged. None is named if another setting may change any."""
+    if new.changes_from(old.model_copy(update={"verdicts": new.verdicts})):
+        return set()
+    return {row["attribute"] for row in corrections} | new.newly_judged(old).keys()

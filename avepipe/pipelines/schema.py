@@ -13,7 +13,7 @@ from avepipe.schema.schema import Schema
 from avepipe.spark.sampling import training_sample
 from avepipe.spark.storage import Location, saving_file
 from avepipe.training.drafting import LEAST_PRODUCTS, draft_schema, with_proposals
-from avepipe.warehouse.published import open_published
+from avepipe.warehouse.commits import open_published
 from avepipe.warehouse.settings import stored_settings
 
 TEXTS = 3_000  # that are searched for attributes to propose

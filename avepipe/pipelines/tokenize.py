@@ -5,9 +5,9 @@ from pyspark.sql import functions as F
 
 from avepipe.config import Config, Layout
 from avepipe.core.steps import step
-from avepipe.pipelines.one_off import stage_rows, write_rejects
 from avepipe.spark.catalog.tally import Tally
 from avepipe.spark.inference import task_count
+from avepipe.spark.outputs import stage_rows, write_rejects
 from avepipe.spark.storage import Location, replacing_location, staged
 from avepipe.spark.words import tokenize_products
 

@@ -5,11 +5,11 @@ from pyspark.sql import SparkSession
 from avepipe.config import Config
 from avepipe.errors import InputError
 from avepipe.spark.storage import Location
+from avepipe.warehouse.commits import RETENTION, Warehouse, locked_warehouse
 from avepipe.warehouse.delta_tables import can_restore, read_table
-from avepipe.warehouse.publishing import RETENTION, Warehouse, locked_warehouse
-from avepipe.warehouse.runs import PUBLISHED, Run, newest_runs, now
+from avepipe.warehouse.older_formats import UPGRADE
+from avepipe.warehouse.records import PUBLISHED, Run, newest_runs, now
 from avepipe.warehouse.tables import DATA_TABLES, REJECTS, RUNS
-from avepipe.warehouse.upgrade import UPGRADE
 
 MOST_RUNS = 10_080  # one a minute, for as long as a run can be undone
 

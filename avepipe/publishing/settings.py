@@ -7,13 +7,13 @@ from avepipe.publishing.samples import Verdicts
 from avepipe.schema.schema import PLAIN, Schema
 
 
-class Cleaning(Section):
+class PublishingSettings(Section):
     schema: Schema = Schema()  # type: ignore[assignment]
     placeholders: list[str] = []
     target_precision: float = TARGET_PRECISION
     verdicts: Verdicts = {}
 
-    def changes_from(self, old: "Cleaning") -> list[str]:
+    def changes_from(self, old: "PublishingSettings") -> list[str]:
         changed = []
         if old.schema.version != self.schema.version:
             before, after = (
@@ -32,13 +32,20 @@ class Cleaning(Section):
             changed.append(
                 f"target_precision from {old.target_precision} to {self.target_precision}"
             )
-        judged = (name for name, own in self.verdicts.items() if own != old.verdicts.get(name))
-        return changed + [f"the checks of {name}" for name in judged]
+        return changed + [f"the checks of {name}" for name in self.newly_judged(old)]
+
+    def newly_judged(self, old: "PublishingSettings") -> Verdicts:
+        """The verdicts of the attributes that have others than they had."""
+        return {
+            name: by_model
+            for name, by_model in self.verdicts.items()
+            if by_model != old.verdicts.get(name)
+        }
 
 
-def given_cleaning(config: Config) -> Cleaning:
+def given_settings(config: Config) -> PublishingSettings:
     """Only the settings that were given count as set: a warehouse keeps the others."""
     given = config.model_dump(include={"placeholders", "target_precision"}, exclude_unset=True)
     if config.schema is not None:
         given["schema"] = load_schema(config.schema)
-    return Cleaning(**given)
+    return PublishingSettings(**given)

@@ -1,4 +1,4 @@
-"""How many values the products that a run changes have, against how many they should have.
+"""Falls in fill rates: the values that a run's products have, against those they should have.
 
 A product should keep the attributes that it had, and a new one should have its category's.
 """
@@ -11,10 +11,13 @@ from pyspark.sql import functions as F
 
 from avepipe.config import Gate
 from avepipe.core.products import INFERRED, MODEL, SELLER
+from avepipe.publishing.samples import attributes_that_are
+from avepipe.publishing.settings import PublishingSettings
 from avepipe.quality.checks import ALL, Staged
 from avepipe.spark.columns import stacked
-from avepipe.warehouse.extractions import Extraction
-from avepipe.warehouse.tables import ENRICHED, PRODUCTS, Table
+from avepipe.warehouse.plans.extractions import Extraction
+from avepipe.warehouse.settings import stored_settings
+from avepipe.warehouse.tables import ATTRIBUTE_VALUES, CORRECTIONS, ENRICHED, PRODUCTS, Table
 
 SELLERS = "sellers' values"
 NOISE = 3  # standard deviations by which a count may fall short by chance
@@ -128,3 +131,58 @@ def _arrivals(staged: Staged, extraction: Extraction, changed: DataFrame, gate: 
     is_sizeable = F.count("stored") >= gate.sizeable_category
     growth = F.when(is_sizeable, F.try_divide(F.count("new"), F.count("stored"))).alias("growth")
     return both.groupBy(F.lit(extraction.table.name).alias("table"), "category").agg(growth)
+
+
+def withdrawals(staged: Staged, gate: Gate) -> DataFrame | None:
+    """As `fill_rate_falls` has them."""
+    draft, is_backfill = staged.draft, staged.run.command == "backfill"
+    new = draft.written(ENRICHED, or_kept=True)
+    if new is None or not (is_backfill or staged.run.derived_again):
+        return None
+    keys, settings = ["product_id", "attribute_key"], stored_settings(draft.root, staged.run)
+    derived = draft.changes[ENRICHED].select("product_id", F.explode("only").alias("attribute_key"))
+    old = draft.read(ENRICHED).join(derived, keys, "left_semi")
+    old = old.join(draft.preview(PRODUCTS), "product_id", "left_semi")
+    # A higher target is meant to fill less, and so is a person who rejects a value.
+    old = old.where(F.coalesce("confidence", F.lit(1.0)) >= settings.target_precision)
+    if (corrections := draft.written(CORRECTIONS)) is not None:
+        old = old.join(corrections, keys, "left_anti")
+    old = old.where(~F.col("attribute_key").isin(_newly_withdrawn(staged, settings)))
+    released = sorted(attributes_that_are("released", settings.verdicts))
+    if is_backfill and released:  # a new model's equal values only wait for its own sample
+        values = draft.preview(ATTRIBUTE_VALUES).where(F.col("attribute_key").isin(released))
+        same = (
+            F.col(f"old.{name}").eqNullSafe(F.col(f"new.{name}")) for name in (*keys, "normalized")
+        )
+        waiting = old.alias("old").join(values.alias("new"), list(same), "left_semi")
+        new = stacked([new, waiting])
+    if is_backfill:  # what the model does not know is left to the check for lost attributes
+        old = old.where(~F.col("source").isin(MODEL, INFERRED) | staged.extractions[0].knows())
+    whose = F.when(F.col("source") == SELLER, SELLERS).otherwise(ENRICHED.name)
+    cells = stacked(
+        rows.select(*keys, "category_key", whose.alias(side))
+        for rows, side in ((old, "was"), (new, "is"))
+    )
+    cells = cells.groupBy(*keys).agg(*(F.min(n).alias(n) for n in ("was", "is", "category_key")))
+    # Apart, or many sellers' values would hide the loss of all filled ones.
+    cells = cells.withColumns(
+        {
+            "table": F.coalesce("was", "is"),
+            "attribute": F.col("attribute_key"),
+            "category": F.explode(F.array("category_key", F.lit(ALL))),
+        }
+    )
+    counts = cells.groupBy("table", "category", "attribute").agg(
+        F.count("was").alias("expected"), F.count("is").alias("found")
+    )
+    missing = F.col("expected") - F.col("found")
+    # Among thousands of categories, a new model is bound to do worse on some.
+    by_chance = F.when(F.lit(is_backfill) & (F.col("category") != ALL), NOISE * F.sqrt("expected"))
+    is_beyond = missing > gate.grace_rows + F.coalesce(by_chance, F.lit(0))
+    return counts.withColumn("fall", F.when(is_beyond, missing / F.col("expected")))
+
+
+def _newly_withdrawn(staged: Staged, settings: PublishingSettings) -> list[str]:
+    """By this run's spot checks."""
+    earlier = stored_settings(staged.draft.root, staged.last)
+    return sorted(attributes_that_are("withdrawn", settings.newly_judged(earlier)))

@@ -10,13 +10,12 @@ from pyspark.sql import functions as F
 from avepipe.config import Expectation, Gate
 from avepipe.core.steps import step
 from avepipe.errors import GateError, InputError, some_of
-from avepipe.quality.checks import Check, Staged, Suite, input_suite, output_suite
-from avepipe.quality.coverage import coverage_suite
+from avepipe.quality.checks import Check, Staged, Suite, coverage_suite, input_suite, output_suite
 from avepipe.quality.expectations import expectation, import_meanwhile, validate
 from avepipe.quality.history import history_suite
 from avepipe.spark.jvm import SPARK_ERRORS, cause
 from avepipe.warehouse.delta_tables import empty_table
-from avepipe.warehouse.runs import CheckResult, Findings
+from avepipe.warehouse.records import CheckResult, Findings
 from avepipe.warehouse.tables import DATA_TABLES, PRODUCTS
 
 BUILT_IN = (

@@ -7,11 +7,10 @@ from pyspark.sql import functions as F
 
 from avepipe.config import Gate
 from avepipe.quality.checks import ALL, Check, Staged, Suite
-from avepipe.quality.fill_rates import fill_rate_falls
-from avepipe.quality.withdrawals import withdrawals
+from avepipe.quality.fill_rates import fill_rate_falls, withdrawals
 from avepipe.spark.columns import stacked
-from avepipe.warehouse.extractions import Extraction
-from avepipe.warehouse.runs import newest_runs, published
+from avepipe.warehouse.plans.extractions import Extraction
+from avepipe.warehouse.records import newest_runs, published
 from avepipe.warehouse.tables import PRODUCTS, RUNS
 
 

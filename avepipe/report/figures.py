@@ -11,17 +11,16 @@ from pyspark.sql import functions as F
 from avepipe.core.names import name_key
 from avepipe.core.products import FIELDS, INFERRED, SELLER
 from avepipe.errors import InputError
-from avepipe.publishing.settings import Cleaning
+from avepipe.publishing.settings import PublishingSettings
 from avepipe.spark.columns import stacked, with_keys
 from avepipe.text.markup import excerpt
+from avepipe.warehouse.commits import Published, killed_run
 from avepipe.warehouse.decisions import decide
 from avepipe.warehouse.delta_tables import can_restore, read_earlier
 from avepipe.warehouse.draft import Trial
 from avepipe.warehouse.folder import LEASES
 from avepipe.warehouse.lease import is_held
-from avepipe.warehouse.published import Published
-from avepipe.warehouse.publishing import killed_run
-from avepipe.warehouse.runs import Run, newest_runs, now
+from avepipe.warehouse.records import Run, newest_runs, now
 from avepipe.warehouse.settings import stored_settings, wanted_attributes
 from avepipe.warehouse.tables import (
     ATTRIBUTE_VALUES,
@@ -110,7 +109,7 @@ def _sizes(products: DataFrame, before: DataFrame) -> list[dict[str, Any]]:
     return _listed(sizes.orderBy(F.desc("products"), "category"))
 
 
-def _waiting(tables: Published, settings: Cleaning, has_variants: bool) -> DataFrame:
+def _waiting(tables: Published, settings: PublishingSettings, has_variants: bool) -> DataFrame:
     """Likely values for gaps, which are neither published nor answered."""
     if has_variants:  # only precedence knows what a family is asked
         draft = Trial(tables.root, "", has_variants, tables=tables)

@@ -31,13 +31,13 @@ from avepipe.core.products import (
     Value,
     in_chunks,
 )
-from avepipe.extractors.devices import usable_device
-from avepipe.extractors.options import LoadOptions
+from avepipe.extractors.devices import LoadOptions, usable_device
 from avepipe.extractors.span.engines import ONNX_FILE, WEIGHTS_FILE
 from avepipe.extractors.span.extractor import GPU_CHUNKS
-from avepipe.io.manifest import MANIFEST_FILE, Manifest
+from avepipe.io.model_files import MANIFEST_FILE, Manifest
 from avepipe.io.schema_files import SchemaSource, load_schema
 from avepipe.model.folder import (
+    TRAINED_ON_FILE,
     check_infers_categories,
     load_spans,
     load_without_spans,
@@ -45,8 +45,7 @@ from avepipe.model.folder import (
     stored_schema,
 )
 from avepipe.model.model import Model
-from avepipe.model.trained_on import TRAINED_ON_FILE
-from avepipe.publishing.settings import Cleaning
+from avepipe.publishing.settings import PublishingSettings
 from avepipe.schema.categories import Categories
 from avepipe.schema.schema import CATEGORY, Schema
 from avepipe.spark.columns import in_python
@@ -106,7 +105,7 @@ class ModelFolder:
             self.inference.device != "auto" or assigns_gpus(spark)
         )
 
-    def overridden_by(self, settings: Cleaning) -> "ModelFolder":
+    def overridden_by(self, settings: PublishingSettings) -> "ModelFolder":
         return replace(self, given=settings.schema, target_precision=settings.target_precision)
 
     def reading(self, spark: SparkSession) -> Callable[..., Column]:

@@ -1,14 +1,12 @@
 """A sample of a catalog in which small categories are not drowned by large ones."""
 
 import json
-from bisect import bisect_right
-from collections.abc import Sequence
 from operator import itemgetter
 
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from avepipe.core.labels import Labelled
+from avepipe.core.labels import Labelled, even_quota
 from avepipe.core.products import FIELDS, Product
 from avepipe.spark.columns import with_keys
 
@@ -41,17 +39,9 @@ def sample_evenly(products: DataFrame, most: int, seed: int) -> DataFrame:
     category, products = "category_key", with_keys(products)
     sizes = [size for _, size in products.groupBy(category).count().collect()]
     shuffled = Window.partitionBy(category).orderBy(F.xxhash64("product_id", F.lit(seed)))
-    each, size = quota(sizes, most), F.count("*").over(Window.partitionBy(category))
+    quota = even_quota(sizes, most)
+    size = F.count("*").over(Window.partitionBy(category))
     ranked = products.withColumns(
-        {"place": F.row_number().over(shuffled), "weight": F.greatest(size / each, F.lit(1.0))}
+        {"place": F.row_number().over(shuffled), "weight": F.greatest(size / quota, F.lit(1.0))}
     )
-    return ranked.where(F.col("place") <= each).drop("place")
-
-
-def quota(sizes: Sequence[int], most: int) -> int:
-    """The most that each group may give. What small groups cannot use goes to the others."""
-
-    def total(each: int) -> int:
-        return sum(min(size, each) for size in sizes)
-
-    return max(bisect_right(range(1, most + 1), most, key=total), 1)
+    return ranked.where(F.col("place") <= quota).drop("place")

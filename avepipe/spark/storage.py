@@ -11,7 +11,14 @@ from typing import Any
 from pyspark.sql import DataFrame, SparkSession
 
 from avepipe.errors import InputError
-from avepipe.io.files import SCRATCH, receipt_of, replacing, replacing_file, replacing_folder
+from avepipe.io.files import (
+    SCRATCH,
+    check_replaceable,
+    put_in_place,
+    receipt_of,
+    replacing_file,
+    replacing_folder,
+)
 from avepipe.spark.jvm import (
     SPARK_ERRORS,
     cause,
@@ -196,8 +203,10 @@ def scratch_beside(out: Location) -> Iterator[Location]:
 def replacing_location(out: Location, command: str) -> Iterator[tuple[Location, Location]]:
     """Yield a folder that takes the place of `out` if the block succeeds, and one for scratch."""
     out.names()  # refuses a file
-    with scratch_beside(out) as scratch, replacing(out, command, scratch) as draft:
-        yield draft, scratch
+    with scratch_beside(out) as scratch:
+        check_replaceable(out, command)
+        yield scratch / "new", scratch
+        put_in_place(scratch / "new", out, command)
 
 
 @contextmanager

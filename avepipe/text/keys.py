@@ -1,4 +1,7 @@
-"""When two spellings are one value."""
+"""When two texts are the same. Each key is equal for the spellings that its use must join.
+
+Models and warehouses store `value_key`, `answer_key` and `field_key`, so those cannot change.
+"""
 
 import re
 import unicodedata
@@ -28,6 +31,21 @@ def is_right(value: str, truth: Iterable[str], *, exactly: bool = False) -> bool
 def plain(value: str) -> str:
     """As a reader sees it: no HTML entities, and single spaces."""
     return " ".join(decode_entities(value).split())
+
+
+def caseless(value: str) -> str:
+    """Equal only where a reader sees the same characters, letter case aside."""
+    return plain(value).casefold()
+
+
+def column_key(name: str) -> str:
+    """Equal for spellings of a column's name: `Product Id`, `product_id`."""
+    return re.sub(r"[\s_\ufeff-]", "", name).lower()
+
+
+def field_key(name: str) -> str:
+    """Equal for `Sleeve Colour` and `sleeve_color`, as an attribute comes back from a shop."""
+    return re.sub(r"(?<=\w\w)our", "or", re.sub(r"[\W_]+", "", name.lower()))
 
 
 @lru_cache(maxsize=2**16)

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
+from avepipe.text.keys import caseless
+
 # Not "NA", which is a brand.
 PLACEHOLDERS = (
     "generic", "unbranded", "unbranded/generic", "no brand", "no brand name", "noname", "no name",
@@ -13,9 +15,5 @@ PLACEHOLDERS = (
 
 def placeholder_test(more: Iterable[str] = ()) -> Callable[[str], bool]:
     """Marks alone, such as `--` or `?`, are placeholders too."""
-
-    def folded(value: str) -> str:
-        return " ".join(value.casefold().split())
-
-    listed = {folded(value) for value in (*PLACEHOLDERS, *more)}
-    return lambda value: folded(value) in listed or not value.strip(" -–—_.?/*'\"")
+    listed = {caseless(value) for value in (*PLACEHOLDERS, *more)}
+    return lambda value: caseless(value) in listed or not value.strip(" -–—_.?/*'\"")

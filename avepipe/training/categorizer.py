@@ -11,7 +11,7 @@ from scipy import sparse
 from avepipe.core.labels import Labelled
 from avepipe.core.products import Product
 from avepipe.core.steps import step
-from avepipe.extractors.svm import Linear, one_against_the_rest
+from avepipe.extractors.linear import Linear, one_against_the_rest
 from avepipe.extractors.tfidf import learn_vocabulary
 from avepipe.model.categorizer import (
     CategoryClassifier,

@@ -13,11 +13,11 @@ from avepipe.config import CrfTraining, Training
 from avepipe.core.labels import Labelled
 from avepipe.core.products import Value
 from avepipe.core.steps import step
+from avepipe.extractors.crf.extractor import Entry, save_crf
 from avepipe.extractors.crf.general import general_vectors
-from avepipe.extractors.crf.store import Entry, save_crf
 from avepipe.extractors.crf.vectors import Vectors, word_vectors
 from avepipe.extractors.crf.word2vec import WHOLE_CATALOG, read_index, read_vectors
-from avepipe.io.manifest import Manifest
+from avepipe.io.model_files import Manifest
 from avepipe.model.folder import CRF
 from avepipe.schema.rules import Rules
 from avepipe.schema.schema import Schema

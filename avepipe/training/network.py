@@ -1,7 +1,7 @@
 """Training the span model for the attributes that need it, and having it answer held-out rows."""
 
 import random
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from itertools import compress
 from pathlib import Path
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from avepipe.config import Training
-from avepipe.core.labels import Labelled, without
+from avepipe.core.labels import Labelled, even_quota, without
 from avepipe.core.products import Extractor, Product, Value
 from avepipe.errors import InputError
 from avepipe.schema.spellings import learn_spellings
@@ -45,7 +45,7 @@ def train_network(
     is_held = _split(data._replace(rows=rows), training)
     learnt = [row for row in compress(rows, ~is_held) if row.attributes or not data.partial]
     most = round(training.max_products * np.mean(~is_held))
-    learnt, held = _evenly(learnt, most, training.seed), list(compress(rows, is_held))
+    learnt, held = _with_fewer_sellers(learnt, most, training.seed), list(compress(rows, is_held))
     unasked = sorted(set(data.reader.names) - set(asked))
     attributes, schema = without(data.reader.attributes, unasked), data.rules.schema
     descriptions = {n: rule.description for _, n, rule in schema.every_rule() if rule.description}
@@ -88,15 +88,13 @@ def _split(data: TrainingSet, training: Training) -> NDArray[np.bool_]:
     return is_held
 
 
-def _evenly(labels: Sequence[Labelled], most: int, seed: int) -> list[Labelled]:
-    """Every label, and sellers' rows from each category in turn: the span model learns slowly."""
+def _with_fewer_sellers(labels: Sequence[Labelled], most: int, seed: int) -> list[Labelled]:
+    """Every label, and an even sample of `most` sellers' rows: the span model learns slowly."""
     sellers = [number for number, row in enumerate(labels) if row.by_seller]
     random.Random(seed).shuffle(sellers)
-    places = Counter[str]()
-
-    def turn(number: int) -> int:
-        places[category := labels[number].product.category] += 1
-        return places[category]
-
-    spare = set(sorted(sellers, key=turn)[most:])
-    return [row for number, row in enumerate(labels) if number not in spare]
+    by_category = defaultdict(list)
+    for number in sellers:
+        by_category[labels[number].product.category].append(number)
+    quota = even_quota([len(numbers) for numbers in by_category.values()], most)
+    dropped = {number for numbers in by_category.values() for number in numbers[quota:]}
+    return [row for number, row in enumerate(labels) if number not in dropped]

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 from avepipe.core.labels import Labelled
 from avepipe.core.products import Product
 from avepipe.io.files import read_text
-from avepipe.io.shops.shop import is_private, named, squashed
+from avepipe.io.shops.shop import is_private, named
 from avepipe.io.yaml_files import load_yaml
 from avepipe.schema.categories import ANY_CATEGORY
 from avepipe.schema.schema import Schema
-from avepipe.text.keys import plain
+from avepipe.text.keys import field_key, plain
 from avepipe.text.markup import shown_lines
 from avepipe.training.families import families
-from avepipe.training.suggesting import phrase_model
+from avepipe.training.labelling import phrase_model
 
 LEAST_FAMILIES, LEAST_SHARE = 5, 0.01  # of all families
 LEAST_IN_CATEGORY = 0.05  # of its products
@@ -60,9 +60,9 @@ def propose(
         once = list({family_of[number]: values for number, values in found.items()}.values())
         if len(once) >= least and not is_private(name) and _is_filter(rule := rule_for(name, once)):
             example = f"{name}: {Counter(values[0] for values in once).most_common(1)[0][0]}"
-            proposals[squashed(name)] = proposal(name, rule, found, example)
+            proposals[field_key(name)] = proposal(name, rule, found, example)
     for name, rule, found, example in _starters(rows, schema):
-        proposals[squashed(name)] = proposal(name, rule, found, example)
+        proposals[field_key(name)] = proposal(name, rule, found, example)
     new = (each for each in proposals.values() if not named([each.name], schema.names.values()))
     common = (each for each in new if each.families >= least and each.categories)
     return sorted(common, key=lambda each: (-each.families, each.name))
@@ -79,9 +79,9 @@ def _named_values(rows: Sequence[Labelled]) -> dict[str, Found]:
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for number, row in enumerate(rows):
         for name, value in _pairs(row.product):
-            spellings[squashed(name)][name] += 1
+            spellings[field_key(name)][name] += 1
             if len(value) <= LONGEST_VALUE and len(value.split()) <= MOST_WORDS:
-                found[squashed(name)].setdefault(number, []).append(value)
+                found[field_key(name)].setdefault(number, []).append(value)
     return {
         spellings[key].most_common(1)[0][0]: values
         for key, values in found.items()

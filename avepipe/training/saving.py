@@ -7,10 +7,9 @@ import numpy as np
 
 from avepipe.core.labels import Labelled
 from avepipe.core.products import Value
-from avepipe.io.manifest import Manifest, write_manifest
-from avepipe.model.folder import SCHEMA_FILE, SPELLINGS_FILE
+from avepipe.io.model_files import Manifest, write_manifest
+from avepipe.model.folder import SCHEMA_FILE, SPELLINGS_FILE, save_trained_on
 from avepipe.model.listings import cell_keys
-from avepipe.model.trained_on import save_trained_on
 from avepipe.text.keys import is_right
 from avepipe.training.cross_fitting import Fitted, HeldOutSpans
 from avepipe.training.families import each_family_once

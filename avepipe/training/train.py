@@ -12,7 +12,7 @@ from avepipe.core.steps import heartbeat, log
 from avepipe.errors import InputError, some_of
 from avepipe.extractors.llm.extractor import LlmExtractor
 from avepipe.io.files import replacing_folder
-from avepipe.io.manifest import Manifest
+from avepipe.io.model_files import Manifest
 from avepipe.io.schema_files import SchemaSource, load_schema
 from avepipe.model.folder import NO_SPANS, SPAN, load_model
 from avepipe.model.model import Model

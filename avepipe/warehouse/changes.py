@@ -6,7 +6,7 @@ from pyspark.sql import functions as F
 from avepipe.core.steps import step
 from avepipe.spark.columns import stacked, with_keys
 from avepipe.warehouse.draft import Draft
-from avepipe.warehouse.runs import Findings
+from avepipe.warehouse.records import Findings
 from avepipe.warehouse.tables import ENRICHED, PRODUCTS
 
 

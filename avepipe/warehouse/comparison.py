@@ -10,13 +10,13 @@ from pyspark.sql import functions as F
 from avepipe.core.names import name_key
 from avepipe.core.products import PERSON, SELLER
 from avepipe.io.exports import join_cell
-from avepipe.model.trained_on import TRAINED_ON_FILE, case_hash, load_trained_on
-from avepipe.publishing.settings import Cleaning
+from avepipe.model.folder import TRAINED_ON_FILE, case_hash, load_trained_on
+from avepipe.publishing.settings import PublishingSettings
 from avepipe.text.keys import is_right
 from avepipe.warehouse.changes import differences
 from avepipe.warehouse.decisions import decide
 from avepipe.warehouse.draft import Trial
-from avepipe.warehouse.model_files import stored_trained_on
+from avepipe.warehouse.folder import stored_trained_on
 from avepipe.warehouse.tables import CORRECTIONS, ENRICHED, PRODUCTS
 
 KINDS = {"added": "gained", "removed": "lost", "changed": "changed"}
@@ -55,7 +55,9 @@ def sample_changes(draft: Trial) -> list[Change]:
     return [change for change in changes if change.old != change.new]
 
 
-def agreements(draft: Trial, old: Cleaning, new: Cleaning) -> tuple[list[Agreement], bool]:
+def agreements(
+    draft: Trial, old: PublishingSettings, new: PublishingSettings
+) -> tuple[list[Agreement], bool]:
     """Both on the same cases, which neither was trained on; and whether that could be told."""
     versions = _sampled(draft, draft.read(PRODUCTS)).select("model_version").distinct().collect()
     files = [stored_trained_on(draft.root, version) for (version,) in versions if version]

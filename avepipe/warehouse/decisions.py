@@ -1,8 +1,8 @@
 """Precedence over whole tables: a decision for each product and attribute."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache, lru_cache
 from itertools import groupby, islice
 from operator import itemgetter
 from typing import Any
@@ -12,16 +12,18 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from avepipe.core.products import MODEL
 from avepipe.io.exports import ROWS_PER_GROUP
 from avepipe.publishing.precedence import UNLISTED, Correction, Decision, Policy, Suggestion
-from avepipe.publishing.settings import Cleaning
+from avepipe.publishing.settings import PublishingSettings
 from avepipe.publishing.variants import within_family
-from avepipe.spark.columns import fingerprint, stacked
+from avepipe.schema.rules import Rules
+from avepipe.schema.schema import Schema
+from avepipe.schema.spellings import Spellings
+from avepipe.spark.columns import fingerprint, is_one_of, stacked
 from avepipe.text.keys import text_hash
 from avepipe.text.placeholders import placeholder_test
 from avepipe.warehouse.draft import Draft
-from avepipe.warehouse.normalizing import shipped_rules
+from avepipe.warehouse.older_formats import with_source
 from avepipe.warehouse.tables import ATTRIBUTE_VALUES, CORRECTIONS, PRODUCTS
 
 _TEXT, _TEXTS, _SHARE = pa.string(), pa.list_(pa.string()), pa.float64()
@@ -48,12 +50,19 @@ _suggestion_fields = itemgetter(*Suggestion._fields)
 
 
 def decide(
-    draft: Draft, products: DataFrame, cleaning: Cleaning, corrections: DataFrame | None = None
+    draft: Draft,
+    products: DataFrame,
+    settings: PublishingSettings,
+    corrections: DataFrame | None = None,
+    attributes: Collection[str] = (),
 ) -> DataFrame:
-    """As the tables will be once `draft` is published. `products` must be whole families."""
-    open_rules = shipped_rules(draft, products, cleaning.schema)
-    target, placeholders = cleaning.target_precision, cleaning.placeholders
-    verdicts = cleaning.verdicts
+    """Decide as the tables will be once `draft` is published, for these `attributes` or for all.
+
+    `products` must be whole families.
+    """
+    open_rules = shipped_rules(draft, products, settings.schema)
+    target, placeholders = settings.target_precision, settings.placeholders
+    verdicts = settings.verdicts
 
     def decide_all(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         rules, is_placeholder = open_rules(), placeholder_test(placeholders)
@@ -68,10 +77,21 @@ def decide(
             yield pa.record_batch(list(zip(*some_rows, strict=True)), DECISIONS)
 
     corrections = draft.preview(CORRECTIONS) if corrections is None else corrections
-    gathered = _gathered(products, draft.preview(ATTRIBUTE_VALUES), corrections, draft.has_variants)
+    values = of_attributes(draft.preview(ATTRIBUTE_VALUES), attributes)
+    if attributes:
+        sellers = F.map_filter("attributes", lambda name, _: is_one_of(name, attributes))
+        products = products.withColumn("attributes", sellers)
+    gathered = _gathered(
+        products, values, of_attributes(corrections, attributes), draft.has_variants
+    )
     if draft.has_variants:
         gathered = gathered.repartition("family").sortWithinPartitions("family", "is_variant")
     return gathered.select("product").mapInArrow(decide_all, from_arrow_schema(DECISIONS))
+
+
+def of_attributes(rows: DataFrame, attributes: Collection[str]) -> DataFrame:
+    """The rows of these attributes, or all if none is named."""
+    return rows.where(is_one_of(F.col("attribute"), attributes)) if attributes else rows
 
 
 def family_of() -> Column:
@@ -139,7 +159,7 @@ def _gathered(
     """Each product as JSON: Spark is slow to pass nested columns, which it sizes at every row."""
     text = fingerprint("title", "description").alias("text")
     suggestion = F.struct(*Suggestion._fields)
-    values = values.fillna(MODEL, ["source"])  # format 1 lacks it
+    values = with_source(values)
     correction = F.struct("attribute", "corrected", "seller_values", text)
     found = values.groupBy("product_id").agg(F.collect_list(suggestion).alias("found"))
     corrected = corrections.groupBy("product_id").agg(
@@ -152,10 +172,12 @@ def _gathered(
         family_of(),
         F.when(F.isnotnull("corrections"), text).alias("text"),
     )
+    has_content = F.isnotnull("found") | F.isnotnull("corrections") | (F.size("attributes") > 0)
     return (
         # A broadcast would leave all the work to as few tasks as `products` has files.
         products.join(found.hint("merge"), "product_id", "left")
         .join(corrected, "product_id", "left")
+        .where(has_content | F.lit(has_variants))  # a variant with none may inherit some
         .select(
             F.to_json(product, {"ignoreNullFields": "false"}).alias("product"),
             family_of(),
@@ -180,3 +202,36 @@ def _decisions(policy: Policy, product: dict[str, Any]) -> list[Decision]:
             for c in product["corrections"] or []
         ],
     )
+
+
+def shipped_rules(
+    draft: Draft, rows: DataFrame, schema: Schema
+) -> Callable[[], Callable[[str | None], Rules]]:
+    """What a task calls to get the rules for each `model_version` in `rows`."""
+    versions = [v for (v,) in rows.select("model_version").distinct().collect() if v]
+    texts = {version: draft.spellings(version) for version in versions}
+    as_json = schema.as_json
+
+    def of_version(version: str | None) -> Rules:
+        return _rules(as_json, texts[version] if version else "{}")
+
+    return lambda: cache(of_version)
+
+
+def normalized_again(draft: Draft, values: DataFrame, schema: Schema) -> DataFrame:
+    open_rules, place = shipped_rules(draft, values, schema), values.columns.index("normalized")
+
+    def normalize(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        rules = open_rules()
+        for batch in batches:
+            names = ("model_version", "category", "attribute", "value")
+            rows = zip(*(batch[name].to_pylist() for name in names), strict=True)
+            results = [rules(version).normalize(*value) for version, *value in rows]
+            yield batch.set_column(place, "normalized", pa.array(results, pa.string()))
+
+    return values.mapInArrow(normalize, values.schema)
+
+
+@lru_cache(maxsize=4)  # for a worker's next task
+def _rules(schema: str, spellings: str) -> Rules:
+    return Rules(Schema.model_validate_json(schema), Spellings.model_validate_json(spellings))

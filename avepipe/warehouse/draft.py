@@ -10,10 +10,9 @@ from avepipe.spark.columns import with_keys
 from avepipe.spark.inference import ModelFolder
 from avepipe.spark.jvm import executors_input_errors
 from avepipe.spark.storage import Location, staged
+from avepipe.warehouse.commits import Published
 from avepipe.warehouse.delta_tables import as_change, as_merged, read_table, with_all_columns
-from avepipe.warehouse.folder import STAGING
-from avepipe.warehouse.model_files import keep_model_files, stored_spellings
-from avepipe.warehouse.published import Published
+from avepipe.warehouse.folder import STAGING, keep_model_files, stored_spellings
 from avepipe.warehouse.tables import PRODUCTS, Table
 
 # A row for each input row and each product that is removed: what became of it, the product's next

@@ -1,4 +1,7 @@
-"""Deriving `enriched_catalog` from the other tables, by the cleaning settings."""
+"""Deriving `enriched_catalog` from the other tables, by the settings settings."""
+
+from collections import Counter
+from collections.abc import Collection
 
 from pyspark.sql import Column, DataFrame, Observation
 from pyspark.sql import functions as F
@@ -6,14 +9,13 @@ from pyspark.sql import functions as F
 from avepipe.core.products import INFERRED, MODEL
 from avepipe.core.steps import step
 from avepipe.publishing.precedence import REASONS
-from avepipe.publishing.settings import Cleaning
+from avepipe.publishing.settings import PublishingSettings
 from avepipe.spark.session import spark_setting
 from avepipe.warehouse.changes import side_by_side, sorted_by
-from avepipe.warehouse.decisions import decide, whole_families
+from avepipe.warehouse.decisions import decide, normalized_again, of_attributes, whole_families
 from avepipe.warehouse.delta_tables import version
 from avepipe.warehouse.draft import Draft
-from avepipe.warehouse.normalizing import normalized_again
-from avepipe.warehouse.runs import Findings, Run
+from avepipe.warehouse.records import Findings, Run
 from avepipe.warehouse.settings import stored_settings
 from avepipe.warehouse.tables import ATTRIBUTE_VALUES, CORRECTIONS, ENRICHED, NER_ENTITIES, PRODUCTS
 
@@ -25,25 +27,33 @@ KEEPS_EMPTY_STAGES = (
 
 
 @step("derive the enriched catalog")
-def stage_enriched(draft: Draft, cleaning: Cleaning, last: Run | None) -> Findings:
-    """For the products that the run changes, or for all if its settings are not the last run's."""
-    products, found = draft.preview(PRODUCTS), {}
+def stage_enriched(
+    draft: Draft, settings: PublishingSettings, last: Run | None, attributes: Collection[str] = ()
+) -> Findings:
+    """Derive the products that the run changes, or all if its settings are not the last run's.
+
+    A run that can have changed only some `attributes` names them, and the others are not derived.
+    """
+    products = draft.preview(PRODUCTS)
     earlier = stored_settings(draft.root, last)
-    if last and (settings := cleaning.changes_from(earlier)):
-        found = {"derived_again": True, "settings_changed": settings}
-        changed = draft.read(PRODUCTS).select("product_id")
-        if earlier.schema.version != cleaning.schema.version:
-            _stage_normalized_again(draft, cleaning)
-    elif (change := draft.changes.get(PRODUCTS, draft.changes.get(CORRECTIONS))) is not None:
-        changed = whole_families(draft, change.where("deletes").select("product_id"))
-        products = products.join(changed, "product_id", "left_semi")
+    change = draft.changes.get(PRODUCTS, draft.changes.get(CORRECTIONS))
+    findings = {}
+    if last and (changed_settings := settings.changes_from(earlier)):
+        findings = {"derived_again": True, "settings_changed": changed_settings}
+        derived_ids = draft.read(PRODUCTS).select("product_id")
+        if earlier.schema.version != settings.schema.version:
+            _stage_normalized_again(draft, settings)
+    elif change is not None:
+        derived_ids = whole_families(draft, change.where("deletes").select("product_id"))
+        products = products.join(derived_ids, "product_id", "left_semi")
     else:
         return {}
 
-    is_filled, counts = F.col("source").isin(MODEL, INFERRED), Observation()
-    decisions = decide(draft, products, cleaning).observe(
-        counts,
-        F.count_if(F.size("published") > 0).alias("gained"),
+    is_filled = F.col("source").isin(MODEL, INFERRED)
+    observation = Observation()
+    decisions = decide(draft, products, settings, attributes=attributes).observe(
+        observation,
+        F.count_if(F.size("published") > 0).alias("published"),
         F.count_if(is_filled).alias("filled"),
         F.count_if(F.col("source") == INFERRED).alias("inferred"),
         *(F.count_if(F.col("review") == reason).alias(reason) for reason in REASONS),
@@ -59,18 +69,20 @@ def stage_enriched(draft: Draft, cleaning: Cleaning, last: Run | None) -> Findin
         F.when(is_filled, F.col("model_version")).alias("model_version"),
     )
     with spark_setting(draft.root.spark, *KEEPS_EMPTY_STAGES):
-        if is_stored := version(draft.root, ENRICHED) is not None:
-            stored = draft.read(ENRICHED).join(changed, "product_id", "left_semi")
-            changes = _stage_differences(draft, stored, rows, cleaning.target_precision)
+        if version(draft.root, ENRICHED) is None:
+            draft.stage_change(ENRICHED, rows, derived_ids)
+            changes = {"gained": observation.get.get("published", 0)}
         else:
-            draft.stage_change(ENRICHED, rows, changed)
-    counted = dict(counts.get)
-    gained, *fills = (counted.pop(name, 0) for name in ("gained", "filled", "inferred"))
+            stored = draft.read(ENRICHED).join(derived_ids, "product_id", "left_semi")
+            stored = of_attributes(stored, attributes)
+            changes = _stage_differences(draft, stored, rows, settings.target_precision)
+    counts = Counter(observation.get)
     return {
-        **found,
-        **dict(zip(("filled", "inferred"), fills, strict=True)),
-        "to_review": counted,
-        "published_values": changes if is_stored else {"gained": gained},
+        **findings,
+        "filled": counts["filled"],
+        "inferred": counts["inferred"],
+        "to_review": {reason: counts[reason] for reason in REASONS},
+        "published_values": changes,
     }
 
 
@@ -109,9 +121,9 @@ def _stage_differences(
     return dict(counts.get)
 
 
-def _stage_normalized_again(draft: Draft, cleaning: Cleaning) -> None:
+def _stage_normalized_again(draft: Draft, settings: PublishingSettings) -> None:
     for table in (ATTRIBUTE_VALUES, NER_ENTITIES):
-        rows = normalized_again(draft, draft.preview(table), cleaning.schema)
+        rows = normalized_again(draft, draft.preview(table), settings.schema)
         # Put aside first, since they are read from the change that they are about to replace.
         rows = draft.stage(f"{table.name}-again", rows)
         draft.stage_change(table, rows, draft.read(PRODUCTS).select("product_id"))

@@ -1,9 +1,12 @@
-"""A warehouse's folder, and the format that it is in."""
+"""A warehouse's folder: its format, and what it keeps of each model beside the tables."""
 
 import json
 from collections.abc import Iterable
+from pathlib import Path
 
 from avepipe.errors import InputError
+from avepipe.model.folder import SPELLINGS_FILE, TRAINED_ON_FILE
+from avepipe.spark.inference import ModelFolder
 from avepipe.spark.jvm import SPARK_ERRORS, cause
 from avepipe.spark.storage import Location
 from avepipe.warehouse.delta_tables import version
@@ -11,7 +14,9 @@ from avepipe.warehouse.tables import Table
 
 FORMAT_VERSION = 3
 MARKER, STAGING, LEASES = "_warehouse.json", "_staging", "_leases"
+WHOLE = "-whole"  # ends the name of staged rows that replace their table, columns and all
 RUNNING = "_running.json"  # a run's record, from its start until it is in `runs`
+MODEL_FILES = "_spellings"
 
 
 def check_format(root: Location) -> int:
@@ -45,3 +50,20 @@ def mark_format(root: Location) -> None:
 def latest_versions(root: Location, tables: Iterable[Table]) -> dict[str, int]:
     found = {table.name: version(root, table) for table in tables}
     return {name: latest for name, latest in found.items() if latest is not None}
+
+
+def keep_model_files(root: Location, model: ModelFolder) -> None:
+    if (copy := root / MODEL_FILES / f"{model.version}.json").exists():
+        return
+    if (seen := model.folder / TRAINED_ON_FILE).exists():
+        (root / MODEL_FILES / f"{model.version}.bin").write_bytes(seen.read_bytes())
+    copy.publish_text((model.folder / SPELLINGS_FILE).read_text(encoding="utf-8"))
+
+
+def stored_spellings(root: Location, version: str) -> str:
+    return (root / MODEL_FILES / f"{version}.json").read_text()
+
+
+def stored_trained_on(root: Location, version: str) -> Path | None:
+    file = root / MODEL_FILES / f"{version}.bin"
+    return file.on_local_disk() if file.exists() else None

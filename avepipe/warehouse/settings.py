@@ -3,27 +3,26 @@
 import json
 from collections.abc import Callable
 
-from avepipe.publishing.settings import Cleaning
+from avepipe.publishing.settings import PublishingSettings
 from avepipe.schema.schema import Schema
 from avepipe.spark.storage import Location
-from avepipe.warehouse.runs import Findings, Run
+from avepipe.warehouse.older_formats import pop_rules
+from avepipe.warehouse.records import Findings, Run
 
 SCHEMAS = "_schemas"
 
 
-def stored_settings(root: Location, run: Run | None) -> Cleaning:
+def stored_settings(root: Location, run: Run | None) -> PublishingSettings:
     """What the tables are derived by, after this run."""
     fields = json.loads(run.cleaning) if run else {}
     fields.pop("model_schema", None)
-    if rules := fields.pop("normalize", None):  # format 1, in which a list only mapped spellings
-        opened = {n: r | {"open": True} if "values" in r else r for n, r in rules.items()}
-        return Cleaning(**fields, schema=Schema(attributes=opened))
-    return Cleaning(**fields | {"schema": _read(root, fields.get("schema"))})
+    schema = pop_rules(fields) or _read(root, fields.get("schema"))
+    return PublishingSettings(**fields | {"schema": schema})
 
 
 def next_settings(
-    root: Location, last: Run | None, given: Cleaning, model: Schema | None
-) -> tuple[Cleaning, Schema]:
+    root: Location, last: Run | None, given: PublishingSettings, model: Schema | None
+) -> tuple[PublishingSettings, Schema]:
     """A new model's schema lies over the stored one, and a given one over both.
 
     Returns the settings and the model's schema, which for a run with no model is the last one's.
@@ -46,12 +45,12 @@ def wanted_attributes(root: Location, run: Run | None) -> Callable[[str], list[s
     return _read(root, json.loads(run.cleaning if run else "{}").get("model_schema")).wanted
 
 
-def keep_settings(root: Location, settings: Cleaning, model: Schema) -> Findings:
+def keep_settings(root: Location, settings: PublishingSettings, model: Schema) -> Findings:
     kept = {"schema": _keep(root, settings.schema), "model_schema": _keep(root, model)}
     return {"cleaning": json.dumps(settings.model_dump(exclude={"schema"}) | kept)}
 
 
-def keep_verdicts(run: Run, settings: Cleaning) -> Findings:
+def keep_verdicts(run: Run, settings: PublishingSettings) -> Findings:
     verdicts = settings.model_dump(include={"verdicts"})
     return {"cleaning": json.dumps(json.loads(run.cleaning) | verdicts)}
 

@@ -14,6 +14,7 @@ from avepipe.io.shops import written_back
 from avepipe.io.shops.written_back import Written
 from avepipe.spark.jvm import session_folder
 from avepipe.spark.storage import Location
+from avepipe.warehouse.older_formats import written_from_keys
 
 FOLDER = "_written_back"
 ATTRIBUTES = "map<string,array<string>>"
@@ -29,7 +30,7 @@ def record_written(root: Location, news: Sequence[tuple[str, Written]]) -> None:
 
 
 def record_appeared(root: Location, products: DataFrame) -> None:
-    """From what `without_echoes` gave."""
+    """From what `without_written_back` gave."""
     rows = products.select("product_id", F.explode("appeared").alias("written"))
     rows.coalesce(1).write.parquet(str(root / FOLDER), mode="append")
 
@@ -48,11 +49,12 @@ def with_written(products: DataFrame, root: Location) -> DataFrame:
 
 def parse_written(text: str | None) -> list[Written]:
     return [
-        _of_format_2(*own) if len(own) == 1 else Written(*own) for own in json.loads(text or "[]")
+        written_from_keys(*own) if len(own) == 1 else Written(*own)
+        for own in json.loads(text or "[]")
     ]
 
 
-def without_echoes(products: DataFrame, root: Location) -> DataFrame:
+def without_written_back(products: DataFrame, root: Location) -> DataFrame:
     """With only the seller's `attributes`, and the written values that have newly `appeared`."""
     if "attributes" not in products.columns or not (root / FOLDER).exists():
         return products.withColumn("appeared", F.lit(None).cast("array<string>"))
@@ -69,7 +71,9 @@ def _split(attributes: Column, written: Column) -> Column:
     def split_one(attributes: str | None, written: str) -> tuple[str | None, Iterable[str] | None]:
         if not attributes:
             return None, None
-        sellers, new = written_back.without_echoes(json.loads(attributes), parse_written(written))
+        sellers, new = written_back.without_written_back(
+            json.loads(attributes), parse_written(written)
+        )
         return json.dumps(sellers) if sellers else None, list(map(json.dumps, new)) or None
 
     def split(attributes: pd.Series, written: pd.Series) -> pd.DataFrame:
@@ -78,8 +82,3 @@ def _split(attributes: Column, written: Column) -> Column:
     udf = pandas_udf(split, "sellers string, appeared array<string>")  # type: ignore[call-overload]
     column: Column = udf(attributes, written)
     return column
-
-
-def _of_format_2(echo: str) -> Written:
-    name, _, value = echo.partition(":")
-    return Written(name, name, value, is_squashed=True)

@@ -15,7 +15,7 @@ from avepipe.config import Llm
 from avepipe.core.products import Failed
 from avepipe.extractors.llm.client import MOST_FAILURES
 from avepipe.extractors.llm.extractor import DROPPED, LlmExtractor
-from avepipe.io.config_files import load_config
+from avepipe.io.yaml_files import load_config
 
 KEY = "dummy-key-123"
 SCHEMA = {"attributes": {"Brand": "who makes it", "Color": {"values": {"Red": ["burgundy"]}}}}

@@ -15,7 +15,7 @@ from avepipe.extractors.span import fit
 from avepipe.extractors.span.fit import has_stopped_gaining
 from avepipe.extractors.span.passages import make_batch
 from avepipe.extractors.span.recipe import PRESETS
-from avepipe.io.manifest import read_manifest
+from avepipe.io.model_files import read_manifest
 
 
 def test_fast_learns_its_labels_and_reloads(model, labels):

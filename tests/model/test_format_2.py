@@ -70,7 +70,7 @@ def test_what_it_wrote_back_has_not_appeared_and_its_bookmark_holds(capsys, spar
     shop = imported("shopify", load(FOLDER / "export.csv"), old / "update.csv")
     assert shop[0]["Color (product.metafields.custom.color)"] == "Pink"
 
-    # With no record but the older one, which has the values squashed.
+    # With no record but the older one, which has the values field_key.
     max((old / "warehouse/_written_back").glob("*.parquet"), key=os.path.getctime).unlink()
     save(old / "next.csv", [{n: cell for n, cell in row.items() if n != "Vendor"} for row in shop])
     printed = run("enrich", "--catalog", old / "next.csv", "--model", old / "model")[1]

@@ -5,7 +5,7 @@ from helpers import BEANS, BOOT, CLOGS, LOAFER, MAY_LOSE, cli, contents, expecte
 
 from avepipe import Config
 from avepipe.pipelines.backfill import backfill
-from avepipe.warehouse.publishing import Warehouse
+from avepipe.warehouse.commits import Warehouse
 
 ROWS = [row("shoe", LOAFER), row("coffee", BEANS, "Coffee"), row("boot", BEANS, "Boots")]
 

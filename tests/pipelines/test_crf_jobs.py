@@ -6,7 +6,7 @@ from gensim.models import KeyedVectors
 from helpers import BEANS, BOOT, LOAFER, cli, expected, feed, found, row, table
 
 import avepipe
-from avepipe.io.manifest import read_manifest
+from avepipe.io.model_files import read_manifest
 
 
 def test_tokenize_then_embed_takes_any_category_name(capsys, spark, tmp_path):

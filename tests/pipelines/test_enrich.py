@@ -23,7 +23,7 @@ from tokenizers import Tokenizer
 
 from avepipe import InputError
 from avepipe.extractors.span.extractor import OVERFLOW
-from avepipe.warehouse.runs import Run
+from avepipe.warehouse.records import Run
 
 
 def test_running_twice_changes_no_value(capsys, spark, tmp_path, model):
@@ -95,7 +95,7 @@ def test_a_folder_of_something_else_is_left_alone(night, tmp_path):
 def test_an_unchanged_night_loads_no_model_and_counts_older_values(night, other_model, monkeypatch):
     rows = [row("1", LOAFER), row("2", BEANS, "Coffee")]
     night(rows)
-    monkeypatch.delattr("avepipe.warehouse.staging.find_values")
+    monkeypatch.delattr("avepipe.warehouse.plans.execution.find_values")
     run = night(rows, other_model, gate=MAY_LOSE)
     assert (run.unchanged, run.from_older_model, run.values_written) == (2, 2, {})
 

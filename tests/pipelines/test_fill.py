@@ -8,7 +8,7 @@ from helpers import LOAFER, cli, feed, row, table
 from importers import imported, load, save
 
 import avepipe
-from avepipe.io.answer_folder import new_answers
+from avepipe.io.review_files import new_answers
 
 SCHEMA = """attributes:
   Color: {values: [Red, Blue]}

@@ -100,7 +100,7 @@ def test_new_settings_derive_stored_rows_again_without_inference(night, tmp_path
     warehouse = tmp_path / "w"
     night([row("1", BEANS, "Coffee"), row("2", BEANS, "Coffee", attributes={"Weight": "0,5 kg"})])
     assert enriched(warehouse, "Weight")["1"] == ("12 oz", "model")
-    monkeypatch.delattr("avepipe.warehouse.staging.find_values")
+    monkeypatch.delattr("avepipe.warehouse.plans.execution.find_values")
 
     def weights(name):
         return [r["normalized"] for r in contents(warehouse)[name] if r["attribute"] == "Weight"]

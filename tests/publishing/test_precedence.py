@@ -5,6 +5,7 @@ from helpers import rules
 
 from avepipe import InputError, Labelled, Product, Training
 from avepipe.config import Layout
+from avepipe.core.labels import even_quota
 from avepipe.io.review_files import ReviewRow, read_review
 from avepipe.publishing.corrections import Standing, corrected_values
 from avepipe.publishing.precedence import (
@@ -17,7 +18,6 @@ from avepipe.publishing.precedence import (
 )
 from avepipe.schema.schema import Schema
 from avepipe.schema.spellings import commonest_spellings, learn_spellings
-from avepipe.spark.sampling import quota
 from avepipe.text.placeholders import placeholder_test
 from avepipe.training.families import held_out_share
 from avepipe.training.sellers import as_spans, real_values
@@ -77,8 +77,8 @@ def test_a_small_shop_holds_out_enough_to_calibrate_on():
 
 
 def test_small_categories_give_all_and_large_ones_share_the_rest():
-    assert quota([10, 1_000, 5_000], most=210) == 100
-    assert quota([3, 3, 3], most=2) == 1
+    assert even_quota([10, 1_000, 5_000], most=210) == 100
+    assert even_quota([3, 3, 3], most=2) == 1
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from pyspark.sql import functions as F
 import avepipe
 from avepipe import GateError, InputError
 from avepipe.config import Gate
-from avepipe.io.arrays import load_arrays, save_arrays
+from avepipe.io.model_files import load_arrays, save_arrays
 from avepipe.model.selector import ARRAYS_FILE, SETTINGS_FILE
 from avepipe.pipelines.backfill import backfill
 from avepipe.pipelines.enrich import enrich

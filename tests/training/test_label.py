@@ -11,7 +11,7 @@ import avepipe
 from avepipe import Labelled, Product
 from avepipe.sample import labelled_listings
 from avepipe.training.families import families, hold_out
-from avepipe.training.picking import pick
+from avepipe.training.labelling import pick
 
 SCHEMA = """
 attributes:

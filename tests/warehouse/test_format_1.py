@@ -10,7 +10,7 @@ from helpers import BOOT, CLOGS, LOAFER, cli, contents, row, table
 import avepipe
 from avepipe.pipelines.undo import undo
 from avepipe.spark.storage import Location
-from avepipe.warehouse.runs import Run
+from avepipe.warehouse.records import Run
 from avepipe.warehouse.settings import stored_settings
 
 VALUE_TABLES = ("attribute_values", "ner_entities", "enriched_catalog")

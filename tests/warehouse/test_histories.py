@@ -15,7 +15,7 @@ from avepipe.pipelines.export import export, export_changes
 from avepipe.pipelines.review import review
 from avepipe.pipelines.undo import undo
 from avepipe.warehouse import delta_tables
-from avepipe.warehouse.publishing import Warehouse
+from avepipe.warehouse.commits import Warehouse
 
 pytestmark = pytest.mark.slow
 KNOWN = ("Shoes", "Coffee")

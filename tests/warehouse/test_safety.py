@@ -13,8 +13,8 @@ from helpers import BOOT, CLOGS, LOAFER, by_product, cli, contents, feed, row, t
 from avepipe import InputError
 from avepipe.spark.storage import Location
 from avepipe.warehouse import delta_tables, lease, tables
-from avepipe.warehouse.publishing import Warehouse
-from avepipe.warehouse.runs import now
+from avepipe.warehouse.commits import Warehouse
+from avepipe.warehouse.records import now
 
 MONDAY = [row("edit", LOAFER), row("gone", CLOGS), row("same", BOOT)]
 TUESDAY = [row("edit", BOOT), row("new", CLOGS), row("same", BOOT), row("bad", None)]
@@ -105,7 +105,7 @@ def test_a_killed_run_is_on_record(capsys, night, tmp_path, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
-        patched.setattr("avepipe.warehouse.night_plan.plan_night", die)
+        patched.setattr("avepipe.warehouse.plans.night.plan_night", die)
         night(MONDAY)
     report = ["report", "--warehouse", tmp_path / "w", "--out", tmp_path / "r.html"]
     assert "is killed" in cli(capsys, *report)[1]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from avepipe.errors import InputError
 from avepipe.extractors.crf.vectors import Vectors, word_vectors
+from avepipe.extractors.linear import principal_components
 
 MAX_WORDS = 200_000  # such files list their commonest words first
 FILE_SUFFIXES = {".txt", ".vec", ".bin", ".gz", ".bz2"}
@@ -20,12 +21,12 @@ def general_vectors(source: str, size: int) -> Vectors:
     path = Path(source).expanduser()
     if path.is_file() or path.suffix in FILE_SUFFIXES:
         words, matrix = _read_file(path)
-        return word_vectors(words, _reduced(matrix, size))
+        return word_vectors(words, principal_components(matrix, size))
     from avepipe.extractors.encoders import load_encoder
 
     tokenizer, encoder = load_encoder(source)
     table = next(encoder.get_input_embeddings().parameters()).detach().numpy()
-    return Vectors(tokenizer, _reduced(table, size).astype(np.float16))
+    return Vectors(tokenizer, principal_components(table, size).astype(np.float16))
 
 
 def _read_file(path: Path) -> tuple[list[str], NDArray[np.float32]]:
@@ -67,11 +68,3 @@ def _read_text(path: Path) -> tuple[list[str], NDArray[np.float32]]:
     has_counts = read(0, 1).shape[1] == 2  # word2vec's first line, which GloVe lacks
     table = read(int(has_counts), MAX_WORDS)
     return table[0].tolist(), table.iloc[:, 1:].to_numpy(np.float32)
-
-
-def _reduced(matrix: NDArray[np.float32], size: int) -> NDArray[np.float32]:
-    """The principal components."""
-    centred = matrix - matrix.mean(0)
-    _, axes = np.linalg.eigh(centred.T @ centred)
-    reduced: NDArray[np.float32] = centred @ axes[:, ::-1][:, :size]
-    return np.ascontiguousarray(reduced)

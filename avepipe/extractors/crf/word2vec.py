@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from avepipe.config import Embedding
 from avepipe.core.names import by_key, name_key
 from avepipe.errors import InputError
-from avepipe.io.manifest import read_manifest, write_manifest
+from avepipe.io.model_files import read_manifest, write_manifest
 
 if TYPE_CHECKING:  # `import avepipe` must stay quick
     from gensim.models import KeyedVectors

@@ -5,6 +5,8 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, PretrainedConfig, PreTrainedModel
 from transformers.modeling_outputs import BaseModelOutput
 
+from avepipe.extractors.linear import principal_components
+
 DILATIONS = (1, 2, 4, 1)
 DROPOUT = 0.1
 
@@ -74,7 +76,7 @@ def convolutions_over(pretrained: PreTrainedModel, size: int, layers: int) -> Co
     weights = next(pretrained.get_input_embeddings().parameters())
     table = nn.functional.normalize(weights - weights.mean(0), dim=1)
     size = min(size, table.shape[1])
-    reduced = table @ torch.linalg.eigh(table.T @ table).eigenvectors[:, -size:]
+    reduced = torch.from_numpy(principal_components(table.numpy(), size))
     sizes = {"vocab_size": len(table), "hidden_size": size, "num_hidden_layers": layers}
     encoder = Convolutions(ConvolutionsConfig.from_dict(sizes))
     encoder.embeddings.weight.copy_(reduced / reduced.std())

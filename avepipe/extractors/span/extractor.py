@@ -10,13 +10,12 @@ from tokenizers import Tokenizer
 
 from avepipe.core.labels import without
 from avepipe.core.products import Failed, Product, Value, in_chunks, select_values
-from avepipe.extractors.devices import usable_device
-from avepipe.extractors.options import LoadOptions
+from avepipe.extractors.devices import LoadOptions, usable_device
 from avepipe.extractors.span.engines import TOKENIZER_FILE, Engine, onnx_engine
 from avepipe.extractors.span.passages import Passage, PassageMaker, make_batch
 from avepipe.extractors.span.recipe import Recipe
 from avepipe.extractors.span.stems import cut_to_stem
-from avepipe.io.manifest import Manifest
+from avepipe.io.model_files import Manifest
 
 GPU_CHUNKS = 10  # a chunk must fill several of its batches
 OVERFLOW = "the model's scores are not numbers; see --precision float32"

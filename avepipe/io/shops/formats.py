@@ -12,9 +12,10 @@ from avepipe.io.csv_rows import Row
 from avepipe.io.sheets import MAX_ROWS_ABOVE_HEADER, Sheet, file_rows, places_of, read_sheet
 from avepipe.io.shops.google import Google, xml_rows
 from avepipe.io.shops.magento import Magento
-from avepipe.io.shops.shop import LINE, Record, Shop, Values, is_private, parts, squashed
+from avepipe.io.shops.shop import LINE, Record, Shop, Values, is_private, parts
 from avepipe.io.shops.shopify import Shopify
 from avepipe.io.shops.woocommerce import WooCommerce
+from avepipe.text.keys import field_key
 
 SHOPS: dict[str, type[Shop]] = {
     "shopify": Shopify, "woocommerce": WooCommerce, "magento": Magento, "google": Google
@@ -106,10 +107,10 @@ def _converted(export: Export, row: Row, record: Record, ours: list[str]) -> Row
         cells.pop("updated_at", None)
     texts = [cells.get(column, record[shop.mapped[column]]) for column in ours]
     mapped, taken = _mapped_attributes(export, record)
-    overruled = {squashed(name) for name in export.layout.attribute_columns}
+    overruled = {field_key(name) for name in export.layout.attribute_columns}
 
     def is_read(name: str) -> bool:
-        return not (is_private(name) or name in hidden or squashed(name) in overruled)
+        return not (is_private(name) or name in hidden or field_key(name) in overruled)
 
     read = {key: {n: v for n, v in own.items() if is_read(n)} for key, own in by_column.items()}
     attributes = {n: v for own in (*read.values(), *mapped.values()) for n, v in own.items()}
@@ -133,6 +134,6 @@ def _mapped_attributes(export: Export, record: Record) -> tuple[dict[str, Values
         if column := export.shop.column(name):
             given = export.shop.values(record, column, attribute)
             values = [part for value in given for part in parts(value, r"\|")]
-            mapped[squashed(f"{column} as {attribute}")] = {attribute: values} if values else {}
+            mapped[field_key(f"{column} as {attribute}")] = {attribute: values} if values else {}
             taken.add(column)
     return mapped, taken

@@ -22,9 +22,9 @@ from avepipe.io.shops.shop import (
     in_googles_words,
     named,
     parts,
-    squashed,
 )
 from avepipe.schema.schema import Attribute
+from avepipe.text.keys import field_key
 
 FIELDS = ("brand", "color", "size", "material", "pattern", "gender", "age_group", "size_type")
 # What parts the values of a field that takes several, and how many it takes.
@@ -65,7 +65,7 @@ class Google(Shop):
         record = dict.fromkeys(self.header, "")
         for name, as_given, cell in zip(self.header, self.given_header, cells, strict=False):
             if name == DETAIL and (match := _NAMES_ITS_PARTS.fullmatch(as_given)):
-                cell = _in_usual_order(cell, list(map(squashed, match[1].split(":"))))
+                cell = _in_usual_order(cell, list(map(field_key, match[1].split(":"))))
             mark = SEVERAL.get(name, ",")[0]
             record[name] = mark.join(filter(None, [record[name], cell]))
         return record
@@ -79,9 +79,9 @@ class Google(Shop):
         self._names = Counter(name for record in records for name in _by_name(record))
 
     def listing(self, record: Record) -> Listing:
-        attributes = {squashed(DETAIL): _by_name(record)} if DETAIL in record else {}
+        attributes = {field_key(DETAIL): _by_name(record)} if DETAIL in record else {}
         for name in (name for name in FIELDS if name in record):
-            attributes[squashed(name)] = given([(name, self.values(record, name, name))])
+            attributes[field_key(name)] = given([(name, self.values(record, name, name))])
         category = self.cell(record, "category") or record.get(self._taxonomy, "")
         return Listing({"category": category}, attributes)
 
@@ -92,9 +92,9 @@ class Google(Shop):
 
     def field(self, names: Sequence[str], rule: Attribute) -> Field:
         if column := named(names, FIELDS):
-            return Field(column, column, squashed(column))
+            return Field(column, column, field_key(column))
         name = named(names, (name for name, _ in self._names.most_common())) or names[0]
-        return Field(name, DETAIL, squashed(DETAIL), is_shared=True)
+        return Field(name, DETAIL, field_key(DETAIL), is_shared=True)
 
     def fitted(self, record: Record, field: Field, values: list[str]) -> list[str]:
         check_separators(values, "[|\t\n]")
@@ -141,7 +141,7 @@ def _by_name(record: Record) -> Values:
 
 
 def _in_usual_order(cell: str, order: list[str]) -> str:
-    usual = list(map(squashed, DETAIL_PARTS))
+    usual = list(map(field_key, DETAIL_PARTS))
     if order == usual:
         return cell
     pattern = ":".join(f"({_PART})" for _ in order)

@@ -21,9 +21,9 @@ from avepipe.io.shops.shop import (
     given,
     named,
     parts,
-    squashed,
 )
 from avepipe.schema.schema import Attribute
+from avepipe.text.keys import field_key
 
 ATTRIBUTES, VARIATIONS, VIEW = "additional_attributes", "configurable_variations", "store_view_code"
 TYPE, ATTRIBUTE_SET = "product_type", "attribute_set_code"
@@ -96,7 +96,7 @@ class Magento(Shop):
             cells["updated_at"] = datetime.strptime(time, self._date_format).isoformat()
         pairs = _pairs(record.get(ATTRIBUTES, "")).items()
         attributes = given((name, _listed(cell)) for name, cell in pairs if name not in SETTINGS)
-        return Listing(cells, {squashed(ATTRIBUTES): attributes} if ATTRIBUTES in record else {})
+        return Listing(cells, {field_key(ATTRIBUTES): attributes} if ATTRIBUTES in record else {})
 
     def values(self, record: Record, column: str, attribute: str) -> list[str]:
         if column != ATTRIBUTES:
@@ -117,7 +117,7 @@ class Magento(Shop):
 
     def field(self, names: Sequence[str], rule: Attribute) -> Field:
         known = named(names, self._codes)
-        name, key = known or code(names[0]), squashed(ATTRIBUTES)
+        name, key = known or code(names[0]), field_key(ATTRIBUTES)
         # An export has columns only for Magento's own fields, but a file made by hand may add some.
         column = None if known else named(names, self.header)
         if (column or name) in SYSTEM or (column and not (rule.is_listed or rule.column)):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from avepipe.io.exports import KEYWORD_BREAK
 from avepipe.io.sheets import places_of
 from avepipe.schema.schema import Attribute
-from avepipe.text.keys import unaccented
+from avepipe.text.keys import field_key, unaccented
 
 Record = dict[str, str]  # a row's cells, under the names that the importer takes
 Values = dict[str, list[str]]  # by attribute
@@ -140,15 +140,10 @@ class Shop:
         raise NotImplementedError
 
 
-def squashed(name: str) -> str:
-    """Equal for `Sleeve Colour` and `sleeve_color`, as a name comes back from a shop."""
-    return re.sub(r"(?<=\w\w)our", "or", re.sub(r"[\W_]+", "", name.lower()))
-
-
 def named(wanted: Iterable[str], names: Iterable[str]) -> str | None:
     """The one of `names` that is the first of the `wanted`."""
-    by_key = {squashed(name): name for name in reversed(list(names))}
-    return next(filter(None, (by_key.get(squashed(name)) for name in wanted)), None)
+    by_key = {field_key(name): name for name in reversed(list(names))}
+    return next(filter(None, (by_key.get(field_key(name)) for name in wanted)), None)
 
 
 def code(name: str) -> str:

@@ -30,14 +30,16 @@ from avepipe.io.shops.shop import (
     in_googles_words,
     named,
     parts,
-    squashed,
 )
 from avepipe.schema.schema import Attribute
+from avepipe.text.keys import field_key
 
 HANDLE, TITLE, VENDOR, BRAND = "Handle", "Title", "Vendor", "Brand"
 GOOGLES = {"Google Shopping / Gender": "Gender", "Google Shopping / Age Group": "Age group"}
 REPEATED = (HANDLE, TITLE, "Status", "Published", "Published on online store")
-_STANDARD = {squashed(name): name for name in (*REPEATED, VENDOR, *GOOGLES)} | {"urlhandle": HANDLE}
+_STANDARD = {field_key(name): name for name in (*REPEATED, VENDOR, *GOOGLES)} | {
+    "urlhandle": HANDLE
+}
 _METAFIELD = re.compile(
     r"(?P<label>.*?) ?\(?product\.metafields\.(?P<key>[\w-]+\.[\w-]+)\)?", re.IGNORECASE
 )
@@ -78,7 +80,7 @@ class Shopify(Shop):
             return match["label"] + name[match.end("label") :].lower()
         if match := _MATRIXIFYS.fullmatch(name):
             return f"Metafield: {match['key']} [{match['type']}]".lower().capitalize()
-        return _STANDARD.get(squashed(name), name)
+        return _STANDARD.get(field_key(name), name)
 
     def is_recognized(self) -> bool:
         marks = ("Body (HTML)", "Body HTML", VENDOR, "Option1 Name", "Variant SKU", "URL handle")
@@ -127,9 +129,9 @@ class Shopify(Shop):
             if column in record:
                 values = self.values(record, column, name)
                 is_read = column != VENDOR or self._vendor_is_brand
-                attributes[squashed(column)] = given([(name, values)]) if is_read else {}
+                attributes[field_key(column)] = given([(name, values)]) if is_read else {}
         for column, (name, key, _) in self._metafields.items():
-            attributes[squashed(key)] = given([(name, self.values(record, column, name))])
+            attributes[field_key(key)] = given([(name, self.values(record, column, name))])
         attributes |= self._options(record)
         category = self.cell(record, "category") or record.get(self._taxonomy, "")
         return Listing({"category": category}, attributes)
@@ -175,7 +177,7 @@ class Shopify(Shop):
     def field(self, names: Sequence[str], rule: Attribute) -> Field:
         column = self.column(rule.column) if rule.column else None
         if column in (VENDOR, *GOOGLES):
-            return Field(({VENDOR: BRAND} | GOOGLES)[column], column, squashed(column))
+            return Field(({VENDOR: BRAND} | GOOGLES)[column], column, field_key(column))
         if column and column not in self._metafields:
             raise LeftOut(NOT_A_FILTER)
         if column := column or self._column_named(names):
@@ -183,12 +185,12 @@ class Shopify(Shop):
             return Field(
                 own.name,
                 column,
-                squashed(own.key),
+                field_key(own.key),
                 is_closed=own.holds_handles,
                 is_numeric=own.type.removeprefix("list.").startswith("number"),
             )
         if named(names, [BRAND]) and VENDOR in self.header and not rule.column:
-            return Field(BRAND, VENDOR, squashed(VENDOR))
+            return Field(BRAND, VENDOR, field_key(VENDOR))
         return self._new_field(names[0], rule)
 
     def fitted(self, record: Record, field: Field, values: list[str]) -> list[str]:
@@ -239,7 +241,7 @@ class Shopify(Shop):
         if self._is_matrixify:
             name, column = key.partition(".")[2], f"Metafield: {key} [{kind}]"
         is_closed, to_create = key.startswith("shopify."), f"the metafield {key} ({kind})"
-        return Field(name, column, squashed(key), is_closed=is_closed, to_create=to_create)
+        return Field(name, column, field_key(key), is_closed=is_closed, to_create=to_create)
 
     def _options(self, record: Record) -> dict[str, Values]:
         """Only a product's first row need name its options. With one variant, that is `Title`."""

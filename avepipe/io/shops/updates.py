@@ -28,10 +28,10 @@ from avepipe.io.shops.shop import (
 from avepipe.io.shops.spelling import NO_ENTRY, Speller
 from avepipe.io.shops.written_back import (
     Written,
-    echoes,
+    appeared_in,
     news_of,
     removed_by_merchant,
-    without_echoes,
+    without_written_back,
 )
 from avepipe.schema.rules import Rules
 
@@ -157,7 +157,7 @@ class _Update:
         """Each field that is to be written, with its attribute and its values."""
         product, listing = self.stored[product_id], self.shop.listing(record)
         has = {n: values for own in listing.attributes.values() for n, values in own.items()}
-        sellers, appeared = without_echoes(has, product.written)
+        sellers, appeared = without_written_back(has, product.written)
         self.outcome.written += [(product_id, each) for each in appeared]
         product = product._replace(written=[*product.written, *appeared])
         for name in has.keys() - sellers.keys():
@@ -192,7 +192,7 @@ class _Update:
         """What the field is to hold, or None if it is to stay as it is."""
         speller, cell = self._speller(product.category, name), self._cell(record, own)
         written = [each for each in product.written if each.is_of(name, own.name)]
-        holds_only_ours = echoes(cell, written).keys() >= set(cell)
+        holds_only_ours = appeared_in(cell, written).keys() >= set(cell)
         is_sellers = not holds_only_ours or named([name, own.name], sellers)
         if is_sellers and {*map(speller.key, cell)} == {*map(speller.key, product.values[name])}:
             return None

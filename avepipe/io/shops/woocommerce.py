@@ -24,13 +24,15 @@ from avepipe.io.shops.shop import (
     given,
     named,
     parts,
-    squashed,
 )
 from avepipe.schema.schema import Attribute
+from avepipe.text.keys import field_key
 
 _WORDS = yaml.load(Path(__file__).with_suffix(".yaml").read_bytes(), yaml.BaseLoader)
 _IN_ENGLISH = {
-    squashed(other): name for name, others in _WORDS["headers"].items() for other in (name, *others)
+    field_key(other): name
+    for name, others in _WORDS["headers"].items()
+    for other in (name, *others)
 }
 _SLOT = re.compile(r"Attribute (\d+) (name|value\(s\)|visible|global|default)")
 ATTRIBUTES, BRANDS, SHORT = "attributes", "Brands", "Short description"
@@ -51,7 +53,7 @@ class WooCommerce(Shop):
     }
 
     def standard(self, name: str) -> str:
-        english = _IN_ENGLISH.get(squashed(re.sub(r"\d+", "0", name)))
+        english = _IN_ENGLISH.get(field_key(re.sub(r"\d+", "0", name)))
         return english.replace("0", re.sub(r"\D", "", name)) if english else name
 
     def record(self, cells: Sequence[str]) -> Record:
@@ -96,7 +98,7 @@ class WooCommerce(Shop):
         }
         attributes, own = {}, {name: slots[n] for name, n in self._numbers(record).items()}
         if BRANDS in record:
-            attributes[squashed(BRANDS)] = given([("Brand", _listed(record[BRANDS]))])
+            attributes[field_key(BRANDS)] = given([("Brand", _listed(record[BRANDS]))])
         if slots:
             attributes[ATTRIBUTES] = given((n, _listed(own[n].get("value(s)", ""))) for n in own)
         hidden = [name for name, slot in own.items() if slot.get("visible", "").strip() == "0"]
@@ -127,7 +129,7 @@ class WooCommerce(Shop):
         name = named(names, (name for name, _ in self._names.most_common()))
         is_brand = named(names, ["Brand", BRANDS, *_WORDS["brand"]]) and BRANDS in self.header
         if is_brand and (not name or (self._uses_brands and not rule.column)):
-            return Field("Brand", BRANDS, squashed(BRANDS))
+            return Field("Brand", BRANDS, field_key(BRANDS))
         if name and name in self._global_names:
             return Field(name, ATTRIBUTES, ATTRIBUTES, is_shared=True)
         if (name := name or names[0]).lower() in _WORDS["reserved"]:

@@ -17,7 +17,6 @@ from avepipe.io.sheets import TOO_WIDE, missing_column, places_of
 from avepipe.io.shops.formats import MADE, OURS
 from avepipe.spark.catalog.cells import parse_cells
 from avepipe.spark.catalog.json_source import MALFORMED
-from avepipe.spark.catalog.parents import with_inherited
 from avepipe.spark.catalog.seller_attributes import column_entry
 from avepipe.spark.catalog.source_rows import ABOUT
 from avepipe.spark.catalog.sources import read_source
@@ -26,6 +25,7 @@ from avepipe.spark.jvm import SPARK_ERRORS
 
 LEAST_NANOSECONDS = 10**17  # since 1970, in 1973; a smaller number is in some other unit
 NESTED = (T.ArrayType, T.MapType, T.StructType)
+INHERITED = ("category", "description")
 
 
 @step("open the catalog")
@@ -167,3 +167,19 @@ def _as_text(field: T.StructField, name: str) -> Column:
         as_time = F.date_format(F.timestamp_micros(micros), ISO_TIME)
         return F.when(column > LEAST_NANOSECONDS, as_time).otherwise(column.cast("string"))
     return column.cast("string")
+
+
+def with_inherited(catalog: DataFrame, parents: DataFrame, default: str | None) -> DataFrame:
+    """`parents` may hold any products. A parent's category beats the `default` one."""
+    if "parent_id" not in catalog.columns:
+        return catalog
+    names = [name for name in INHERITED if name in catalog.columns]
+    given = parents.groupBy(F.col("product_id").alias("parent_id")).agg(
+        *(F.max(name).alias(f"parents_{name}") for name in names)
+    )
+    own = {name: F.col(name) for name in names}
+    own["category"] = F.when(~F.col("category").eqNullSafe(F.lit(default)), F.col("category"))
+    cells = {name: F.coalesce(own[name], f"parents_{name}", name) for name in names}
+    is_mended = (F.col("reason") == "no category") & F.isnotnull("parents_category")
+    cells["reason"] = F.when(is_mended, None).otherwise(F.col("reason"))
+    return catalog.join(given, "parent_id", "left").withColumns(cells).select(*catalog.columns)

@@ -14,12 +14,13 @@ from avepipe.io.exports import split_cell
 from avepipe.io.review_files import LABEL, UNLABELLED, ReviewRow
 from avepipe.publishing.corrections import Stale, Standing, corrected_values
 from avepipe.publishing.precedence import SAMPLE, SPOT_CHECK, UNLISTED, UNSURE
-from avepipe.publishing.settings import Cleaning
+from avepipe.publishing.settings import PublishingSettings
 from avepipe.schema.rules import Rules
 from avepipe.schema.spellings import Spellings
 from avepipe.text.keys import plain, value_key
 from avepipe.warehouse.decisions import decide, whole_families
 from avepipe.warehouse.draft import Draft
+from avepipe.warehouse.review.samples import attributes_to_judge
 from avepipe.warehouse.tables import ATTRIBUTE_VALUES, CORRECTIONS, ENRICHED, PRODUCTS
 
 Cell = tuple[str, str]  # a product, and an attribute's key
@@ -31,7 +32,7 @@ class Taken(NamedTuple):
     sampled: set[str]  # the attributes whose samples these answers may settle
 
 
-def take_answers(draft: Draft, settings: Cleaning, answers: Sequence[ReviewRow]) -> Taken:
+def take_answers(draft: Draft, settings: PublishingSettings, answers: Sequence[ReviewRow]) -> Taken:
     answers, rules = _with_ids(draft, answers), Rules(settings.schema, Spellings())
     decisions = _decisions(draft, settings, answers)
     standings = {cell: _standing(decision, rules) for cell, decision in decisions.items()}
@@ -48,7 +49,8 @@ def take_answers(draft: Draft, settings: Cleaning, answers: Sequence[ReviewRow])
     checked = draft.read(CORRECTIONS).where(F.isnotnull("was_right")).collect()
     checks = {(row.product_id, row.attribute_key): row for row in checked}
 
-    taken, rows = Taken([], [], set()), {}
+    rows = {}
+    skipped = []
     for answer in answers:
         product, cell = stored.get(answer.product_id), _cell(answer)
         standing, decision = standings.get(cell), decisions.get(cell)
@@ -57,7 +59,7 @@ def take_answers(draft: Draft, settings: Cleaning, answers: Sequence[ReviewRow])
                 raise Stale(f"no attribute {answer.attribute!r}")
             corrected = corrected_values(answer, product.title if product else None, standing)
         except Stale as cause:
-            taken.skipped.append(f"row {answer.row} ({cause})")
+            skipped.append(f"row {answer.row} ({cause})")
             continue
         assert product
         given = (product.attributes or {}).items()
@@ -73,9 +75,8 @@ def take_answers(draft: Draft, settings: Cleaning, answers: Sequence[ReviewRow])
             ],
             **_spot_check(answer, corrected, decision, checks.get(cell), rules),
         }
-        if decision and decision.sampled_model:
-            taken.sampled.add(name)
-    return taken._replace(rows=list(rows.values()), skipped=list(dict.fromkeys(taken.skipped)))
+    sampled = attributes_to_judge(draft.root, (decisions[cell] for cell in rows.keys() & decisions))
+    return Taken(list(rows.values()), list(dict.fromkeys(skipped)), sampled)
 
 
 def _cell(answer: ReviewRow) -> Cell:
@@ -105,7 +106,9 @@ def _with_ids(draft: Draft, answers: Sequence[ReviewRow]) -> list[ReviewRow]:
     ]
 
 
-def _decisions(draft: Draft, settings: Cleaning, answers: Sequence[ReviewRow]) -> dict[Cell, Row]:
+def _decisions(
+    draft: Draft, settings: PublishingSettings, answers: Sequence[ReviewRow]
+) -> dict[Cell, Row]:
     """For the answered products' families, and for all that share a question with them."""
     products = draft.read(PRODUCTS)
     ids = _among(products, "product_id", (each.product_id for each in answers)).select("product_id")

@@ -1,22 +1,23 @@
-"""From older warehouse formats. New columns need nothing: a table gains them at its next merge.
+"""Warehouses of formats 1 and 2: reading what they stored, and upgrading them.
 
 Format 2 trims ids, and has a change feed. Format 3 keeps no cell of the shop's.
+New columns need no upgrade, since a table gains them at its next merge.
 """
 
 import json
+from typing import TYPE_CHECKING, Any
 
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from avepipe.io.shops.shop import squashed
+from avepipe.core.products import MODEL
+from avepipe.io.shops.written_back import Written
+from avepipe.schema.schema import Schema
+from avepipe.spark.catalog.cells import unless_future
 from avepipe.spark.columns import in_python, stacked, stripped
+from avepipe.text.keys import field_key
 from avepipe.warehouse.delta_tables import turn_on_change_feed, with_all_columns
-from avepipe.warehouse.draft import Draft
-from avepipe.warehouse.enriched import stage_enriched
-from avepipe.warehouse.folder import FORMAT_VERSION
-from avepipe.warehouse.publishing import WHOLE, Warehouse
-from avepipe.warehouse.runs import Findings, Run
-from avepipe.warehouse.settings import stored_settings
+from avepipe.warehouse.folder import WHOLE
 from avepipe.warehouse.tables import (
     ATTRIBUTE_VALUES,
     CORRECTIONS,
@@ -26,7 +27,10 @@ from avepipe.warehouse.tables import (
     REMOVED,
 )
 
-UPGRADE = "upgrade"
+if TYPE_CHECKING:  # it reads the runs' records, which need this module
+    from avepipe.warehouse.draft import Draft
+
+UPGRADE = "upgrade"  # the command in its run's record
 
 
 def with_stored_ids(catalog: DataFrame, products: DataFrame) -> DataFrame:
@@ -42,39 +46,74 @@ def with_stored_ids(catalog: DataFrame, products: DataFrame) -> DataFrame:
     return joined.withColumn("product_id", F.coalesce("stored_id", "product_id"))
 
 
-def upgrade(warehouse: Warehouse, last: Run) -> Run:
-    """Publish the upgrade as a run, if there is anything to do. Returns the last run after it."""
-    if last.format_version == FORMAT_VERSION:
-        return last
-    known: Findings = last.model_dump(include={"cleaning", "has_variants"})
-    run = Run(command=UPGRADE, status="done", format_version=FORMAT_VERSION, **known)
-    run = run.plus({"versions_before": warehouse.versions()})
-    step = _trim_ids if last.format_version == 1 else _drop_shop_cells
-    return step(warehouse, run, last)
+def stored_time(table: str) -> Column:
+    """A product's `updated_at`. Format 1 stored future times, which would freeze the product."""
+    run_id = F.col(f"{table}.run_id")
+    stored_at = F.try_to_timestamp(F.left(run_id, F.lit(16)), F.lit("yyyyMMdd'T'HHmmssX"))
+    return unless_future(F.col(f"{table}.updated_at"), stored_at)
 
 
-def _drop_shop_cells(warehouse: Warehouse, run: Run, last: Run) -> Run:
+def with_source(values: DataFrame) -> DataFrame:
+    """Format 1 has no `source`, since it had no guesses."""
+    return values.fillna(MODEL, ["source"])
+
+
+def without_whole_rows(examples: list[dict[str, str]]) -> list[dict[str, str]]:
+    """Format 1 kept a rejected row's unmapped columns too, which may be confidential."""
+    return [{name: cell for name, cell in row.items() if name != "raw"} for row in examples]
+
+
+def pop_rules(settings: dict[str, Any]) -> Schema | None:
+    """Format 1 kept rules among a run's settings. Its lists only mapped spellings, so are open."""
+    rules = settings.pop("normalize", None)
+    if not rules:
+        return None
+    for rule in rules.values():
+        if "values" in rule:
+            rule["open"] = True
+    return Schema(attributes=rules)
+
+
+def is_bare_version(bookmark: object) -> bool:
+    """Format 2's bookmark is only the table's version at the end of the last export."""
+    return not isinstance(bookmark, list)
+
+
+def written_from_keys(echo: str) -> Written:
+    """Format 2 recorded a written value as `attribute:value`, each as its `field_key`."""
+    name, _, value = echo.partition(":")
+    return Written(name, name, value, holds_keys=True)
+
+
+def stage_upgrade(draft: "Draft", format_version: int) -> bool:
+    """Returns whether there is anything to publish."""
+    return _trim_ids(draft) if format_version == 1 else _drop_shop_cells(draft)
+
+
+def _drop_shop_cells(draft: "Draft") -> bool:
     """Only the names of the columns that held values stay."""
-    products = warehouse.root.spark.read.load(str(warehouse.root / PRODUCTS.name), "delta")
+    products = draft.root.spark.read.load(str(draft.root / PRODUCTS.name), "delta")
     if "shop_cells" not in products.columns:
-        return last
+        return False
     columns = in_python(_shop_columns, "string")("shop_cells", F.to_json(F.map_keys("attributes")))
     products = products.withColumn(
         "shop_columns", F.from_json(columns, "map<string,array<string>>")
     )
     rows = with_all_columns(products, PRODUCTS).select(*PRODUCTS.columns)
-    Draft(warehouse.root, run.run_id).stage(PRODUCTS.name + WHOLE, rows)
-    warehouse.publish(run)
-    return run
+    draft.stage(PRODUCTS.name + WHOLE, rows)
+    return True
 
 
 def _shop_columns(shop_cells: str, attributes: str) -> str | None:
     if not shop_cells:
         return None
-    stored, names = json.loads(shop_cells), {squashed(n): n for n in json.loads(attributes or "[]")}
+    stored, names = (
+        json.loads(shop_cells),
+        {field_key(n): n for n in json.loads(attributes or "[]")},
+    )
     columns = {
-        "option1" if key == "options" else squashed(key): [
-            names[squashed(name)] for name in column["has"] if squashed(name) in names
+        "option1" if key == "options" else field_key(key): [
+            names[field_key(name)] for name in column["has"] if field_key(name) in names
         ]
         for key, column in stored["columns"].items()
         if column["has"]
@@ -83,14 +122,14 @@ def _shop_columns(shop_cells: str, attributes: str) -> str | None:
     return json.dumps({key: held for key, held in columns.items() if held or stored["rows"]})
 
 
-def _trim_ids(warehouse: Warehouse, run: Run, last: Run) -> Run:
+def _trim_ids(draft: "Draft") -> bool:
     """Of products whose ids become equal the newest stays, with the newest correction of any."""
-    turn_on_change_feed(warehouse.root, ENRICHED)
-    draft, trimmed = Draft(warehouse.root, run.run_id), stripped(F.col("product_id"))
+    turn_on_change_feed(draft.root, ENRICHED)
+    trimmed = stripped(F.col("product_id"))
     ids = stacked(draft.read(t).select("product_id") for t in (PRODUCTS, CORRECTIONS, REMOVED))
     padded = ids.where(F.col("product_id") != trimmed).select(trimmed.alias("trimmed"))
     if padded.isEmpty():
-        return last
+        return False
     touched = ids.withColumn("trimmed", trimmed).join(padded, "trimmed", "left_semi").distinct()
     touched = draft.stage("touched", touched)
     replaced = touched.select(F.explode(F.array("product_id", "trimmed")).alias("product_id"))
@@ -115,5 +154,4 @@ def _trim_ids(warehouse: Warehouse, run: Run, last: Run) -> Run:
     }.items():
         renamed = rows.withColumn("product_id", F.col("trimmed"))
         draft.stage_change(table, renamed, replaced.distinct())
-    warehouse.publish(run.plus(stage_enriched(draft, stored_settings(draft.root, last), last)))
-    return run
+    return True

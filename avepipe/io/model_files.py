@@ -1,17 +1,22 @@
-"""`model.json`: what a model folder holds, and the checksums that prove it whole."""
+"""The files of a model's folder: arrays, and `model.json`, whose checksums prove it whole."""
 
 import hashlib
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel, ValidationError
+from safetensors.numpy import load_file, save
+from scipy import sparse
 
 from avepipe.errors import InputError
 from avepipe.io.files import checksum
 
 FORMAT_VERSION = 3
 MANIFEST_FILE = "model.json"
+PARTS = ("indices", "indptr", "shape")
 
 
 class Manifest(BaseModel):
@@ -64,3 +69,19 @@ def _damaged(path: Path) -> InputError:
 
 def _content_hash(fields: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    flat = {name: each for name, each in arrays.items() if not sparse.issparse(each)}
+    for name in arrays.keys() - flat.keys():
+        flat |= {f"{name}.{part}": np.int32(getattr(arrays[name], part)) for part in PARTS}
+        flat[f"{name}.data"] = arrays[name].data.astype(np.float16)
+    path.write_bytes(save(flat))
+
+
+def load_arrays(path: Path) -> dict[str, Any]:
+    arrays: dict[str, Any] = load_file(path)
+    for name in [name.removesuffix(".data") for name in arrays if name.endswith(".data")]:
+        data, indices, indptr, shape = (arrays.pop(f"{name}.{part}") for part in ("data", *PARTS))
+        arrays[name] = sparse.csr_array((data.astype(np.float32), indices, indptr), tuple(shape))
+    return arrays

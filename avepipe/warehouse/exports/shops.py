@@ -19,8 +19,8 @@ from avepipe.schema.schema import CATEGORY
 from avepipe.spark.catalog.sources import TABLE
 from avepipe.spark.columns import stacked
 from avepipe.spark.storage import Location
-from avepipe.warehouse.published import Published
-from avepipe.warehouse.runs import Findings, newest_runs
+from avepipe.warehouse.commits import Published
+from avepipe.warehouse.records import Findings, newest_runs
 from avepipe.warehouse.tables import CORRECTIONS, ENRICHED, PRODUCTS, RUNS
 from avepipe.warehouse.written_back import parse_written, with_written
 

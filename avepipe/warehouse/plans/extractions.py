@@ -10,14 +10,14 @@ from pyspark.sql import functions as F
 
 from avepipe.config import Inference
 from avepipe.core.names import by_key
-from avepipe.publishing.settings import Cleaning
+from avepipe.publishing.settings import PublishingSettings
 from avepipe.schema.categories import Categories
 from avepipe.schema.schema import CATEGORY, Schema
 from avepipe.spark.catalog.tally import NAMED_CATEGORIES
 from avepipe.spark.columns import any_of, in_python
 from avepipe.spark.inference import TEXT, ModelFolder, open_model
 from avepipe.warehouse.draft import Draft
-from avepipe.warehouse.runs import Findings, Uncovered
+from avepipe.warehouse.records import Findings, Uncovered
 from avepipe.warehouse.tables import ATTRIBUTE_VALUES, NER_ENTITIES, PRODUCTS, Table
 
 
@@ -39,7 +39,7 @@ class Extraction:
         self.only = f"{self.name}_only"  # those of `attributes` that its category has
         self.model_version = self.model.version if self.model else None
 
-    def overridden_by(self, settings: Cleaning) -> "Extraction":
+    def overridden_by(self, settings: PublishingSettings) -> "Extraction":
         """A schema may give categories more names. A CRF reads only those that are named."""
         if self.model and self.name == "ner":
             named = settings.schema.overridden_by(Schema(infer_category=False))

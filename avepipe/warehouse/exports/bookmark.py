@@ -10,9 +10,10 @@ from pyspark.sql import functions as F
 
 from avepipe.core.steps import log
 from avepipe.errors import InputError
+from avepipe.warehouse.commits import Published
 from avepipe.warehouse.delta_tables import can_restore
-from avepipe.warehouse.published import Published
-from avepipe.warehouse.runs import last_published, newest_runs
+from avepipe.warehouse.older_formats import is_bare_version
+from avepipe.warehouse.records import last_published, newest_runs
 from avepipe.warehouse.tables import ENRICHED, RUNS
 
 BOOKMARK, LAST = "_exported.json", "last"
@@ -52,7 +53,7 @@ def _bookmarked(tables: Published) -> State:
         run = tables.last_run()
         return _at_version(tables, run.versions_before.get(ENRICHED.name) if run else None)
     stored = json.loads((tables.root / BOOKMARK).read_text())
-    if not isinstance(stored, list):  # format 2 has only the version at the end
+    if is_bare_version(stored):
         return _at_version(tables, stored)
     start, end = map(State._make, stored)
     return start if end == _present(tables) else end

@@ -8,18 +8,17 @@ from pyspark.sql import functions as F
 
 from avepipe.core.steps import step
 from avepipe.errors import InputError
-from avepipe.spark.catalog.cells import unless_future
-from avepipe.spark.catalog.parents import with_inherited
+from avepipe.spark.catalog.reader import with_inherited
 from avepipe.spark.catalog.seller_attributes import with_others_kept
 from avepipe.spark.catalog.triage import CONTENT, triage
 from avepipe.spark.columns import any_of, first_that_applies, stacked
 from avepipe.spark.inference import TEXT
 from avepipe.warehouse.draft import PLAN, Draft, as_plan
-from avepipe.warehouse.extractions import Extraction
-from avepipe.warehouse.runs import Findings, run_time
+from avepipe.warehouse.older_formats import stored_time, with_stored_ids
+from avepipe.warehouse.plans.extractions import Extraction
+from avepipe.warehouse.records import Findings
 from avepipe.warehouse.tables import PRODUCTS, REMOVED, RUNS
-from avepipe.warehouse.upgrade import with_stored_ids
-from avepipe.warehouse.written_back import record_appeared, without_echoes
+from avepipe.warehouse.written_back import record_appeared, without_written_back
 
 EPOCH = datetime.fromtimestamp(0, UTC)
 
@@ -33,7 +32,7 @@ def stage_night_plan(
 ) -> Findings:
     as_of, products = _feed_time(catalog), draft.read(PRODUCTS)
     catalog = with_inherited(with_stored_ids(catalog, products), products, default_category)
-    rows = without_echoes(triage(catalog), draft.root)
+    rows = without_written_back(triage(catalog), draft.root)
     names = stacked(each.select("category") for each in (catalog, products)).distinct().collect()
     covers = [each.covers_among([name for (name,) in names]) for each in extractions]
     plan = plan_night(rows, products, draft.read(REMOVED), extractions, covers, as_of)
@@ -56,7 +55,7 @@ def stage_removals(draft: Draft, as_of: datetime | None) -> Findings:
         raise InputError("This snapshot has no rows, and would remove every product. Check it.")
     newer = F.col("snapshot") & (F.col("status") == "done") & (F.col("as_of") > _time(as_of))
     is_late = as_of is not None and not draft.read(RUNS).where(newer).isEmpty()
-    is_spared = F.coalesce(_stored_time("old") > _time(as_of), F.lit(False)) | F.lit(is_late)
+    is_spared = F.coalesce(stored_time("old") > _time(as_of), F.lit(False)) | F.lit(is_late)
     missing = draft.read(PRODUCTS).alias("old").join(draft.plan, "product_id", "left_anti")
     missing = missing.select(
         "product_id", F.col("run_id").alias("overwrites"), is_spared.alias("spared")
@@ -110,7 +109,7 @@ def plan_night(
         content |= kept | {"shop_format": F.col("new.shop_format")}
     is_new = F.isnull("old.product_id")
     is_outdated = F.coalesce(
-        content["updated_at"] < _stored_time("old"),
+        content["updated_at"] < stored_time("old"),
         is_new & (_time(as_of) < F.col("gone.as_of")),
         F.lit(False),
     )
@@ -197,11 +196,6 @@ def _time(time: datetime | None) -> Column:
     return F.lit(time and time.isoformat()).cast("timestamp")
 
 
-def _stored_time(table: str) -> Column:
-    """Format 1 stored times that lay in the future, and these froze their products."""
-    return unless_future(F.col(f"{table}.updated_at"), run_time(F.col(f"{table}.run_id")))
-
-
 def _next_content(given: Sequence[str]) -> dict[str, Column]:
     """What a row does not mention keeps its stored content."""
 
@@ -227,7 +221,7 @@ def _next_content(given: Sequence[str]) -> dict[str, Column]:
             F.col("old.attributes"), new("attributes"), is_kept
         )
     # An empty date must not open the product to every older feed.
-    content["updated_at"] = F.coalesce(new("updated_at"), _stored_time("old"))
+    content["updated_at"] = F.coalesce(new("updated_at"), stored_time("old"))
     return content
 
 

@@ -1,4 +1,4 @@
-"""Linear SVMs, with only their larger weights kept."""
+"""Linear models: SVMs with only their larger weights kept, and principal components."""
 
 import warnings
 from typing import Any
@@ -44,3 +44,11 @@ def one_against_the_rest(
 
 def constant(rows: sparse.csr_array, truth: Any) -> Linear:
     return sparse.csr_array((len(truth), rows.shape[1])), np.where(truth, 1.0, -1.0)
+
+
+def principal_components(matrix: NDArray[np.float32], size: int) -> NDArray[np.float32]:
+    """Each row, reduced to at most `size` columns. The column that varies most comes first."""
+    centred = matrix - matrix.mean(0)
+    _, axes = np.linalg.eigh(centred.T @ centred)
+    reduced: NDArray[np.float32] = centred @ axes[:, ::-1][:, :size]
+    return np.ascontiguousarray(reduced)

@@ -7,7 +7,7 @@ from avepipe.core.products import INFERRED, MODEL, PERSON
 from avepipe.io.exports import NORMALIZED, SEPARATOR, SOURCE_COLUMNS, column_name
 from avepipe.spark.columns import commonest
 from avepipe.warehouse.changes import differences
-from avepipe.warehouse.published import Published
+from avepipe.warehouse.commits import Published
 from avepipe.warehouse.tables import ENRICHED, PRODUCTS
 
 LISTING = ("product_id", "category", "title")

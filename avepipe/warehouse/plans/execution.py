@@ -12,8 +12,8 @@ from avepipe.spark.columns import fingerprint, is_one_of, stacked
 from avepipe.spark.inference import find_values
 from avepipe.warehouse.delta_tables import empty_table
 from avepipe.warehouse.draft import Draft, as_plan
-from avepipe.warehouse.extractions import Extraction
-from avepipe.warehouse.runs import Findings
+from avepipe.warehouse.plans.extractions import Extraction
+from avepipe.warehouse.records import Findings
 from avepipe.warehouse.tables import PRODUCTS, REJECTS
 
 

@@ -1,15 +1,24 @@
-"""Choosing the products that a person should label."""
+"""Choosing the products that a person should label, and suggesting their values."""
 
 import heapq
 import math
 import random
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from statistics import fmean
 
 from avepipe.core.labels import PICKED, RANDOM, Labelled
-from avepipe.core.products import Product
+from avepipe.core.names import by_key, name_key
+from avepipe.core.products import Extractor, Failed, Product, Value, by_attribute
 from avepipe.extractors.tfidf import words_of
+from avepipe.model.listings import ListingReader
+from avepipe.model.model import Model
+from avepipe.model.selector import untrained_selector
+from avepipe.schema.categories import Categories
+from avepipe.schema.rules import Rules
+from avepipe.schema.schema import Schema
+from avepipe.schema.spellings import Spellings
 from avepipe.training.families import families
 
 LEAST_RANDOM = 30  # rows, unless that is over three in ten; otherwise one in ten
@@ -75,3 +84,45 @@ def _most_telling(
 
 def _words(product: Product) -> set[Word]:
     return {(product.category, "0" if w.isdigit() else w) for w in words_of(product.title)}
+
+
+def with_suggestions(
+    rows: Sequence[Labelled],
+    extractor: Extractor,
+    found: Sequence[list[Value]],
+    rules: Rules,
+    *,
+    finds_any_value: bool = True,
+) -> list[Labelled]:
+    """For the wanted attributes that the extractor knows. Where it found none, they are absent.
+
+    Unless it `finds_any_value`, its silence says nothing of an attribute that is free text.
+    """
+    categories = Categories(extractor.attributes)
+
+    def suggested(row: Labelled, values: list[Value]) -> Labelled:
+        category, grouped = row.product.category, by_attribute(values)
+        known = by_key(extractor.attributes.get(categories.find(category) or "", ()))
+        names = [n for n in rules.schema.wanted(category) if name_key(n) in known]
+        answers = {}
+        for name in [] if isinstance(values, Failed) else names:
+            own = (rules.answer(category, name, v.value) for v in grouped.get(name_key(name), []))
+            rule = rules.of(category, name)
+            suggestions = list(dict.fromkeys(own))[: None if rule.multiple else 1]
+            if suggestions or finds_any_value or rule.is_listed or rule.unit or rule.count:
+                answers[name] = suggestions
+        return replace(row, attributes=row.attributes | answers, checked=False)
+
+    return [suggested(row, values) for row, values in zip(rows, found, strict=True)]
+
+
+def doubt(values: Sequence[Value]) -> float:
+    """From 0 to 1. A product in which a model finds nothing may have nothing, or be new to it."""
+    return fmean(1 - abs(2 * value.score - 1) for value in values) if values else 0.5
+
+
+def phrase_model(schema: Schema, categories: Iterable[str]) -> Model:
+    """What the schema alone can find: its lists, amounts and named lines, in the fixed order."""
+    attributes = {category: schema.wanted(category) for category in sorted(categories)}
+    rules = Rules(schema, Spellings())
+    return Model(attributes, rules, untrained_selector(ListingReader(rules, attributes)))

@@ -16,7 +16,7 @@ from avepipe.io.exports import SEPARATOR
 from avepipe.io.review_files import REVIEW_COLUMNS
 from avepipe.publishing.precedence import DISAGREES, SAMPLE, SPOT_CHECK
 from avepipe.publishing.samples import Sample
-from avepipe.publishing.settings import Cleaning
+from avepipe.publishing.settings import PublishingSettings
 from avepipe.schema.rules import Rules
 from avepipe.schema.schema import Schema
 from avepipe.schema.spellings import Spellings
@@ -24,9 +24,9 @@ from avepipe.spark.columns import field_text, with_keys
 from avepipe.text.markup import excerpt
 from avepipe.warehouse.decisions import decide
 from avepipe.warehouse.draft import Draft
-from avepipe.warehouse.samples import draw_samples
+from avepipe.warehouse.exports.views import joined
+from avepipe.warehouse.review.samples import draw_samples
 from avepipe.warehouse.tables import ATTRIBUTE_VALUES, PRODUCTS
-from avepipe.warehouse.views import joined
 
 MOST_SPOT_CHECKS, SPOT_CHECK_SHARE = 50, 0.05
 CONTEXT = 50  # characters on each side
@@ -39,7 +39,7 @@ class Queue(NamedTuple):
     schema: Schema
 
 
-def review_queue(draft: Draft, settings: Cleaning, seed: str) -> Queue:
+def review_queue(draft: Draft, settings: PublishingSettings, seed: str) -> Queue:
     """Another `seed` draws other spot checks."""
     is_filled = F.col("source").isin(MODEL, INFERRED) & ~F.col("is_inherited")
     decisions = with_keys(decide(draft, draft.read(PRODUCTS), settings))

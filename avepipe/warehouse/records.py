@@ -3,23 +3,20 @@
 from collections import Counter
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from uuid import uuid4
 
-from pydantic import BaseModel, Field, field_validator
-from pyspark.sql import Column, DataFrame
+from pydantic import AfterValidator, BaseModel, Field
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from avepipe.spark.catalog.tally import Tally
 from avepipe.spark.columns import ISO_TIME
+from avepipe.warehouse.older_formats import without_whole_rows
 
 Status = Literal["running", "done", "stopped", "failed", "killed", "unfinished", "undone"]
 Findings = Mapping[str, Any]  # what a step found, under the names of `Run`'s fields
 PUBLISHED = ["done", "unfinished"]
-
-
-def run_time(run_id: Column) -> Column:
-    return F.try_to_timestamp(F.left(run_id, F.lit(16)), F.lit("yyyyMMdd'T'HHmmssX"))
 
 
 def now() -> datetime:
@@ -33,13 +30,7 @@ class CheckResult(BaseModel):
     figure: float | None = None
     allowed: float | None = None
     detail: str
-    examples: list[dict[str, str]] = []
-
-    @field_validator("examples")
-    @classmethod
-    def _without_whole_rows(cls, examples: list[dict[str, str]]) -> list[dict[str, str]]:
-        """Format 1 kept a rejected row's unmapped columns too, which may be confidential."""
-        return [{name: cell for name, cell in row.items() if name != "raw"} for row in examples]
+    examples: Annotated[list[dict[str, str]], AfterValidator(without_whole_rows)] = []
 
 
 class Uncovered(BaseModel):

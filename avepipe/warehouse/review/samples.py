@@ -6,7 +6,7 @@ stored once it has been exported, so that new products do not push into it.
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from pyspark.sql import functions as F
 
 from avepipe.core.names import name_key
 from avepipe.core.products import MODEL
-from avepipe.model.trained_on import case_hash, load_trained_on
+from avepipe.model.folder import case_hash, load_trained_on
 from avepipe.publishing.precedence import UNSURE
 from avepipe.publishing.samples import (
     Sample,
@@ -24,16 +24,16 @@ from avepipe.publishing.samples import (
     judge_spot_checks,
     with_verdicts,
 )
-from avepipe.publishing.settings import Cleaning
-from avepipe.spark.columns import is_one_of, with_keys
+from avepipe.publishing.settings import PublishingSettings
+from avepipe.spark.columns import with_keys
 from avepipe.spark.storage import Location
-from avepipe.warehouse.decisions import decide, whole_families
+from avepipe.warehouse.decisions import decide
 from avepipe.warehouse.delta_tables import read_earlier
 from avepipe.warehouse.draft import Draft
-from avepipe.warehouse.model_files import stored_trained_on
-from avepipe.warehouse.running import Running
+from avepipe.warehouse.folder import stored_trained_on
+from avepipe.warehouse.lifecycle import OpenRun
 from avepipe.warehouse.settings import keep_verdicts
-from avepipe.warehouse.tables import ATTRIBUTE_VALUES, CORRECTIONS, ENRICHED, PRODUCTS
+from avepipe.warehouse.tables import CORRECTIONS, ENRICHED, PRODUCTS
 
 DRAWS = "_samples.json"
 SPARE = 4  # times a sample's length, since those that the model was trained on drop out
@@ -86,12 +86,26 @@ def keep_draws(root: Location, samples: Collection[Sample]) -> None:
         (root / DRAWS).publish_text(json.dumps(draws))
 
 
-def settle(run: Running, settings: Cleaning, attributes: Collection[str]) -> Cleaning:
+def attributes_to_judge(root: Location, answered: Iterable[Row]) -> set[str]:
+    """Those whose sample may hold one of these decisions. A stored draw takes in no others."""
+    draws = _stored_draws(root)
+
+    def may_be_drawn(decision: Row) -> bool:
+        drawn = draws.get(name_key(decision.attribute), {}).get(decision.sampled_model)
+        return bool(decision.sampled_model) and (not drawn or decision.product_id in drawn)
+
+    return {decision.attribute for decision in answered if may_be_drawn(decision)}
+
+
+def settle(
+    run: OpenRun, settings: PublishingSettings, attributes: Collection[str]
+) -> PublishingSettings:
     """The settings, with the verdicts on these attributes' samples and on all spot checks."""
     draft, target = run.draft, settings.target_precision
     news = list(_judged_spot_checks(draft, settings))
     if attributes:
-        decisions = _decisions_on(draft, settings, attributes)
+        decisions = decide(draft, draft.preview(PRODUCTS), settings, attributes=attributes)
+        decisions = with_keys(decisions).localCheckpoint()
         if run.record.command == "backfill":
             news += _carried_over(run, settings, decisions)
         judged = {each[:2] for each in news}
@@ -106,7 +120,7 @@ def settle(run: Running, settings: Cleaning, attributes: Collection[str]) -> Cle
     return settings
 
 
-def _judged_spot_checks(draft: Draft, settings: Cleaning) -> Iterator[Judged]:
+def _judged_spot_checks(draft: Draft, settings: PublishingSettings) -> Iterator[Judged]:
     checks = draft.preview(CORRECTIONS).where(F.isnotnull("model_version"))
     counts = checks.groupBy("attribute_key", "model_version").agg(
         F.min("attribute"), F.count_if("was_right"), F.count("was_right")
@@ -118,7 +132,9 @@ def _judged_spot_checks(draft: Draft, settings: Cleaning) -> Iterator[Judged]:
             yield Judged(name, model, verdict, 0)
 
 
-def _carried_over(run: Running, settings: Cleaning, decisions: DataFrame) -> Iterator[Judged]:
+def _carried_over(
+    run: OpenRun, settings: PublishingSettings, decisions: DataFrame
+) -> Iterator[Judged]:
     """A release holds for a new model that gives the very values that it published.
 
     A few may differ, as long as the target would be met even if all of those were wrong.
@@ -143,13 +159,6 @@ def _carried_over(run: Running, settings: Cleaning, decisions: DataFrame) -> Ite
             if verdict.estimate * same / count >= settings.target_precision:
                 yield Judged(name, model, verdict, count)
                 break
-
-
-def _decisions_on(draft: Draft, settings: Cleaning, attributes: Collection[str]) -> DataFrame:
-    is_wanted = is_one_of(F.col("attribute"), attributes)
-    ids = draft.preview(ATTRIBUTE_VALUES).where(is_wanted).select("product_id")
-    products = draft.preview(PRODUCTS).join(whole_families(draft, ids), "product_id", "left_semi")
-    return with_keys(decide(draft, products, settings)).where(is_wanted).localCheckpoint()
 
 
 def _candidates(draft: Draft, decisions: DataFrame, most: int) -> Iterator[Row]:

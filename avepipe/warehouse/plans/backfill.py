@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 from avepipe.core.names import by_key
 from avepipe.spark.columns import any_of, first_that_applies, is_one_of
 from avepipe.warehouse.draft import as_plan
-from avepipe.warehouse.extractions import Extraction
+from avepipe.warehouse.plans.extractions import Extraction
 
 
 def plan_backfill(

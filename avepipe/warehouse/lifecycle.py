@@ -15,23 +15,24 @@ from avepipe.errors import (
     some_of,
     without_passwords,
 )
-from avepipe.publishing.settings import Cleaning
+from avepipe.publishing.settings import PublishingSettings
 from avepipe.spark.inference import ModelFolder
 from avepipe.spark.session import check_has_delta
 from avepipe.spark.storage import Location
+from avepipe.warehouse.commits import Warehouse, killed_run, locked_warehouse
 from avepipe.warehouse.delta_tables import read_table
 from avepipe.warehouse.draft import Draft
+from avepipe.warehouse.enriched import stage_enriched
 from avepipe.warehouse.folder import FORMAT_VERSION, MARKER, RUNNING, create
-from avepipe.warehouse.publishing import Warehouse, killed_run, locked_warehouse
+from avepipe.warehouse.older_formats import UPGRADE, stage_upgrade
+from avepipe.warehouse.records import Findings, Run, Status, last_published, now
 from avepipe.warehouse.registering import check_names, register
-from avepipe.warehouse.runs import Findings, Run, Status, last_published, now
-from avepipe.warehouse.settings import keep_settings, next_settings
+from avepipe.warehouse.settings import keep_settings, next_settings, stored_settings
 from avepipe.warehouse.tables import REJECTS, RUNS
-from avepipe.warehouse.upgrade import upgrade
 
 
 @dataclass
-class Running:
+class OpenRun:
     """Steps stage their changes in `draft`, and return findings, which only `note` records."""
 
     warehouse: Warehouse
@@ -44,7 +45,9 @@ class Running:
         self.record = self.record.plus(found)
         self.draft.has_variants = self.record.has_variants
 
-    def settings(self, given: Cleaning, model: ModelFolder | None = None) -> Cleaning:
+    def settings(
+        self, given: PublishingSettings, model: ModelFolder | None = None
+    ) -> PublishingSettings:
         """What this run derives the tables by."""
         if model and (untrained := model.untrained(given.schema)):
             log.warning(
@@ -67,7 +70,7 @@ class Running:
 @contextmanager
 def new_run(
     root: Location, command: str, database: str | None = None, **known: Any
-) -> Iterator[Running]:
+) -> Iterator[OpenRun]:
     """Creates the warehouse if need be. If the block fails, only the run's record is published."""
     check_has_delta(root.spark)
     if database:
@@ -85,7 +88,7 @@ def new_run(
         )
         (root / RUNNING).publish_text(record.model_dump_json())
         with timing() as seconds:
-            run = Running(warehouse, Draft(root, record.run_id), record, last, seconds)
+            run = OpenRun(warehouse, Draft(root, record.run_id), record, last, seconds)
             try:
                 yield run
             except Exception as error:
@@ -109,10 +112,29 @@ def _recover(warehouse: Warehouse) -> Run | None:
     if killed := killed_run(warehouse.root):
         warehouse.record(killed)
     last = last_published(read_table(warehouse.root, RUNS))
-    return last and upgrade(warehouse, last)
+    return last and _upgrade(warehouse, last)
 
 
-def _record_failure(run: Running, error: Exception) -> None:
+def _upgrade(warehouse: Warehouse, last: Run) -> Run:
+    """Publish the upgrade as a run, if there is anything to do. Returns the last run after it."""
+    if last.format_version == FORMAT_VERSION:
+        return last
+    run = Run(
+        command=UPGRADE,
+        status="done",
+        format_version=FORMAT_VERSION,
+        versions_before=warehouse.versions(),
+        cleaning=last.cleaning,
+        has_variants=last.has_variants,
+    )
+    draft = Draft(warehouse.root, run.run_id)
+    if not stage_upgrade(draft, last.format_version):
+        return last
+    warehouse.publish(run.plus(stage_enriched(draft, stored_settings(draft.root, last), last)))
+    return run
+
+
+def _record_failure(run: OpenRun, error: Exception) -> None:
     run.warehouse.check_lease()
     if run.warehouse.interrupted():  # the next run will finish it
         return

@@ -1,0 +1,1 @@
+"""What leaves the warehouse: the catalog, its changes, and updates for a shop."""

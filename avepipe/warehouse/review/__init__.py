@@ -1,0 +1,1 @@
+"""What people are asked, and what their answers change."""
