@@ -172,7 +172,7 @@ class Layout(Section):
     quotes: bool = True  # whether quotation marks enclose cells
 
     def without_categories(self) -> "Layout":
-        """For a model that infers them, so that a row needs none."""
+        """The layout for a model that infers categories, so that a row needs none."""
         return self.model_copy(update={"default_category": self.default_category or NO_CATEGORY})
 
 
@@ -215,7 +215,10 @@ class Config(Layout):
 
     @property
     def labels_layout(self) -> Layout:
-        """Beside a catalog, where the header is and how text is encoded are facts about that."""
+        """How to read the labels.
+
+        If a catalog is named too, the file settings are the catalog's.
+        """
         if not self.catalog and not (self.unlabelled or "").lower().endswith(SHEET_SUFFIXES):
             return self.layout
         return Layout(
@@ -224,14 +227,14 @@ class Config(Layout):
 
     @model_validator(mode="before")
     @classmethod
-    def _point_to_the_schema(cls, given: Any) -> Any:
-        training = given.get("training")
-        if "normalize" in given or (isinstance(training, dict) and "attributes" in training):
+    def _point_to_the_schema(cls, settings: Any) -> Any:
+        training = settings.get("training")
+        if "normalize" in settings or (isinstance(training, dict) and "attributes" in training):
             raise ValueError(
                 "`normalize` and `training.attributes` are now the schema's `attributes` and "
                 "`categories`: move them to a file, and name it as `schema`. See CHANGELOG.md"
             )
-        return given
+        return settings
 
     def required(self, name: str) -> str:
         value: str | None = getattr(self, name)

@@ -33,8 +33,14 @@ class GateError(Exception):
         self.run: object = None  # its record
 
 
+def exit_status(error: Exception) -> int:
+    if isinstance(error, GateError):
+        return 3
+    return 2 if isinstance(error, InputError) else 1
+
+
 def is_disk_full(error: BaseException) -> bool:
-    """Spark and the JVM tell it only in the text of an error."""
+    """Spark and the JVM report a full disk only in the text of an error."""
     texts = "".join(traceback.format_exception(error))
     return "No space left on device" in texts or "Disk quota exceeded" in texts
 
@@ -46,11 +52,11 @@ def describe_problems(error: ValidationError) -> str:
 
 def problems_of(error: ValidationError) -> list[tuple[tuple[str, ...], str]]:
     problems = []
-    for each in error.errors():
-        problem = each["msg"].replace(r"String should match pattern '\S'", "is blank")
-        if each["type"] == "extra_forbidden":
+    for detail in error.errors():
+        problem = detail["msg"].replace(r"String should match pattern '\S'", "is blank")
+        if detail["type"] == "extra_forbidden":
             problem = "unknown key"
-        problems.append((tuple(map(str, each["loc"])), problem.removeprefix("Value error, ")))
+        problems.append((tuple(map(str, detail["loc"])), problem.removeprefix("Value error, ")))
     return problems
 
 

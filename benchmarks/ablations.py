@@ -54,34 +54,35 @@ def engine(network: Network, cache: dict[bytes, Any], k: int, *, verify: bool) -
     return Engine(lambda batch: partial(run, batch), batch_tokens=2_048)
 
 
-def strict(test: Sequence[Labelled], found: Sequence[Sequence[Value]]) -> Score:
-    scores = evaluate_values(test, found).strict
+def strict(test: Sequence[Labelled], by_product: Sequence[Sequence[Value]]) -> Score:
+    scores = evaluate_values(test, by_product).strict
     assert scores
     return scores.micro
 
 
-def errors(test: Sequence[Labelled], found: Sequence[Sequence[Value]]) -> Counter[str]:
+def errors(test: Sequence[Labelled], by_product: Sequence[Sequence[Value]]) -> Counter[str]:
     kinds = Counter[str]()
-    for row, values in zip(test, found, strict=True):
-        truth = {name_key(name): given for name, given in row.attributes.items() if given}
+    for row, values in zip(test, by_product, strict=True):
+        truth = {name_key(name): right for name, right in row.attributes.items() if right}
         answers = {key: value.value for key, value in best_values(values).items()}
         for key in truth.keys() | answers.keys():
-            answer, given = answers.get(key), truth.get(key)
-            if not given:
+            answer = answers.get(key)
+            right = truth.get(key)
+            if not right:
                 kinds["a value where the labels have none"] += 1
             elif not answer:
                 kinds["no value"] += 1
-            elif answer in given:
+            elif answer in right:
                 kinds["right"] += 1
-            elif any(answer in value or value in answer for value in given):
+            elif any(answer in value or value in answer for value in right):
                 kinds["too short or too long"] += 1
             else:
                 kinds["other words"] += 1
     return kinds
 
 
-def above(found: Sequence[Sequence[Value]], threshold: float) -> list[list[Value]]:
-    return [[value for value in values if value.score > threshold] for values in found]
+def above(by_product: Sequence[Sequence[Value]], threshold: float) -> list[list[Value]]:
+    return [[value for value in values if value.score > threshold] for values in by_product]
 
 
 def main() -> None:
@@ -90,18 +91,22 @@ def main() -> None:
         parser.add_argument(name, type=Path)
     args = parser.parse_args()
 
-    test, shipped = avepipe.read_labels(args.test), avepipe.load_model(args.model).spans
+    test = avepipe.read_labels(args.test)
+    shipped = avepipe.load_model(args.model).spans
     assert isinstance(shipped, SpanExtractor)
-    products, recipe = [row.product for row in test], shipped.maker.recipe
+    products = [row.product for row in test]
+    recipe = shipped.maker.recipe
     widest = recipe.model_copy(update={"top_k": max(KS)})
-    network, cache = load_network(args.model, widest, shipped.attributes), {}
+    network = load_network(args.model, widest, shipped.attributes)
+    cache = {}
 
     def find(k: int, *, verify: bool) -> list[list[Value]]:
         run = engine(network, cache, k, verify=verify)
         return replace(shipped, engine=run, threshold=0.0).extract(products)
 
-    def show(name: str, found: Sequence[Sequence[Value]]) -> None:
-        score, listed = strict(test, found), evaluate_values(test, found).listed.micro.f1
+    def show(name: str, by_product: Sequence[Sequence[Value]]) -> None:
+        score = strict(test, by_product)
+        listed = evaluate_values(test, by_product).listed.micro.f1
         figures = (score.precision, score.recall, score.f1, listed)
         print(f"| {name} |", *(f"{figure:.1f} |" for figure in figures))
 
@@ -114,18 +119,18 @@ def main() -> None:
 
     figure = Figure(figsize=(6, 3.6), layout="tight")
     axes = figure.subplots(subplot_kw={"xlabel": "strict recall", "ylabel": "strict precision"})
-    for name, found in {
+    for name, by_product in {
         "Ask and Verify": find(recipe.top_k, verify=True),
         "Ask alone": asked,
     }.items():
-        curve = [strict(test, above(found, threshold)) for threshold in THRESHOLDS]
+        curve = [strict(test, above(by_product, threshold)) for threshold in THRESHOLDS]
         axes.plot([s.recall for s in curve], [s.precision for s in curve], ".-", label=name)
     axes.legend()
     figure.savefig(args.curve)
 
-    found = shipped.extract(products)
-    print(dict(errors(test, found).most_common()))
-    by_attribute = evaluate_values(test, found).listed.attributes
+    by_product = shipped.extract(products)
+    print(dict(errors(test, by_product).most_common()))
+    by_attribute = evaluate_values(test, by_product).listed.attributes
     print({name: round(s.f1, 1) for name, s in by_attribute.items() if s.support >= 30})
 
 

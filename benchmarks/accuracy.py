@@ -37,12 +37,14 @@ def as_labels(path: Path, folder: Path) -> Path:
     return folder / path.name
 
 
-def with_interval(test: Sequence[Labelled], found: Sequence[list[Value]], *, strict: bool) -> str:
+def with_interval(
+    test: Sequence[Labelled], by_product: Sequence[list[Value]], *, strict: bool
+) -> str:
     """Micro F1, and its 95% bootstrap interval over products."""
-    counts = product_counts(test, found, strict=strict)
+    counts = product_counts(test, by_product, strict=strict)
 
-    def f1(some: list[tuple[int, int]]) -> float:
-        return 200 * sum(right for right, _ in some) / sum(total for _, total in some)
+    def f1(sample: list[tuple[int, int]]) -> float:
+        return 200 * sum(right for right, _ in sample) / sum(total for _, total in sample)
 
     rng = random.Random(0)
     spread = sorted(f1(rng.choices(counts, k=len(counts))) for _ in range(RESAMPLES))
@@ -51,14 +53,14 @@ def with_interval(test: Sequence[Labelled], found: Sequence[list[Value]], *, str
 
 def unseen_only(train: Sequence[Labelled], test: Sequence[Labelled]) -> list[Labelled]:
     """The test's labels, less the values that training has for the same attribute."""
-    seen = {(n, v.lower()) for row in train for n, given in row.attributes.items() for v in given}
+    seen = {(n, v.lower()) for row in train for n, values in row.attributes.items() for v in values}
     return [
         Labelled(
             row.product,
             {
-                name: given
-                for name, given in row.attributes.items()
-                if not any((name, value.lower()) in seen for value in given)
+                name: values
+                for name, values in row.attributes.items()
+                if not any((name, value.lower()) in seen for value in values)
             },
         )
         for row in test
@@ -79,13 +81,13 @@ def main() -> None:
         subprocess.run([sys.executable, "-m", "avepipe", "train", *flags], check=True)
         minutes = (os.times().children_user + os.times().children_system) / 60
 
-    found = avepipe.load_model(args.model).extract([row.product for row in test])
-    unseen = evaluate_values(unseen_only(train, test), found).listed.micro
+    by_product = avepipe.load_model(args.model).extract([row.product for row in test])
+    unseen = evaluate_values(unseen_only(train, test), by_product).listed.micro
     cells = {
-        "listed F1": with_interval(test, found, strict=False),
-        "strict F1": "" if args.partial else with_interval(test, found, strict=True),
+        "listed F1": with_interval(test, by_product, strict=False),
+        "strict F1": "" if args.partial else with_interval(test, by_product, strict=True),
         "unseen recall": f"{unseen.recall:.1f}",
-        "values a title": f"{evaluate_values(test, found).values_per_product:.1f}",
+        "values a title": f"{evaluate_values(test, by_product).values_per_product:.1f}",
         "CPU minutes": f"{minutes:.0f}",
     }
     for line in (cells, ["---:"] * len(cells), cells.values()):

@@ -17,16 +17,19 @@ def main(test: str, folder: str) -> None:
     guesses = avepipe.load_model(folder, schema={"infer_category": True}).categorizer.predict(
         products
     )
-    truth, found = [path_of(p.category) for p in products], [path_of(v.value) for v in guesses]
+    truth = [path_of(p.category) for p in products]
+    predicted = [path_of(v.value) for v in guesses]
     levels = [
         f1_score(
-            *([" ".join(path[n : n + 1]) for path in side] for side in (truth, found)),
+            *([" ".join(path[n : n + 1]) for path in side] for side in (truth, predicted)),
             average="weighted",
         )
         for n in range(max(map(len, truth)))
     ]
     sure = [
-        a == b for a, b, v in zip(truth, found, guesses, strict=True) if (v.confidence or 0) >= 0.9
+        a == b
+        for a, b, v in zip(truth, predicted, guesses, strict=True)
+        if (v.confidence or 0) >= 0.9
     ]
     print(f"F1 {100 * fmean(levels):.1f}; {len(sure) / len(truth):.1%} are published, ", end="")
     print(f"{fmean(sure or [0]):.1%} of them with the whole path right")

@@ -21,14 +21,17 @@ def main() -> None:
     parser.add_argument("--optimizer", default="lbfgs")
     args = parser.parse_args()
 
-    spark, labels = spark_session(), avepipe.read_labels(args.test)
-    domain, general = {"vectors": args.vectors}, {"general": args.general}
+    spark = spark_session()
+    labels = avepipe.read_labels(args.test)
+    domain = {"vectors": args.vectors}
+    general = {"general": args.general}
     sources = {"BASE": {}, "BASE+DOM": domain, "BASE+GEN": general, "BASE+ALL": domain | general}
     columns = {}
-    for name, given in sources.items():
-        out, started = str(Path(args.out, name)), time.perf_counter()
+    for name, paths in sources.items():
+        out = str(Path(args.out, name))
+        started = time.perf_counter()
         tagging = {"optimizer": args.optimizer}
-        train_ner(spark, avepipe.Config(labels=args.train, out=out, tagging=tagging, **given))
+        train_ner(spark, avepipe.Config(labels=args.train, out=out, tagging=tagging, **paths))
         seconds = time.perf_counter() - started
         scores = avepipe.evaluate(avepipe.load_model(out), labels)
         columns[name] = scores.token_f1 | {

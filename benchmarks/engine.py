@@ -81,7 +81,8 @@ def main() -> None:
     gc.set_threshold(COLLECT_EVERY)
     model = avepipe.load_model(args.model, avepipe.Inference(device=args.device), threads=1)
     assert isinstance(model.spans, SpanExtractor)
-    maker, engine = model.spans.maker, model.spans.engine
+    maker = model.spans.maker
+    engine = model.spans.engine
     products = [
         p for p in first_products(args.catalog, args.titles) if model.categories.find(p.category)
     ]
@@ -92,7 +93,9 @@ def main() -> None:
 
     show("text to values", quickest(lambda: model.extract(products), tries=3))
     passages = maker.passages(products)
-    groups = batches([len(each.ids) for each in passages], engine.batch_tokens, pads=engine.pads)
+    groups = batches(
+        [len(passage.ids) for passage in passages], engine.batch_tokens, pads=engine.pads
+    )
     inputs = [make_batch([passages[number] for number in group]) for group in groups]
 
     def run_network() -> None:

@@ -23,7 +23,8 @@ def main() -> None:
     parser.add_argument("--kinds", nargs="+", default=["picked", "random"])
     parser.add_argument("--keep", type=Path, help="a folder for each set of labels")
     args = parser.parse_args()
-    labels, test = avepipe.read_labels(args.train), avepipe.read_labels(args.test)
+    labels = avepipe.read_labels(args.train)
+    test = avepipe.read_labels(args.test)
     truth = {row.product: row.attributes for row in labels}
     bare = [replace(row, attributes={}) for row in labels]
     for seed in args.seeds:

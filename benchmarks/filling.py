@@ -16,10 +16,10 @@ def main() -> None:
     args = parser.parse_args()
 
     labels = avepipe.read_labels(args.labels)
-    found = avepipe.load_model(args.model).extract([row.product for row in labels])
-    answers = evaluate_values(labels, found).values_per_product
+    by_product = avepipe.load_model(args.model).extract([row.product for row in labels])
+    answers = evaluate_values(labels, by_product).values_per_product
     for target in (0.8, 0.9, 0.95):
-        filled = [[v for v in values if (v.confidence or 0) >= target] for values in found]
+        filled = [[v for v in values if (v.confidence or 0) >= target] for values in by_product]
         scores = evaluate_values(labels, filled)
         print(
             f"target {target:.0%}: strict precision {scores.strict.micro.precision:.1f}, "

@@ -19,13 +19,15 @@ class Cost(NamedTuple):
     worker_bytes: int  # of the largest
 
     def __str__(self) -> str:
-        driver, worker = self.driver_bytes / 1e6, self.worker_bytes / 1e6
+        driver = self.driver_bytes / 1e6
+        worker = self.worker_bytes / 1e6
         times = f"{self.seconds:.0f} s, {self.cpu_seconds:.0f} CPU-s"
         return f"{times}, Python driver {driver:.0f} MB, worker {worker:.0f} MB"
 
 
 def measure(command: Sequence[object]) -> Cost:
-    started, peaks = time.perf_counter(), {False: 0, True: 0}
+    started = time.perf_counter()
+    peaks = {False: 0, True: 0}
     cpu_seconds: dict[int, float] = {}  # by process; the JVM outlives its parent, so it is polled
     running = psutil.Popen(list(map(str, command)))
     while running.poll() is None:

@@ -25,12 +25,12 @@ def main(
     folder: Path, categories: int = 5_000, attributes: int = 2_000, size: int = 100_000
 ) -> None:
     rng = random.Random(0)
-    own = [rng.sample(range(attributes), OWN) for _ in range(categories)]
+    of_category = [rng.sample(range(attributes), OWN) for _ in range(categories)]
 
     def listing() -> Labelled:
         """No title states a value, but a word of it gives each one away."""
         c = rng.randrange(categories)
-        answers = {n: rng.randrange(ENTRIES) for n in rng.sample(own[c], 4)}
+        answers = {n: rng.randrange(ENTRIES) for n in rng.sample(of_category[c], 4)}
         words = [word("cue", *answer) for answer in answers.items()]
         words += [word("noise", int(rng.paretovariate(0.3))) for _ in range(8)]
         product = Product(f"c{c}", " ".join([word("kind", c), *rng.sample(words, len(words))]))
@@ -39,7 +39,8 @@ def main(
         )
 
     if folder.exists():
-        products, model = [listing().product for _ in range(5_000)], avepipe.load_model(folder)
+        products = [listing().product for _ in range(5_000)]
+        model = avepipe.load_model(folder)
         started = time.perf_counter()
         model.extract(products)
         print(f"{len(products) / (time.perf_counter() - started):,.0f} products a second")
@@ -47,9 +48,12 @@ def main(
         rule = {"values": [f"Entry {number}" for number in range(ENTRIES)], "infer": True}
         schema = {
             "attributes": {f"a{number}": rule for number in range(attributes)},
-            "categories": {f"c{c}": [f"a{n}" for n in names] for c, names in enumerate(own)},
+            "categories": {
+                f"c{c}": [f"a{n}" for n in names] for c, names in enumerate(of_category)
+            },
         }
-        labels, started = [listing() for _ in range(size)], time.perf_counter()
+        labels = [listing() for _ in range(size)]
+        started = time.perf_counter()
         avepipe.train(labels, folder, schema=schema, partial=True)
         megabytes = sum(file.stat().st_size for file in folder.iterdir()) / 1e6
         print(f"{time.perf_counter() - started:.0f} s to train, {megabytes:.0f} MB on disk")

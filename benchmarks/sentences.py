@@ -29,9 +29,9 @@ def main() -> None:
         ]
         words += sum(map(len, whole))
         words_read += sum(map(len, read))
-        for given in row.attributes.values():
-            values += any(find_spans(tokens, value) for tokens in whole for value in given)
-            values_read += any(find_spans(tokens, value) for tokens in read for value in given)
+        for spellings in row.attributes.values():
+            values += any(find_spans(tokens, value) for tokens in whole for value in spellings)
+            values_read += any(find_spans(tokens, value) for tokens in read for value in spellings)
     print(f"skips {1 - words_read / words:.1%} of the words")
     print(f"loses {1 - values_read / values:.1%} of the stated values")
 

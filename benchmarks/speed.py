@@ -1,6 +1,8 @@
 """Time three nights and the commands after them under spark-submit, beside another checkout.
 
 python benchmarks/speed.py CATALOG.parquet MODEL [--beside CHECKOUT ITS_MODEL] [--steps NAME...]
+
+More steps are `tokenize`, `embed`, and `samples`, a review whose answers release attributes.
 """
 
 import argparse
@@ -13,6 +15,7 @@ import pandas as pd
 from memory import measure
 
 STEPS = ["first", "unchanged", "1%", "report", "export", "queue", "review"]
+ANSWERS = 200
 
 
 def absolute(path: str) -> Path:
@@ -23,14 +26,17 @@ def command(step: str, model: Path, folder: Path) -> list[object]:
     warehouse = ["--warehouse", folder / "warehouse"]
     catalog = folder.parent / ("edited.parquet" if step == "1%" else "catalog.parquet")
     enrich = ["enrich", "--catalog", catalog, "--model", model, *warehouse]
-    if step == "review":
-        queue = pd.read_csv(folder / "queue.csv", dtype=str, nrows=200)
-        queue.assign(decision="accept").to_csv(folder / "answers.csv", index=False)
+    if step in ("review", "samples"):
+        queue = pd.read_csv(folder / "queue.csv", dtype=str)
+        is_sample = queue["reason"] == "sample"
+        answered = queue[is_sample if step == "samples" else ~is_sample][:ANSWERS]
+        answered.assign(decision="accept").to_csv(folder / "answers.csv", index=False)
     return {
         "report": ["report", *warehouse, "--out", folder / "report.html"],
         "export": ["export", *warehouse, "--out", folder / "enriched.csv"],
         "queue": ["export", *warehouse, "--review", "--out", folder / "queue.csv"],
         "review": ["review", *warehouse, "--apply", folder / "answers.csv"],
+        "samples": ["review", *warehouse, "--apply", folder / "answers.csv"],
         "tokenize": ["tokenize", "--catalog", catalog, "--out", folder / "tokens"],
         "embed": ["embed", "--tokens", folder / "tokens", "--out", folder / "vectors"],
         # The edit is made up, and so is any fall in the fill rate that it causes.

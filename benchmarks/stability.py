@@ -22,10 +22,15 @@ def main() -> None:
     model = avepipe.load_model(args.model)
 
     def values(products: list[avepipe.Product]) -> dict[tuple[object, ...], float]:
-        found = zip(products, model.extract(products), strict=True)
-        return {(product, *value[:5]): value.score for product, some in found for value in some}
+        by_product = zip(products, model.extract(products), strict=True)
+        return {
+            (product, *value[:5]): value.score
+            for product, product_values in by_product
+            for value in product_values
+        }
 
-    before, after = values(products), values(random.Random(0).sample(products, len(products)))
+    before = values(products)
+    after = values(random.Random(0).sample(products, len(products)))
     kept = before.keys() & after.keys()
     print(f"{len(kept):,} of {len(before):,} values survive, and {len(after) - len(kept)} are new")
     print(f"largest change of a score: {max(abs(before[key] - after[key]) for key in kept):.1g}")

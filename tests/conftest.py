@@ -1,7 +1,9 @@
+import os
 import shutil
 
 import pytest
 import torch
+from filelock import FileLock
 from helpers import TINY, feed, reseal
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
@@ -49,6 +51,22 @@ def cluster_settings(spark):
 
 
 @pytest.fixture(scope="session")
+def trained_once(tmp_path_factory):
+    """Have `train` write a folder, unless another of pytest's workers has."""
+    shared = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        shared = shared.parent
+
+    def folder_of(name, train):
+        with FileLock(shared / f"{name}.lock"):
+            if not (shared / name).exists():
+                train(shared / name)
+        return shared / name
+
+    return folder_of
+
+
+@pytest.fixture(scope="session")
 def labels_file(tmp_path_factory):
     path = tmp_path_factory.mktemp("labels") / "labels.jsonl"
     rows = labelled_listings(750, seed=1)
@@ -89,10 +107,9 @@ def encoder(tmp_path_factory, labels):
 
 
 @pytest.fixture(scope="session")
-def model(tmp_path_factory, labels, encoder):
-    folder = tmp_path_factory.mktemp("models") / "fast"
-    avepipe.train(labels, folder, avepipe.Training(encoder=encoder, epochs=25, **TINY))
-    return folder
+def model(trained_once, labels, encoder):
+    training = avepipe.Training(encoder=encoder, epochs=25, **TINY)
+    return trained_once("fast", lambda out: avepipe.train(labels, out, training))
 
 
 @pytest.fixture(scope="session")
@@ -109,7 +126,7 @@ def other_model(tmp_path_factory, model):
 
 
 @pytest.fixture(scope="session")
-def vectors(tmp_path_factory, spark):
+def vectors(tmp_path_factory, trained_once, spark):
     """Shoes and Coffee have vectors of their own; the other categories are too small."""
     from avepipe.pipelines.embed import embed
 
@@ -118,20 +135,29 @@ def vectors(tmp_path_factory, spark):
     write_jsonl(
         folder / "c.jsonl", rows[:100] + [r for r in rows if r["category"] in ("Shoes", "Coffee")]
     )
-    paths = {"catalog": str(folder / "c.jsonl"), "out": str(folder / "vectors")}
-    embed(spark, avepipe.Config(**paths, embedding={"sizes": [8, 16], "min_texts": 100}))
-    return folder / "vectors"
+    settings = {
+        "catalog": str(folder / "c.jsonl"),
+        "embedding": {"sizes": [8, 16], "min_texts": 100},
+    }
+    return trained_once(
+        "vectors", lambda out: embed(spark, avepipe.Config(out=str(out), **settings))
+    )
 
 
 @pytest.fixture(scope="session")
-def crf(tmp_path_factory, spark, labels_file, vectors, encoder):
+def crf(trained_once, spark, labels_file, vectors, encoder):
     from avepipe.pipelines.train_ner import train_ner
 
-    folder = tmp_path_factory.mktemp("models") / "crf"
-    paths = {"labels": str(labels_file), "vectors": str(vectors), "out": str(folder)}
     tagging = {"c2": [0.1, 100], "general_size": 8, "iterations": 20}
-    train_ner(spark, avepipe.Config(**paths, general=encoder, tagging=tagging))
-    return folder
+    settings = {
+        "labels": str(labels_file),
+        "vectors": str(vectors),
+        "general": encoder,
+        "tagging": tagging,
+    }
+    return trained_once(
+        "crf", lambda out: train_ner(spark, avepipe.Config(out=str(out), **settings))
+    )
 
 
 @pytest.fixture

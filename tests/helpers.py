@@ -30,6 +30,12 @@ MAY_LOSE = {"force": ["lost_attributes"]}  # `other_model` lacks some of what `m
 BRIEF_JVM = {"SPARK_LOCAL_IP": "127.0.0.1", "SPARK_SUBMIT_OPTS": "-XX:TieredStopAtLevel=1"}
 
 
+def seeds(in_ci, others):
+    """For a test of a random history. `make test-slow` runs the first, and `test-long` the rest."""
+    slow = [pytest.param(seed, marks=pytest.mark.slow) for seed in in_ci]
+    return slow + [pytest.param(seed, marks=pytest.mark.long) for seed in others]
+
+
 def row(product_id, title, category="Shoes", **more):
     return {"product_id": product_id, "category": category, "title": title, **more}
 

@@ -10,7 +10,7 @@ import typer
 
 from avepipe.cli import catalogs, crf, demo, fill, gpu, models, predict, results
 from avepipe.core.steps import log
-from avepipe.errors import DISK_FULL, GateError, InputError, is_disk_full
+from avepipe.errors import DISK_FULL, GateError, InputError, exit_status, is_disk_full
 
 app = typer.Typer(
     help="Turn the free text of product listings into attribute-value tables.",
@@ -19,19 +19,25 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
-    *(
-        demo.demo,
-        fill.fill,
-        catalogs.schema,
-        catalogs.label,
-        models.train,
-        models.evaluate,
-        predict.predict,
-        gpu.check_gpu,
-    ),
-    *(catalogs.extract, catalogs.enrich, catalogs.backfill, catalogs.undo),
-    *(results.report, results.export, results.review),
-    *(crf.tokenize, crf.embed, crf.neighbours, crf.train_ner),
+    demo.demo,
+    fill.fill,
+    catalogs.schema,
+    catalogs.label,
+    models.train,
+    models.evaluate,
+    predict.predict,
+    gpu.check_gpu,
+    catalogs.extract,
+    catalogs.enrich,
+    catalogs.backfill,
+    catalogs.undo,
+    results.report,
+    results.export,
+    results.review,
+    crf.tokenize,
+    crf.embed,
+    crf.neighbours,
+    crf.train_ner,
 ):
     app.command()(command)
 
@@ -50,10 +56,10 @@ def main(args: Sequence[str] | None = None) -> None:
         app(args, prog_name="avepipe")
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(exit_status(error))
     except GateError as error:
         print(error, file=sys.stderr)
-        sys.exit(3)
+        sys.exit(exit_status(error))
     except Exception as error:
         if not is_disk_full(error):
             raise

@@ -30,10 +30,10 @@ def embed(config: Config) -> None:
     spark = start_spark(config, "tokens" if config.tokens else "catalog", "out")
     from avepipe.pipelines.embed import embed
 
-    counts, own, borrowing = embed(spark, config)
+    counts, large, borrowing = embed(spark, config)
     if counts:
         show.tally(counts, "them with `tokenize`", done="tokenized")
-    show.line(f"Categories with vectors of their own: {len(own):,}")
+    show.line(f"Categories with vectors of their own: {len(large):,}")
     if borrowing:
         show.line(
             f"Too small for that, and using the whole catalog's: {len(borrowing):,} "

@@ -38,7 +38,8 @@ def demo(
         args = shlex.split(command)
         for flag, name in paths.items():
             args += [f"--{flag}", str(Path(out, name))]
-        args += ["--config", config_file] if config_file else []
+        if config_file:
+            args += ["--config", config_file]
         show.heading(f"$ avepipe {shlex.join(args)}")
         context.find_root().command.main(args, standalone_mode=False)
 

@@ -30,16 +30,18 @@ def _changes(result: "DryRun") -> None:
         f"{len(result.changes):,} values would change in a sample of {result.sampled:,} products."
     )
     counts = Counter((change.attribute, change.kind) for change in result.changes)
-    names = [name for name, _ in Counter(each.attribute for each in result.changes).most_common()]
-    examples = {(each.attribute, each.kind): each for each in result.changes}
+    names = [
+        name for name, _ in Counter(change.attribute for change in result.changes).most_common()
+    ]
+    examples = {(change.attribute, change.kind): change for change in result.changes}
     if names:
         show.table(
             ["attribute", *KINDS], [[n, *(f"{counts[n, k]:,}" for k in KINDS)] for n in names]
         )
-    for each in (examples[name, kind] for name in names for kind in KINDS if counts[name, kind]):
+    for example in (examples[name, kind] for name in names for kind in KINDS if counts[name, kind]):
         show.line(
-            f"{each.attribute} {each.kind}: {each.old or '-'} -> {each.new or '-'} "
-            f"in {each.title!r}"
+            f"{example.attribute} {example.kind}: {example.old or '-'} -> {example.new or '-'} "
+            f"in {example.title!r}"
         )
 
 

@@ -98,13 +98,14 @@ def with_config(*names: str, flags_only: Sequence[str] = ()) -> Callable[[Comman
     def decorate(command: Command) -> Command:
         @wraps(command)
         def run(config: str | None, **arguments: Any) -> None:
-            given = {n: flag for n in names if (flag := arguments.pop(n)) not in (None, [])}
-            summary = Summary(command.__name__, given.get("summary"))
+            flags = {n: flag for n in names if (flag := arguments.pop(n)) not in (None, [])}
+            summary = Summary(command.__name__, flags.get("summary"))
             try:
-                given = dict.fromkeys(flags_only, "") | given
-                settings = configured(config and fetched(config, Spark()), given, names)
+                flags = dict.fromkeys(flags_only, "") | flags
+                settings = configured(config and fetched(config, Spark()), flags, names)
                 if "summary" in names:
-                    summary.out, summary.spark = settings.summary, settings.spark
+                    summary.out = settings.summary
+                    summary.spark = settings.spark
                 summary.write("running", None)
                 record = command(settings, **arguments)
             except Exception as error:
@@ -112,9 +113,9 @@ def with_config(*names: str, flags_only: Sequence[str] = ()) -> Callable[[Comman
                 raise
             summary.write("done", 0, record)
 
-        _, *own = inspect.signature(command).parameters.values()
-        own = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in own]
-        parameters = [*map(_parameter, names), *own, _parameter("config")]
+        _, *extras = inspect.signature(command).parameters.values()
+        extras = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in extras]
+        parameters = [*map(_parameter, names), *extras, _parameter("config")]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return run
@@ -149,7 +150,8 @@ def brief_spark(config: Config) -> Iterator["SparkSession"]:
 
 
 def _parameter(name: str) -> inspect.Parameter:
-    (metavar, text), is_repeated = FLAGS[name], FLAGS[name][0].endswith("...")
+    (metavar, text) = FLAGS[name]
+    is_repeated = FLAGS[name][0].endswith("...")
     names = ["--partial/--complete"] if name == "partial" else []
     panel = "Reading the file" if name in LAYOUT else None
     text += " Repeatable." if is_repeated else ""
@@ -158,19 +160,19 @@ def _parameter(name: str) -> inspect.Parameter:
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
 
 
-def configured(file: str | None, given: dict[str, Any], offered: Sequence[str]) -> Config:
-    if "catalog" in given and "tokens" in given:
+def configured(file: str | None, flags: dict[str, Any], offered: Sequence[str]) -> Config:
+    if "catalog" in flags and "tokens" in flags:
         raise InputError("Give --catalog or --tokens, not both.")
-    settings: dict[str, Any] = {"tokens": ""} if "catalog" in given else {}
+    settings: dict[str, Any] = {"tokens": ""} if "catalog" in flags else {}
     keys = KEYS | ({"device": "training.device"} if "preset" in offered else {})
-    for name, flag in given.items():
+    for name, flag in flags.items():
         section, _, key = keys.get(name, name).rpartition(".")
         (settings.setdefault(section, {}) if section else settings)[key] = _parsed(name, flag)
-    if "llm" in offered and ("llm" in given) != (
-        "model" in given
+    if "llm" in offered and ("llm" in flags) != (
+        "model" in flags
     ):  # the flag beats the file's other
-        settings |= {"model": ""} if "llm" in given else {"llm": {"name": "", "url": ""}}
-    if "warehouse" in given and "catalog" not in given and "schema" not in offered:
+        settings |= {"model": ""} if "llm" in flags else {"llm": {"name": "", "url": ""}}
+    if "warehouse" in flags and "catalog" not in flags and "schema" not in offered:
         settings["catalog"] = ""  # `schema --warehouse` must not draft from the config's catalog
     config = load_config(file, **settings)
     paths = {name: getattr(config, name) for name in ON_THE_DRIVER if name in offered}
@@ -179,9 +181,9 @@ def configured(file: str | None, given: dict[str, Any], offered: Sequence[str]) 
     if "schema" in offered and config.schema is not None:  # its faults show before Spark starts
         config = config.model_copy(update={"schema": load_schema(config.schema)})
     if "labels" in offered and "catalog" not in offered:  # so the flags describe the labels
-        own = {key: getattr(config, key) for key in settings}
+        from_flags = {key: getattr(config, key) for key in settings}
         return config.model_copy(
-            update={**dict(config.labels_layout), **own, "catalog": None, "unlabelled": None}
+            update={**dict(config.labels_layout), **from_flags, "catalog": None, "unlabelled": None}
         )
     return config
 

@@ -37,13 +37,11 @@ def check_gpu(
         else [r["title"] for r in labelled_listings(COMPARED, 0)]
     )
     products = list(map(Product, cycle(model.attributes), titles))
-    ours, theirs = (_places(each.extract(products[:COMPARED])) for each in (model, exact))
+    ours, theirs = (_places(extractor.extract(products[:COMPARED])) for extractor in (model, exact))
     agreement = len(ours & theirs) / max(len(ours | theirs), 1)
     show.line(f"{agreement:.2%} of {len(ours | theirs):,} values are the same on {device}.")
-    many, started = (
-        list(islice(cycle(products), TIMED if device != "cpu" else COMPARED)),
-        time.perf_counter(),
-    )
+    many = list(islice(cycle(products), TIMED if device != "cpu" else COMPARED))
+    started = time.perf_counter()
     model.extract(many)
     show.line(
         f"{len(many) / (time.perf_counter() - started):,.0f} titles a second, in one process."
@@ -53,5 +51,5 @@ def check_gpu(
         raise Exit(1)
 
 
-def _places(found: list[list[Value]]) -> set[tuple[object, ...]]:
-    return {(number, *value[:5]) for number, values in enumerate(found) for value in values}
+def _places(by_product: list[list[Value]]) -> set[tuple[object, ...]]:
+    return {(number, *value[:5]) for number, values in enumerate(by_product) for value in values}

@@ -46,10 +46,10 @@ def train(config: Config) -> None:
     if gathered:
         show.gathered(gathered, config.warehouse)
     planned = by_key(plan.attribute for plan in trained.plans)
-    given = by_key(
+    labelled = by_key(
         [*(name for row in labels for name in row.attributes), *config.attribute_columns]
     )
-    show.plans(trained, [name for key, name in given.items() if key not in planned])
+    show.plans(trained, [name for key, name in labelled.items() if key not in planned])
     show.trained(trained, out)
 
 
@@ -73,7 +73,8 @@ def evaluate(
         load_model(fetched(f, config.spark), config.inference, schema=config.schema)
         for f in folders
     ]
-    models += [_llm(config, rows)] if config.llm.name else []
+    if config.llm.name:
+        models.append(_llm(config, rows))
     if len(models) > 2:
         raise InputError("Give one model, or two to compare.")
     options = {"partial": config.partial, "normalized": normalized}
@@ -90,6 +91,7 @@ def evaluate(
 
 def _llm(config: Config, rows: list[Labelled]) -> LlmExtractor:
     """It sees no labels, since it is judged by them."""
-    schema, known = load_schema(config.schema), attributes_by_category(rows)
+    schema = load_schema(config.schema)
+    known = attributes_by_category(rows)
     wanted = {c: schema.wanted(c) if schema.names else names for c, names in known.items()}
     return LlmExtractor(config.llm, schema, wanted)

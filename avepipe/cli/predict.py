@@ -34,7 +34,8 @@ def predict(
     ] = None,
 ) -> None:
     """Show the values in titles, and which would be published. Without any, read standard input."""
-    schema, category = load_schema(config.schema), category or config.default_category or ""
+    schema = load_schema(config.schema)
+    category = category or config.default_category or ""
     folder = Path(fetched(config.required("model"), config.spark)).expanduser()
     needs_no_inference = category or ANY_CATEGORY in read_model_manifest(folder).attributes
     extractor = load_model(
@@ -46,9 +47,9 @@ def predict(
     if not extractor.categorizer and not extractor.categories.find(category):
         raise unknown_category(extractor, category)
     titles = _titles(titles or [], file)
-    found = extractor.extract([Product(category, title) for title in titles])
+    by_product = extractor.extract([Product(category, title) for title in titles])
     policy = Policy(config.target_precision, placeholder_test(config.placeholders), extractor.rules)
-    for title, values in zip(titles, found, strict=True):
+    for title, values in zip(titles, by_product, strict=True):
         show.values(title, values, _published(policy, category, values))
 
 
@@ -60,7 +61,11 @@ def _published(policy: Policy, category: str, values: list[Value]) -> list[Value
         for n, v in enumerate(values)
     ]
     decisions = policy.decide(category, [], suggestions, [])
-    return [values[int(each.model_version)] for decision in decisions for each in decision.filled]
+    return [
+        values[int(suggestion.model_version)]
+        for decision in decisions
+        for suggestion in decision.filled
+    ]
 
 
 def _titles(arguments: list[str], file: str | None) -> list[str]:

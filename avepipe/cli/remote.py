@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from pydantic import BaseModel
 
 from avepipe.config import Spark
-from avepipe.errors import GateError, InputError, without_passwords
+from avepipe.errors import GateError, InputError, exit_status, without_passwords
 from avepipe.io.files import replacing_file
 
 if TYPE_CHECKING:
@@ -25,15 +25,11 @@ class Summary:
     spark: Spark | None = None
 
     def write(
-        self,
-        status: str,
-        exit_status: int | None,
-        run: BaseModel | None = None,
-        error: str | None = None,
+        self, status: str, code: int | None, run: BaseModel | None = None, error: str | None = None
     ) -> None:
         if not self.out:
             return
-        outcome = {"command": self.command, "status": status, "exit_status": exit_status}
+        outcome = {"command": self.command, "status": status, "exit_status": code}
         text = json.dumps(outcome | {"error": error, "run": run and run.model_dump(mode="json")})
         if "://" in self.out:
             from avepipe.spark.storage import saving_file
@@ -45,8 +41,8 @@ class Summary:
             path.write_text(text)
 
     def write_failure(self, error: Exception) -> None:
-        status, code = ("stopped", 3) if isinstance(error, GateError) else ("failed", 1)
-        code += isinstance(error, InputError)
+        status = "stopped" if isinstance(error, GateError) else "failed"
+        code = exit_status(error)
         with suppress(InputError):  # the first error is the one to show
             self.write(status, code, getattr(error, "run", None), without_passwords(str(error)))
 

@@ -42,7 +42,7 @@ def table(headers: Sequence[str], rows: Sequence[Sequence[str]], *, left: int = 
     console.print(grid)
 
 
-def values(title: str, found: Sequence[Value], published: Sequence[Value]) -> None:
+def values(title: str, product_values: Sequence[Value], published: Sequence[Value]) -> None:
     def cells(value: Value) -> list[str]:
         # Rounded down, so that a value under the target never seems to meet it.
         confidence = "-" if value.confidence is None else f"{value.confidence:.4f}"[:4]
@@ -51,7 +51,9 @@ def values(title: str, found: Sequence[Value], published: Sequence[Value]) -> No
         return [*shown, f"{value.score:.2f}", confidence, "yes" if value in published else "no"]
 
     heading(title)
-    if rows := [cells(v) for v in sorted(found, key=lambda v: (v.field != "title", v.place))]:
+    if rows := [
+        cells(v) for v in sorted(product_values, key=lambda v: (v.field != "title", v.place))
+    ]:
         table(
             ["attribute", "value", "normalized", "score", "confidence", "published"], rows, left=3
         )
@@ -95,15 +97,22 @@ def trained(result: Trained, out: str) -> None:
 
 def plans(result: Trained, others: Sequence[str]) -> None:
     """Every attribute: how well it was learned, or why not. `others` it never came to."""
-    rows, notes = [], defaultdict(list)
-    for each in result.plans:
-        notes[each.is_learned, each.note].append(each.attribute)
-        if each.is_learned:
-            score = result.held_out.listed.attributes.get(each.attribute)
+    rows = []
+    notes = defaultdict(list)
+    for plan in result.plans:
+        notes[plan.is_learned, plan.note].append(plan.attribute)
+        if plan.is_learned:
+            score = result.held_out.listed.attributes.get(plan.attribute)
             f1 = f"{score.f1:.1f}" if score and score.support else "-"
-            fills = "-" if each.fills is None else f"{each.fills:.0%}"
+            fills = "-" if plan.fills is None else f"{plan.fills:.0%}"
             rows.append(
-                (each.attribute, f"{each.given:,}", f"{each.stated / each.given:.0%}", f1, fills)
+                (
+                    plan.attribute,
+                    f"{plan.labelled:,}",
+                    f"{plan.stated / plan.labelled:.0%}",
+                    f1,
+                    fills,
+                )
             )
     if rows:
         table(["attribute", "values", "in the text", "held-out F1", "would fill"], rows)
@@ -127,7 +136,8 @@ def evaluation(scores: Evaluation) -> None:
             [f"{n:.2f}" for n in (score.precision, score.recall, score.f1)] if score else [""] * 3
         )
 
-    listed, strict = scores.listed, scores.strict
+    listed = scores.listed
+    strict = scores.strict
     widest = strict or listed
     rows = [(name, listed.attributes.get(name), score) for name, score in widest.attributes.items()]
     rows += [("macro", listed.macro, widest.macro), ("micro", listed.micro, widest.micro)]
@@ -236,8 +246,9 @@ def update(outcome: Outcome, out: str) -> None:
     if withdrawn := outcome.withdrawn:
         line(f"The shop has {len(withdrawn):,} written values that are no longer published:")
         line(f"  {some_of(withdrawn, 50)}")
-    for caution in outcome.cautions if outcome.products else ():
-        line(caution)
+    if outcome.products:
+        for caution in outcome.cautions:
+            line(caution)
     if outcome.to_create:
         line("Create in the shop first:")
     for field, options in sorted(outcome.to_create.items()):

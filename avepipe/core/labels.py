@@ -29,7 +29,7 @@ class Labelled:
 
     @property
     def is_random_sample(self) -> bool:
-        """Picked rows and corrections are harder than most."""
+        """Whether it stands for the catalog. Picked rows and corrections are harder than most."""
         return self.checked and self.chosen not in (PICKED, CORRECTED)
 
     @property
@@ -42,11 +42,12 @@ def with_first_spellings(
     labels: Iterable[Labelled], known: Mapping[str, Sequence[str]] | None = None
 ) -> list[Labelled]:
     """Each category and attribute takes its `known` spelling, or else keeps its first."""
-    categories, names = by_key(known or {}), by_key(chain(*(known or {}).values()))
+    categories = by_key(known or {})
+    names = by_key(chain(*(known or {}).values()))
 
-    def renamed(given: Mapping[str, list[str]]) -> dict[str, list[str]]:
+    def renamed(attributes: Mapping[str, list[str]]) -> dict[str, list[str]]:
         merged: dict[str, list[str]] = {}
-        for name, values in given.items():
+        for name, values in attributes.items():
             merged.setdefault(names.setdefault(name_key(name), name.strip()), []).extend(values)
         return merged
 
@@ -81,21 +82,24 @@ def as_partial(labels: Sequence[Labelled]) -> list[Labelled]:
 
 def attributes_by_category(labels: Iterable[Labelled]) -> dict[str, list[str]]:
     """The attributes that have a value somewhere in each category."""
-    found: dict[str, set[str]] = {}
+    by_category: dict[str, set[str]] = {}
     for row in labels:
         for name, values in row.attributes.items():
             if values:
-                found.setdefault(row.product.category, set()).add(name)
-    return {category: sorted(names) for category, names in sorted(found.items())}
+                by_category.setdefault(row.product.category, set()).add(name)
+    return {category: sorted(names) for category, names in sorted(by_category.items())}
 
 
-def without(
+def without_attributes(
     attributes: Mapping[str, Sequence[str]], names: Collection[str]
 ) -> dict[str, list[str]]:
-    """Each category's other attributes, if it has any."""
+    """Each category's attributes, less these. A category with none left is dropped."""
     names = set(names)
-    kept = {category: [n for n in own if n not in names] for category, own in attributes.items()}
-    return {category: own for category, own in kept.items() if own}
+    kept = {
+        category: [n for n in all_names if n not in names]
+        for category, all_names in attributes.items()
+    }
+    return {category: others for category, others in kept.items() if others}
 
 
 def even_quota(sizes: Collection[int], most: int) -> int:

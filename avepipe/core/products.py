@@ -84,7 +84,8 @@ def select_values(
 
 
 def _clash(one: Value, other: Value) -> bool:
-    (start, end), (other_start, other_end) = one.place, other.place
+    (start, end) = one.place
+    (other_start, other_end) = other.place
     overlap = one.field == other.field and start < other_end and other_start < end
     return overlap or one.value.casefold() == other.value.casefold()
 
@@ -98,7 +99,8 @@ def in_chunks(products: Iterable[Product], scale: int = 1) -> Iterator[list[Prod
         characters += len(product.title) + len(product.description or "")
         if characters >= _CHUNK_CHARACTERS * scale:
             yield chunk
-            chunk, characters = [], 0
+            chunk = []
+            characters = 0
     if chunk:
         yield chunk
 

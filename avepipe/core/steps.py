@@ -22,7 +22,7 @@ HEARTBEAT_SECONDS = 45
 
 @contextmanager
 def step(name: str) -> Iterator[None]:
-    """Around a block, or as a decorator."""
+    """Log and time a step, around a block or as a decorator."""
     started = time.perf_counter()
     _activity[:] = [name]
     try:

@@ -29,12 +29,15 @@ class ValueClassifier(NamedTuple):
     ) -> pd.DataFrame:
         """The `margin` and `lead` of each asked answer, and of the best guesses for open cells."""
         to_score, to_guess = (cells.groupby("attribute").indices for cells in (asked, open_cells))
-        asked_products, asked_answers = asked["product"].to_numpy(), asked["answer"].to_numpy()
-        open_products, none = open_cells["product"].to_numpy(), np.zeros(0, int)
+        asked_products = asked["product"].to_numpy()
+        asked_answers = asked["answer"].to_numpy()
+        open_products = open_cells["product"].to_numpy()
+        none = np.zeros(0, int)
         parts = [(none, none, none.astype(np.uint64), none, none, none.astype(bool))]
         for attribute in np.intersect1d([*to_score, *to_guess], self.attributes).astype(int):
             classes = slice(*np.searchsorted(self.attributes, [attribute, attribute + 1]))
-            rows, known = to_score.get(attribute, none), self.answers[classes]
+            rows = to_score.get(attribute, none)
+            known = self.answers[classes]
             guessed = open_products[to_guess.get(attribute, none)]
             products = np.union1d(asked_products[rows], guessed)
             margins = (self.weights[classes] @ vectors[products].T).toarray().T
@@ -56,8 +59,13 @@ class ValueClassifier(NamedTuple):
 
 
 def fit_classifier(vectors: sparse.csr_array, labels: pd.DataFrame) -> ValueClassifier:
-    """`labels` has a row for each right `answer` of a `product` and `attribute`, and a `weight`."""
-    attributes, answers, fitted = [np.zeros(0, int)], [np.zeros(0, np.uint64)], []
+    """Fit a classifier for each attribute.
+
+    `labels` has a row for each right `answer` of a `product` and `attribute`, and a `weight`.
+    """
+    attributes = [np.zeros(0, int)]
+    answers = [np.zeros(0, np.uint64)]
+    fitted = []
     for attribute, classes, rows in _classes(labels):
         products, first, row = np.unique(rows["product"], return_index=True, return_inverse=True)
         truth = np.zeros((len(products), len(classes)), bool)

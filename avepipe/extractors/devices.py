@@ -14,7 +14,7 @@ GPU_FILES = ("/dev/nvidiactl", "/dev/dxg")  # Linux's, and Windows' for Linux
 
 @cache
 def usable_device(name: str) -> str:
-    """A GPU that is named must work. One that is only there may be passed over, with a warning."""
+    """Resolve a device's name. A named GPU must work, while `auto` falls back to the CPU."""
     if name == "cpu" or (name == "auto" and not any(Path(file).exists() for file in GPU_FILES)):
         return "cpu"
     device = "cuda" if name == "auto" else name

@@ -22,23 +22,24 @@ def one_against_the_rest(
     varying = np.flatnonzero(truth.any(0) & ~truth.all(0))
     if not len(varying) or not len(used):
         return constant(rows, truth.all(0))
-    own = sparse.csr_array((rows.data.astype(float), np.int32(compact), np.int32(rows.indptr)))
+    compacted = sparse.csr_array(
+        (rows.data.astype(float), np.int32(compact), np.int32(rows.indptr))
+    )
     # Where each row has one class, one call fits them all, and far quicker.
     is_single = len(varying) > 2 and (truth.sum(1) == 1).all()
     with warnings.catch_warnings(action="ignore"):  # that it stopped early, or has rare classes
         svms = [
             LinearSVC(C=0.25, tol=0.1, dual=True, max_iter=100, random_state=0).fit(
-                own, target, importance
+                compacted, target, importance
             )
             for target in ([truth.argmax(1)] if is_single else truth[:, varying].T)
         ]
-    weights, biases[varying] = (
-        np.vstack([svm.coef_ for svm in svms]),
-        np.hstack([svm.intercept_ for svm in svms]),
-    )
+    weights = np.vstack([svm.coef_ for svm in svms])
+    biases[varying] = np.hstack([svm.intercept_ for svm in svms])
     least = np.sort(np.abs(weights), axis=1)[:, -MOST_WEIGHTS:][:, :1].clip(min=LEAST_WEIGHT)
     row, column = np.nonzero(np.abs(weights) >= least)
-    places, shape = (varying[row], used[column]), (truth.shape[1], rows.shape[1])
+    places = (varying[row], used[column])
+    shape = (truth.shape[1], rows.shape[1])
     return sparse.csr_array((weights[row, column].astype(np.float32), places), shape), biases
 
 

@@ -55,7 +55,7 @@ class Match(NamedTuple):
     wording: Wording = Wording.VALUE
 
 
-def described(
+def as_mentions(
     text: Text,
     keys: Sequence[str],
     matches: Sequence[Match],
@@ -63,8 +63,13 @@ def described(
     category: str,
     rules: Rules,
 ) -> list[Mention]:
-    """Each match once. `keys` are the text's `word_key`s, and `lines` each attribute's."""
-    around, mentions, seen = ["", "", *keys, "", ""], [], set()
+    """Vet each match, and describe what stands around it.
+
+    `keys` are the text's `word_key`s, and `lines` are the named lines of each attribute.
+    """
+    around = ["", "", *keys, "", ""]
+    mentions = []
+    seen = set()
     for match, in_own_phrase, covering in _with_covers(matches):
         first, last, name, proposer, wording = match
         if (first, last, name) in seen or not (place := text.place(first, last)):
@@ -86,18 +91,30 @@ def described(
         start, end = meant or place
         mentions.append(
             Mention(
-                *(name, text.given[start:end], text.field, start, end, proposer),
+                name,
+                text.raw[start:end],
+                text.field,
+                start,
+                end,
+                proposer,
                 not meant or bool(is_in_brand),
-                *(is_named, follows_name, in_own_phrase, bool(covering)),
-                *(first, len(keys) - 1 - last),
-                *(around[first], around[first + 1], around[last + 3], around[last + 4]),
+                is_named,
+                follows_name,
+                in_own_phrase,
+                bool(covering),
+                first,
+                len(keys) - 1 - last,
+                around[first],
+                around[first + 1],
+                around[last + 3],
+                around[last + 4],
             )
         )
     return _with_lists(text, mentions, category, rules)
 
 
 def _with_covers(matches: Sequence[Match]) -> Iterator[tuple[Match, bool, str | None]]:
-    """Whether each lies in a longer phrase of its attribute, and whose phrase it lies in at all.
+    """Each match, whether a longer phrase of its attribute covers it, and any covering attribute.
 
     Phrases come from left to right, the longest first, so only the furthest end matters.
     """
@@ -122,9 +139,9 @@ def _meant(
     is_answer = (is_named or match.proposer == Proposer.LINE) and rules.of(category, name).yes_no
     if is_answer or (is_named and "absence" in topics(name)):
         return place
-    meant = vetted_place(text.given, place, name, rules.spellings.knows, match.wording)
+    meant = vetted_place(text.raw, place, name, rules.spellings.knows, match.wording)
     has_left_the_list = (
-        meant and meant != place and rules.is_unlisted(category, name, text.given[slice(*meant)])
+        meant and meant != place and rules.is_unlisted(category, name, text.raw[slice(*meant)])
     )
     return None if has_left_the_list else meant  # `Leather Look` is no entry
 
@@ -136,23 +153,29 @@ def _with_lists(text: Text, mentions: list[Mention], category: str, rules: Rules
         if mention.proposer == Proposer.LISTED and not (mention.is_denied or mention.in_own_phrase):
             entries[mention.attribute].append(number)
     for name, numbers in entries.items():
-        rule, find = rules.of(category, name), rules.entries(category, name).find
-        for one, other in pairwise(numbers) if not rule.yes_no else ():
-            before, after = mentions[one], mentions[other]
-            is_joined = are_joined(text.visible, before.end, after.start, name)
-            if is_joined and find(before.value) != find(after.value):
-                mentions[one] = before._replace(place_in_list=before.place_in_list or 1)
-                mentions[other] = after._replace(place_in_list=mentions[one].place_in_list + 1)
-        for parts in blends(text.visible) if rule.multiple else ():
-            inside = [
-                [n for n in numbers if start <= mentions[n].start < end] for start, end in parts
-            ]
-            for place, ((start, end), held) in enumerate(zip(parts, inside, strict=True), start=1):
-                for number in held:
-                    mentions[number] = mentions[number]._replace(place_in_list=place)
-                if any(inside) and not held:
-                    rest = Mention(
-                        name, text.given[start:end], text.field, start, end, Proposer.BLENDED
-                    )
-                    mentions.append(rest._replace(place_in_list=place))
+        rule = rules.of(category, name)
+        find = rules.entries(category, name).find
+        if not rule.yes_no:
+            for one, other in pairwise(numbers):
+                before = mentions[one]
+                after = mentions[other]
+                is_joined = are_joined(text.visible, before.end, after.start, name)
+                if is_joined and find(before.value) != find(after.value):
+                    mentions[one] = before._replace(place_in_list=before.place_in_list or 1)
+                    mentions[other] = after._replace(place_in_list=mentions[one].place_in_list + 1)
+        if rule.multiple:
+            for parts in blends(text.visible):
+                inside = [
+                    [n for n in numbers if start <= mentions[n].start < end] for start, end in parts
+                ]
+                for place, ((start, end), held) in enumerate(
+                    zip(parts, inside, strict=True), start=1
+                ):
+                    for number in held:
+                        mentions[number] = mentions[number]._replace(place_in_list=place)
+                    if any(inside) and not held:
+                        rest = Mention(
+                            name, text.raw[start:end], text.field, start, end, Proposer.BLENDED
+                        )
+                        mentions.append(rest._replace(place_in_list=place))
     return mentions

@@ -26,8 +26,9 @@ class NamedLine(NamedTuple):
 
 
 def named_lines(text: Text, names: Sequence[Span], breaks: Set[int]) -> Iterator[NamedLine]:
-    """`names` are where attributes' names stand, in order. A line starts at each of `breaks`."""
-    words, cells = [word.lstrip(" ") for word in text.words], text.tokens_after(_CELL)
+    """Find the value after each of `names`. A new line starts at each of `breaks`."""
+    words = [word.lstrip(" ") for word in text.words]
+    cells = text.tokens_after(_CELL)
     colons = _COLONS | {"_"} if text.field == "keywords" else _COLONS  # as in the tag `Color_Red`
     for number, (first, last) in enumerate(names):
         has_colon = last + 1 < len(words) and words[last + 1] in colons

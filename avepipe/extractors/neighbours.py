@@ -29,7 +29,7 @@ class Neighbours(NamedTuple):
 
 
 class Votes:
-    """Of each product's nearest neighbours."""
+    """What each product's nearest neighbours say."""
 
     def __init__(self, neighbours: Neighbours, vectors: sparse.csr_array) -> None:
         self.neighbours = neighbours
@@ -60,11 +60,14 @@ class Votes:
 
     def support(self, candidates: pd.DataFrame) -> dict[str, Floats]:
         """The share of the votes for each answer, and how near the closest for and against are."""
-        known, products = self.neighbours, candidates["product"].to_numpy()
-        attributes, answers = candidates["attribute"].to_numpy(), candidates["answer"].to_numpy()
+        known = self.neighbours
+        products = candidates["product"].to_numpy()
+        attributes = candidates["attribute"].to_numpy()
+        answers = candidates["answer"].to_numpy()
         columns = np.searchsorted(known.answers, answers) % len(known.answers)
         is_known = known.answers[columns] == answers
-        votes, closest = self._similarity.power(VOTE_POWER), self._similarity.power(CLOSEST_POWER)
+        votes = self._similarity.power(VOTE_POWER)
+        closest = self._similarity.power(CLOSEST_POWER)
         votes_for = _at(self._votes, products, columns) * is_known
         all_votes = _at(votes @ known.labelled, products, attributes)
         closest_for = _at(closest @ known.answered, products, columns) * is_known
@@ -86,7 +89,7 @@ class Votes:
 def fit_neighbours(
     vectors: sparse.csr_array, cells: pd.DataFrame, labels: pd.DataFrame, attribute_count: int
 ) -> Neighbours:
-    """`cells` are the labelled products and attributes, and `labels` their right answers."""
+    """Index the labelled `cells` and their right answers, which are the `labels`."""
     products, first_cells = np.unique(cells["product"], return_index=True)
     by_feature = vectors[products].T.tocsr()
     is_telling = np.diff(by_feature.indptr) <= COMMON_FEATURE
@@ -110,13 +113,14 @@ def fit_neighbours(
 def _without_own_family(
     nearest: sparse.coo_array, vectors: sparse.csr_array, neighbours: Neighbours
 ) -> sparse.csr_array:
-    """A product with a gap may be among the labelled ones, and it says nothing of its own gap.
+    """Drop the neighbours that are the product itself, which says nothing of its own gap.
 
     Nor may its variants, since confidence is measured on products whose family is unseen.
     """
     is_searched = np.diff(neighbours.vectors.indptr) > 0
     is_itself = nearest.data > 0.99 * (vectors.power(2) @ is_searched)[nearest.row]
-    families, own_family = neighbours.families[nearest.col], np.full(vectors.shape[0], -1)
+    families = neighbours.families[nearest.col]
+    own_family = np.full(vectors.shape[0], -1)
     own_family[nearest.row[is_itself]] = families[is_itself]
     is_kept = families != own_family[nearest.row]
     places = nearest.row[is_kept], nearest.col[is_kept]

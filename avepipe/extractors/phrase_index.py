@@ -22,28 +22,34 @@ class PhraseIndex:
         self._uninflected = lru_cache(maxsize=2**17)(self._uninflected_word)
 
     def add(self, phrase: str, stemmers: Collection[str] = ()) -> str:
-        """Returns its key. With `stemmers`, it is found in its inflected forms too."""
+        """Add a phrase, and return its key. With `stemmers`, its inflected forms are found too."""
         key = word_key(phrase)
         if key not in self._keys and len(key) <= LONGEST_PHRASE:
             self._keys.add(key)
             self._prefixes.update(key[:length] for length in range(1, len(key) + 1))
-        for token in tokenize(phrase.casefold()) if stemmers else ():
-            for name in stemmers:
-                self._by_stem[name].setdefault(stem(name, token.text), word_key(token.text))
+        if stemmers:
+            for token in tokenize(phrase.casefold()):
+                for name in stemmers:
+                    self._by_stem[name].setdefault(stem(name, token.text), word_key(token.text))
         return key
 
     def find(self, text: Text, keys: list[str], breaks: Set[int]) -> list[tuple[Span, str]]:
-        """From left to right, the longest first, and none across a break. `keys` are the words'."""
-        found = list(self._runs(text, keys, breaks))
+        """Each phrase in the text, from left to right and the longest first.
+
+        None crosses a break.
+        """
+        hits = list(self._runs(text, keys, breaks))
         if self._by_stem and (uninflected := list(map(self._uninflected, text.words))) != keys:
-            found = list(dict.fromkeys([*found, *self._runs(text, uninflected, breaks)]))
-            found.sort(key=lambda hit: (hit[0][0], -hit[0][1]))
-        return found
+            hits = list(dict.fromkeys([*hits, *self._runs(text, uninflected, breaks)]))
+            hits.sort(key=lambda hit: (hit[0][0], -hit[0][1]))
+        return hits
 
     def _runs(self, text: Text, keys: list[str], breaks: Set[int]) -> Iterator[tuple[Span, str]]:
         prefixes = self._prefixes
         for first in [place for place, key in enumerate(keys) if key in prefixes]:
-            run, last, runs = keys[first], first, []
+            run = keys[first]
+            last = first
+            runs = []
             while run in prefixes:
                 if keys[last] and run in self._keys:
                     runs.append(((first, last), run))
@@ -57,7 +63,8 @@ class PhraseIndex:
 
     def _uninflected_word(self, word: str) -> str:
         """The key of a phrase's word with the same stem, or else the word's own."""
-        key, word = word_key(word), word.strip().casefold()
+        key = word_key(word)
+        word = word.strip().casefold()
         if key in self._keys or len(word) < SHORTEST_FORM:
             return key
         forms = (by_stem.get(stem(name, word)) for name, by_stem in self._by_stem.items())

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from avepipe.core.names import by_key, name_key
 from avepipe.core.products import Product, Value
-from avepipe.extractors.mentions import Match, Mention, Proposer, described
+from avepipe.extractors.mentions import Match, Mention, Proposer, as_mentions
 from avepipe.extractors.named_lines import NamedLine, named_lines
 from avepipe.extractors.phrase_index import PhraseIndex
 from avepipe.schema.entries import without_umlauts
@@ -35,10 +35,12 @@ class _Wanted(NamedTuple):
 
 
 class PhraseMatcher:
-    """`attributes` are those of each category. Phrases come from the rules' lists and spellings."""
+    """Finds the `attributes` of each category, by the lists and spellings of the rules."""
 
     def __init__(self, rules: Rules, attributes: Mapping[str, Sequence[str]]) -> None:
-        self.rules, self.attributes, self._index = rules, attributes, PhraseIndex()
+        self.rules = rules
+        self.attributes = attributes
+        self._index = PhraseIndex()
         # For each key of the index, the attributes of which it is:
         self._phrases: dict[str, set[str]] = defaultdict(set)  # a value
         self._names: dict[str, set[str]] = defaultdict(set)  # a name
@@ -57,7 +59,7 @@ class PhraseMatcher:
         self._wanted = cache(self._wanted_in_category)
 
     def mentions(self, product: Product) -> list[Mention]:
-        """They are vetted. One that its text denies is marked so."""
+        """Every vetted mention in the listing. One that its text denies is marked so."""
         if not self.attributes.get(product.category):
             return []
         texts = chain(read_texts(product), read_keywords(product))
@@ -74,7 +76,9 @@ class PhraseMatcher:
 
     def ruled_out(self, product: Product) -> set[tuple[str, str]]:
         """Each attribute and entry that the text names only to deny it, or beside a rival."""
-        category, named, meant = product.category, set(), set()
+        category = product.category
+        named = set()
+        meant = set()
         for mention in self.mentions(product):
             name = mention.attribute
             named.add(answer := (name, value_key(self.rules.answer(category, name, mention.value))))
@@ -84,7 +88,8 @@ class PhraseMatcher:
         return named - meant
 
     def _add_rule(self, category: str, name: str) -> None:
-        rule, entries = self.rules.of(category, name), self.rules.entries(category, name)
+        rule = self.rules.of(category, name)
+        entries = self.rules.entries(category, name)
         for phrase in entries.phrases:
             self._phrases[self._index.add(phrase, entries.stemmers)].add(name)
             self._phrases[self._index.add(without_umlauts(phrase))].add(name)
@@ -98,7 +103,8 @@ class PhraseMatcher:
             self._absent[self._index.add(thing)].add(name)
 
     def _mentions_in_text(self, text: Text, category: str) -> list[Mention]:
-        wanted, breaks = self._wanted(category), text.tokens_after(_BREAK)
+        wanted = self._wanted(category)
+        breaks = text.tokens_after(_BREAK)
         keys = list(map(word_key, text.words))
         phrases: list[Match] = []
         others: list[Match] = []
@@ -108,33 +114,35 @@ class PhraseMatcher:
             if key in self._names and span[0] > name_end:
                 names[span], name_end = self._names[key] & wanted.every, span[1]
             elif key in self._short_names and span[0] > name_end and _has_colon(text, span):
-                own = self._short_names[key] & wanted.every
-                names[span], name_end = own if len(own) == 1 else set(), span[1]
+                attributes = self._short_names[key] & wanted.every
+                names[span], name_end = attributes if len(attributes) == 1 else set(), span[1]
             if key in self._phrases:
                 phrases += self._phrase_matches(
                     text, span, category, self._phrases[key] & wanted.every
                 )
-            for name in sorted(self._absent[key] & wanted.yes_no) if key in self._absent else ():
-                others.append(Match(*span, name, Proposer.LISTED, Wording.ABSENT_THING))
+            if key in self._absent:
+                for name in sorted(self._absent[key] & wanted.yes_no):
+                    others.append(Match(*span, name, Proposer.LISTED, Wording.ABSENT_THING))
         lines: dict[str, list[NamedLine]] = defaultdict(list)
-        for line in named_lines(text, list(names), breaks) if any(names.values()) else ():
-            for name in sorted(names[line.name]):
-                lines[name].append(line)
+        if any(names.values()):
+            for line in named_lines(text, list(names), breaks):
+                for name in sorted(names[line.name]):
+                    lines[name].append(line)
         matches = [*phrases, *others, *_amounts(text, wanted.amounts), *_whole_lines(lines)]
-        return described(text, keys, matches, lines, category, self.rules) if matches else []
+        return as_mentions(text, keys, matches, lines, category, self.rules) if matches else []
 
     def _phrase_matches(
         self, text: Text, span: Span, category: str, names: Set[str]
     ) -> Iterator[Match]:
         if names and (place := text.place(*span)):
             for name in sorted(names):
-                proposer = self._proposer_of(category, name, text.given[place[0] : place[1]])
+                proposer = self._proposer_of(category, name, text.raw[place[0] : place[1]])
                 if proposer is not None:
                     is_claim = name in self._wanted(category).yes_no
                     yield Match(*span, name, proposer, Wording.CLAIM if is_claim else Wording.VALUE)
 
     def _proposer_of_value(self, category: str, attribute: str, value: str) -> Proposer | None:
-        """None if it only looks like a phrase, or is another category's."""
+        """How the attribute knows this value. None if it does not know it in this category."""
         if self.rules.entries(category, attribute).find(value):
             return Proposer.LISTED
         is_open = not self.rules.of(category, attribute).is_closed

@@ -27,12 +27,15 @@ class Vocabulary(NamedTuple):
     weights: NDArray[np.float32]
 
     def vectors(self, products: Sequence[Hashes]) -> sparse.csr_array:
-        """Each block has unit length, before it is weighted."""
+        """A row for each product. Each block is scaled to unit length, and then weighted."""
         row, hashes = _flattened(products)
         column = np.searchsorted(self.hashes, hashes).clip(max=len(self.hashes) - 1)
         is_known = self.hashes[column] == hashes
-        row, column, block = row[is_known], column[is_known], hashes[is_known] >> 32
-        group, weights = row * len(BLOCKS) + block, self.weights[column]
+        row = row[is_known]
+        column = column[is_known]
+        block = hashes[is_known] >> 32
+        group = row * len(BLOCKS) + block
+        weights = self.weights[column]
         weights = weights * np.take(BLOCKS, block) / np.sqrt(np.bincount(group, weights**2))[group]
         places = row.astype(np.int32), column.astype(np.int32)
         return sparse.csr_array(

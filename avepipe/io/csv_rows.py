@@ -39,7 +39,7 @@ class Row(NamedTuple):
 
 
 def csv_rows(path: Path, layout: Layout, as_header: Callable[[list[str]], int]) -> Iterator[Row]:
-    """The delimiter is the one that gives the best header, as `as_header` rates a row."""
+    """Read a text file's rows, with the delimiter under which `as_header` rates a row highest."""
     csv.field_size_limit(MAX_CELL)
     encoding = layout.encoding
     try:
@@ -69,7 +69,7 @@ def open_bytes(path: Path) -> Any:
 
 
 def _fit(start: str, delimiter: str, as_header: Callable[[list[str]], int]) -> tuple[int, int]:
-    """Where no row names a wanted column, the widest first row decides."""
+    """Rate a delimiter. If no row names a wanted column, the widest first row wins."""
     rows = [next(csv.reader([line], delimiter=delimiter)) for line in start.splitlines() if line]
     return max(map(as_header, rows), default=0), len(rows[0]) if rows else 0
 
@@ -102,7 +102,7 @@ def _parsed(path: Path, file: Iterable[str], delimiter: str, quotes: bool) -> It
 
 
 def _are_rows(lines: list[str], delimiter: str, width: int) -> bool:
-    """Whole rows, which a stray quotation mark and a later inch mark have made into one.
+    """Whether a cell holds whole rows, which a stray quotation mark has swallowed.
 
     Prose is not taken for rows, since a space follows its commas.
     """

@@ -15,7 +15,8 @@ from avepipe.errors import InputError
 Cells = Sequence[str | float | None]
 Writer = Callable[[Path, Sequence[str], Iterable[Cells]], None]
 
-MAX_XLSX_ROWS, MAX_XLSX_CELL = 1_048_575, 32_767
+MAX_XLSX_ROWS = 1_048_575
+MAX_XLSX_CELL = 32_767
 MOST_DROPDOWNS = 5_000  # rows with one of their own
 ROWS_PER_GROUP = 10_000
 NUMERIC_COLUMNS = ("confidence",)
@@ -33,7 +34,7 @@ _FORMULA = re.compile(r"'*[\t\r\n]|'*\s*[=+\-@]")
 
 
 def writer_for(out: str | Path, choices: Mapping[str, Sequence[str]] | None = None) -> Writer:
-    """In a workbook, the columns that have `choices` get a dropdown.
+    """The function that writes this kind of file. In a workbook, `choices` become dropdowns.
 
     Under the key `column<tab>name`, only in the rows whose `attribute` is that name.
     """
@@ -59,7 +60,7 @@ def join_cell(values: Iterable[str | None]) -> str | None:
 
 
 def split_cell(cell: str) -> list[str]:
-    """Several values share a cell, with | between them. A lone dash says that there is none."""
+    """A cell's values, which are separated by |. A lone dash means that there is none."""
     return [value for value in re.split(SPLIT_AT, cell.strip()) if value not in ("", "-")]
 
 
@@ -68,7 +69,7 @@ def is_formula(cell: str) -> bool:
 
 
 def unguarded(cell: str) -> str:
-    """A cell of an exported CSV file, as it was before."""
+    """Take off the quote with which an export guards a cell against being run as a formula."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
@@ -92,7 +93,8 @@ def _xlsx(
     with Workbook(path, {"constant_memory": True, "use_zip64": True}) as book:
         sheet = book.add_worksheet()
         # Empty cells are text too, so that a typed 007 or 1/2 stays as typed.
-        text, bold = book.add_format({"num_format": "@"}), book.add_format({"bold": True})
+        text = book.add_format({"num_format": "@"})
+        bold = book.add_format({"bold": True})
         number = book.add_format({"num_format": "0.00"})
         for column, name in enumerate(header):
             sheet.set_column(column, column, WIDTHS.get(name, 18), text)
@@ -121,7 +123,8 @@ def _xlsx(
 
 def _list_sources(book: Any, choices: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, str]]:
     if choices:
-        lists, first = book.add_worksheet("Lists"), 1
+        lists = book.add_worksheet("Lists")
+        first = 1
         lists.hide()
     for key, entries in choices.items():
         for line, entry in enumerate(entries, start=first - 1):

@@ -55,7 +55,7 @@ def check_replaceable(out: Any, command: str) -> None:
 
 
 def _is_litter(name: str) -> bool:
-    """What macOS, Hadoop and a killed command leave beside other files."""
+    """Whether macOS, Hadoop or a killed command left this file."""
     return name == ".DS_Store" or (name.startswith(".") and name.endswith((".crc", SCRATCH)))
 
 
@@ -122,7 +122,7 @@ def checksum(path: Path) -> str:
 
 
 def cache_folder() -> Path:
-    """A managed cluster's home folder may be read-only. The cache then ends with the process."""
+    """avepipe's cache. If the home folder is read-only, it is a temporary one."""
     folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "avepipe")
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)

@@ -62,20 +62,28 @@ class _BareRow(_Row):
 def read_labels(
     path: str | Path, layout: Layout | None = None, *, needs_listings: bool = True
 ) -> list[Labelled]:
-    """Without `needs_listings`, a row may name its product by its id or its title alone."""
-    kind, layout = _Row if needs_listings else _BareRow, layout or Layout()
+    """Read a labels file. Without `needs_listings`, a row may have just an id or a title."""
+    kind = _Row if needs_listings else _BareRow
+    layout = layout or Layout()
     rows: Iterator[tuple[int, dict[str, Any] | str]]
     if is_sheet(path):
         rows = _sheet_rows(path, layout if needs_listings else layout.without_categories())
-        unit, mend = "row", "Each row needs a category and a title, and `checked` is yes or no."
+        unit = "row"
+        mend = "Each row needs a category and a title, and `checked` is yes or no."
     else:
         lines = enumerate(read_text(path, "labels").split("\n"), start=1)
         rows = ((number, line) for number, line in lines if line.strip())
-        unit, mend = "line", "Each line must be a JSON object with category, title and attributes."
-    labels, bare = [], []
-    for number, given in rows:
+        unit = "line"
+        mend = "Each line must be a JSON object with category, title and attributes."
+    labels = []
+    bare = []
+    for number, cells_by_column in rows:
         try:
-            row = kind.model_validate_json(given) if isinstance(given, str) else kind(**given)
+            row = (
+                kind.model_validate_json(cells_by_column)
+                if isinstance(cells_by_column, str)
+                else kind(**cells_by_column)
+            )
             keywords = "\n".join(row.keywords) if isinstance(row.keywords, list) else row.keywords
             product = Product(row.category, row.title, row.description, keywords or None)
         except ValidationError as error:
@@ -84,7 +92,8 @@ def read_labels(
             ) from None
         except InputError as error:
             raise InputError(f"{path}, {unit} {number}: {error}") from None
-        bare += [number] if row.attributes is None else []
+        if row.attributes is None:
+            bare.append(number)
         answers = _listed(row.attributes or {}), _listed(row.normalized or {})
         ids: dict[str, Any] = {name: (getattr(row, name) or "").strip() or None for name in IDS}
         labels.append(Labelled(product, *answers, checked=row.checked, chosen=row.chosen, **ids))
@@ -101,15 +110,17 @@ def _listed(answers: Answers) -> dict[str, list[str]]:
 
 
 def _sheet_rows(path: str | Path, layout: Layout) -> Iterator[tuple[int, dict[str, Any]]]:
-    """A column may have its own name or else the one that `layout` maps for a catalog."""
+    """Read labels from a sheet. A column may have avepipe's name, or the one that `layout` maps."""
     mapped = {name_key(column): name for name, column in layout.columns.items()}
-    own = {name: name for name in (*get_args(CatalogColumn), *SOURCE_COLUMNS, *MARKS, KEYWORDS)}
+    our_columns = {
+        name: name for name in (*get_args(CatalogColumn), *SOURCE_COLUMNS, *MARKS, KEYWORDS)
+    }
     keyword_columns = {*map(name_key, layout.keyword_columns)}
     renamed = {name_key(column): name for name, column in layout.attribute_columns.items()}
-    for number, record in read_records(path, layout, mapped | own):
+    for number, record in read_records(path, layout, mapped | our_columns):
         cells = {name: unguarded(cell) for name, cell in record.items() if name}
         present = set(map(name_key, cells))
-        ours = {key: name for key, name in mapped.items() if name not in present} | own
+        ours = {key: name for key, name in mapped.items() if name not in present} | our_columns
         fields = {
             ours[name_key(name)]: cell for name, cell in cells.items() if name_key(name) in ours
         }
@@ -141,7 +152,7 @@ def _sheet_rows(path: str | Path, layout: Layout) -> Iterator[tuple[int, dict[st
 
 
 def _apart(answers: Mapping[str, list[str]]) -> dict[str, dict[str, list[str]]]:
-    """`Width (normalized)` is the normalized form of `Width`."""
+    """Separate the values from their normalized forms, in columns such as `Width (normalized)`."""
     groups: dict[str, dict[str, list[str]]] = {"attributes": {}, "normalized": {}}
     for column, values in answers.items():
         name = re.sub(f"(?i){re.escape(NORMALIZED)}$", "", column)
@@ -174,8 +185,10 @@ def _write_sheet(path: Path, labels: Sequence[Labelled], lists: Lists) -> None:
     def cells(row: Labelled) -> Cells:
         lines = as_shown(row.product.description or "")[0].splitlines()
         description = "\n".join(" ".join(line.split()) for line in lines if line.strip())
-        given = row.attributes
-        answers = (join_cell(map(plain, given[n])) or "-" if n in given else None for n in lists)
+        labelled = row.attributes
+        answers = (
+            join_cell(map(plain, labelled[n])) or "-" if n in labelled else None for n in lists
+        )
         listing = row.product.category, row.product.title, description[:MAX_XLSX_CELL]
         marks = "yes" if row.checked else "no", row.chosen
         keywords = (row.product.keywords or "")[:MAX_XLSX_CELL]

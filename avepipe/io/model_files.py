@@ -72,7 +72,7 @@ def _content_hash(fields: dict[str, Any]) -> str:
 
 
 def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
-    flat = {name: each for name, each in arrays.items() if not sparse.issparse(each)}
+    flat = {name: array for name, array in arrays.items() if not sparse.issparse(array)}
     for name in arrays.keys() - flat.keys():
         flat |= {f"{name}.{part}": np.int32(getattr(arrays[name], part)) for part in PARTS}
         flat[f"{name}.data"] = arrays[name].data.astype(np.float16)

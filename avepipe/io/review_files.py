@@ -37,7 +37,7 @@ class ReviewRow(NamedTuple):
 
 
 def read_answers(path: str | Path, layout: Layout, *, partial: bool = False) -> list[ReviewRow]:
-    """Unless labels are `partial`, an attribute that a row leaves out is absent."""
+    """Read an answered queue, or labels. What complete labels leave out is absent."""
     if str(path).lower().endswith(".jsonl"):
         return _label_rows(path, layout, partial)
     header = by_key(read_sheet(path, layout, REVIEW_COLUMNS).header) if is_sheet(path) else {}
@@ -61,10 +61,10 @@ def read_review(path: str | Path, layout: Layout) -> list[ReviewRow]:
                 f"{path} is not a review queue: it needs product_id, attribute, and decision or "
                 f"correction. Its columns are {some_of(record)}. Start from `export --review`."
             )
-        given, correction = (cells.get(name, "").strip() for name in ("decision", "correction"))
-        if (decision := DECISIONS.get(given.lower())) is None:
+        typed, correction = (cells.get(name, "").strip() for name in ("decision", "correction"))
+        if (decision := DECISIONS.get(typed.lower())) is None:
             raise InputError(
-                f"{path}, row {number}: the decision is {given!r}. Write accept or reject, or put "
+                f"{path}, row {number}: the decision is {typed!r}. Write accept or reject, or put "
                 "the right value under correction."
             )
         if decision or correction:
@@ -85,11 +85,12 @@ def _label_rows(path: str | Path, layout: Layout, partial: bool) -> list[ReviewR
     names = [] if partial else sorted(set(chain(*(label.attributes for label in labels))))
     rows = []
     for number, label in enumerate(labels, start=1):
-        for name in dict.fromkeys([*label.attributes, *names]) if label.checked else ():
-            reason = LABEL if name in label.attributes else UNLABELLED
-            seen = {"title": label.product.title, "reason": reason}
-            correction = join_cell(label.attributes.get(name, [])) or "-"
-            rows.append(ReviewRow(number, label.product_id or "", name, "", correction, seen))
+        if label.checked:
+            for name in dict.fromkeys([*label.attributes, *names]):
+                reason = LABEL if name in label.attributes else UNLABELLED
+                seen = {"title": label.product.title, "reason": reason}
+                correction = join_cell(label.attributes.get(name, [])) or "-"
+                rows.append(ReviewRow(number, label.product_id or "", name, "", correction, seen))
     if not rows:
         raise InputError(f"No row of {path} is checked. Correct some, and set `checked`.")
     return rows
@@ -113,9 +114,12 @@ def _records(path: str | Path, layout: Layout) -> Iterator[tuple[int, dict[str, 
 
 @contextmanager
 def new_answers(folder: Path, record: Path) -> Iterator[list[ReviewRow]]:
-    """They count as applied once the block has succeeded. A later file overrules an earlier one."""
+    """Yield the rows of a folder's `answers*.csv` that have not been applied.
+
+    They count as applied once the block has succeeded. A later file overrules an earlier one.
+    """
     applied: Applied = json.loads(record.read_text()) if record.exists() else {}
-    known = {answer for cells in applied.values() for own in cells.values() for answer in own}
+    known = {answer for cells in applied.values() for hashes in cells.values() for answer in hashes}
     due: dict[str, ReviewRow] = {}
     for file in sorted(folder.glob("answers*.csv"), key=lambda file: (file.stat().st_mtime, file)):
         earlier = applied.setdefault(file.name, {})

@@ -29,7 +29,7 @@ _SAID_BY_OTHER_CELLS = ("", "text", "amount", "list")
 
 
 def load_schema(source: SchemaSource) -> Schema:
-    """From a file, or its content. None is the schema that says nothing."""
+    """Load a schema from a file or from its content. None gives the empty schema."""
     if source is None or isinstance(source, Schema):
         return source or Schema()
     if not isinstance(source, str | Path):
@@ -49,7 +49,7 @@ def _read_file(path: str | Path) -> tuple[Any, Lines]:
 
 
 def schema_writer(out: str | Path) -> Callable[[Path, Schema, Mapping[str, str]], None]:
-    """It takes a file, a schema, and a note for some attributes, also for ones that it lacks."""
+    """The function that writes this kind of file, from a path, a schema and notes by attribute."""
     if Path(out).suffix.lower() in (".yaml", ".yml"):
         return _write_yaml
     if Path(out).suffix.lower() not in (".csv", ".tsv", ".xlsx"):
@@ -69,14 +69,15 @@ def _read_rows(path: str | Path) -> tuple[Content, Lines]:
         category, name, also, _ = (
             cells.pop(n, "") for n in ("category", "attribute", "also", "note")
         )
-        own, above = content, list[str]()
+        section = content
+        above = list[str]()
         if category:
             category = spellings.setdefault(name_key(category), category)
             lines += (
                 [] if category in content["categories"] else [(("categories", category), number)]
             )
-            own = content["categories"].setdefault(category, {"attributes": {}, "also": []})
-            own["also"] += [other for other in split_cell(also) if other not in own["also"]]
+            section = content["categories"].setdefault(category, {"attributes": {}, "also": []})
+            section["also"] += [other for other in split_cell(also) if other not in section["also"]]
             above = ["categories", category]
         if name_key(name) == CATEGORY and cells.get("infer") and not cells.get("values"):
             content["infer_category"] = cells["infer"]
@@ -84,7 +85,7 @@ def _read_rows(path: str | Path) -> tuple[Content, Lines]:
         elif (rule := _rule(cells)) or name:
             if also and not category:  # beside a category, they are its other names
                 rule["also"] = split_cell(also)
-            own["attributes"][name] = rule
+            section["attributes"][name] = rule
             lines.append(((*above, "attributes", name), number))
     return content, lines
 
@@ -94,7 +95,7 @@ def _rule(cells: dict[str, str]) -> Content:
     rule: Content = {key: cell for key, cell in cells.items() if key and cell}
     if "values" in rule:
         spellings = (
-            re.split(r"\s*=\s*", each) for each in split_cell(rule["values"].replace("\n", "|"))
+            re.split(r"\s*=\s*", entry) for entry in split_cell(rule["values"].replace("\n", "|"))
         )
         rule["values"] = {entry: synonyms for entry, *synonyms in spellings}
     return rule if kind in _SAID_BY_OTHER_CELLS else rule | {kind: True}
@@ -102,11 +103,15 @@ def _rule(cells: dict[str, str]) -> Content:
 
 def _rows(schema: Schema, notes: Mapping[str, str]) -> Iterator[Cells]:
     content = json.loads(schema.as_json)
-    content["attributes"] |= {CATEGORY: {"infer": True}} if schema.infer_category else {}
-    for category, own in [("", content), *content["categories"].items()]:
-        for name, rule in own["attributes"].items() or [("", {})] * bool(category):
+    if schema.infer_category:
+        content["attributes"] |= {CATEGORY: {"infer": True}}
+    for category, section in [("", content), *content["categories"].items()]:
+        rules = section["attributes"]
+        if category and not rules:  # it still needs a row
+            rules = {"": {}}
+        for name, rule in rules.items():
             entries = [[entry, *more] for entry, more in (rule.get("values") or {}).items()]
-            if odd := [each for each in chain(*entries) if re.search("[=|]", each)]:
+            if odd := [spelling for spelling in chain(*entries) if re.search("[=|]", spelling)]:
                 raise InputError(f"A spreadsheet cannot list the value {odd[0]!r}. Write .yaml.")
             if category and rule.get("also"):
                 raise InputError(
@@ -118,33 +123,36 @@ def _rows(schema: Schema, notes: Mapping[str, str]) -> Iterator[Cells]:
                 "attribute": name,
                 "kind": next((k for k in ("count", "identifier", "yes-no") if rule.get(k)), ""),
                 "values": join_cell(map(" = ".join, entries)),
-                "also": join_cell((own if category else rule).get("also", [])),
+                "also": join_cell((section if category else rule).get("also", [])),
                 "note": "" if category else notes.get(name),
             }
             yield [_cell(cells.get(column)) for column in COLUMNS]
 
 
 def _cell(value: object) -> str | None:
-    return (
-        ("no", "yes")[value] if isinstance(value, bool) else None if value is None else str(value)
-    )
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return None if value is None else str(value)
 
 
 def _write_yaml(path: Path, schema: Schema, notes: Mapping[str, str]) -> None:
-    content, lines = json.loads(schema.as_json), ["attributes:"]
+    content = json.loads(schema.as_json)
+    lines = ["attributes:"]
     for name, rule in content["attributes"].items():
         first, *rest = _dumped({name: _short(rule)})
         lines += [f"{first}  # {notes[name]}" if name in notes else first, *rest]
     lines += [
         f"  # {name!r}: {note}" for name, note in notes.items() if name not in schema.attributes
     ]
-    lines += ["categories:"] * bool(content["categories"])
-    for category, own in content["categories"].items():
-        rules = {name: _short(rule) for name, rule in own["attributes"].items()}
+    if content["categories"]:
+        lines.append("categories:")
+    for category, section in content["categories"].items():
+        rules = {name: _short(rule) for name, rule in section["attributes"].items()}
         is_plain = not any(rules.values()) and rules.keys() <= schema.attributes.keys()
-        short = {"attributes": list(rules) if is_plain else rules, "also": own["also"]}
-        lines += _dumped({category: {key: given for key, given in short.items() if given}})
-    lines += ["infer_category: true"] * bool(schema.infer_category)
+        short = {"attributes": list(rules) if is_plain else rules, "also": section["also"]}
+        lines += _dumped({category: {key: setting for key, setting in short.items() if setting}})
+    if schema.infer_category:
+        lines.append("infer_category: true")
     path.write_text("\n".join([*lines, ""]), encoding="utf-8")
 
 

@@ -68,7 +68,7 @@ def file_rows(path: Path, layout: Layout, as_header: Callable[[list[str]], int])
 def read_records(
     path: str | Path, layout: Layout, wanted: Collection[str]
 ) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row's number, and its cells by column name. For files that must be sound throughout."""
+    """Each row's number, and its cells by column name. A malformed row is an error."""
     header, rows = read_sheet(path, layout, wanted)
     keys = [name_key(name) for name in header]
     if twice := [key for key in keys if key and keys.count(key) > 1]:
@@ -80,12 +80,14 @@ def read_records(
 
 
 def missing_column(path: object, header: Sequence[str], name: str, layout: Layout) -> InputError:
-    """`name` is one of avepipe's columns, or else an attribute."""
+    """The error for a column that the header lacks. `name` is avepipe's column, or an attribute."""
     is_ours = name in get_args(CatalogColumn) and name not in layout.attribute_columns
     wanted = dict([*layout.columns.items(), *layout.attribute_columns.items()]).get(name, name)
     mends = [f"Name the right one with --{'' if is_ours else 'attribute-'}column {name}=NAME"]
-    mends += ["or give --default-category NAME"] if name == "category" else []
-    mends += ["or, if that is not the header, give --header-row N"] if is_sheet(str(path)) else []
+    if name == "category":
+        mends.append("or give --default-category NAME")
+    if is_sheet(str(path)):
+        mends.append("or, if that is not the header, give --header-row N")
     return InputError(
         f"{path} has no column {wanted!r}. Its columns are {some_of(filter(None, header), 100)}. "
         f"{', '.join(mends)}."
@@ -93,7 +95,8 @@ def missing_column(path: object, header: Sequence[str], name: str, layout: Layou
 
 
 def _named_as(wanted: Collection[str], header: list[str], path: object) -> list[str]:
-    named, keys = list(header), set(map(name_key, wanted))
+    named = list(header)
+    keys = set(map(name_key, wanted))
     for column in wanted:
         if len(places := places_of(column, header)) > 1:
             raise InputError(f"{path} has two columns named {name_key(column)!r}. Rename one.")
@@ -103,7 +106,7 @@ def _named_as(wanted: Collection[str], header: list[str], path: object) -> list[
 
 
 def _without_repeats_of(header: list[str], rows: Iterable[Row]) -> Iterator[Row]:
-    """Files that were joined have a header each."""
+    """Drop the repeats of the header, which joined files have."""
     keys = [column_key(name).strip('"') for name in header]
     for row in rows:
         cells = (column_key(cell).strip('"') for cell in chain(row.cells, [""] * len(keys)))

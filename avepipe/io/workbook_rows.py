@@ -22,7 +22,7 @@ _FORMAT = re.compile(
 
 
 class Number(str):
-    """As its cell shows it: `95%`. An id or a date is what the cell has `stored`."""
+    """A number as its cell shows it, such as `95%`. Ids and dates use what is `stored`."""
 
     stored: str
 
@@ -80,24 +80,26 @@ def _cell_text(cell: Any) -> str:
 
 
 def _shown(number: Decimal, number_format: str) -> str:
-    """Digits between literal text. Fractions, exponents and other formats give the bare number."""
+    """The number as its format shows it. Fractions and exponents give the bare number."""
     if not (parts := _FORMAT.fullmatch(number_format.split(";")[0])):
         return f"{number:G}"
     if "%" in re.sub(r'"[^"]*"|\\.', "", parts[0]):
         number = Decimal(f"{(number * 100).normalize():f}")
     digits = f"{abs(number):G}"
     if parts["whole"] and abs(number) < 1e15:
-        least, optional = len(parts["zeros"] or ""), len(parts["more"] or "")
+        least = len(parts["zeros"] or "")
+        optional = len(parts["more"] or "")
         rounded = Decimal(f"{abs(number):f}").scaleb(least + optional).to_integral(ROUND_HALF_UP)
         grouping = "," if "," in parts["whole"] else ""
         digits = f"{rounded.scaleb(-least - optional):{grouping}.{least + optional}f}"
         whole, _, decimals = digits.partition(".")
         decimals = decimals.rstrip("0").ljust(least, "0")
         digits = whole.zfill(parts["whole"].count("0")) + (f".{decimals}" if decimals else "")
-    return ("-" * (number < 0) + _literal(parts[1]) + digits + _literal(parts[5])).strip()
+    sign = "-" if number < 0 else ""
+    return (sign + _literal(parts[1]) + digits + _literal(parts[5])).strip()
 
 
 def _literal(text: str) -> str:
-    """Quoted and escaped text, and currency signs. Colours and padding show nothing."""
+    """What a number format shows around the digits: quoted or escaped text, and currency signs."""
     pattern = r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].'
     return re.sub(pattern, lambda match: match[1] or match[2] or match[3] or "", text)

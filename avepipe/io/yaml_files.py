@@ -53,7 +53,7 @@ def yaml_lines(text: str) -> Iterator[tuple[tuple[str, ...], int]]:
 
 
 def load_config(path: str | Path | None = None, **flags: Any) -> Config:
-    """The file's settings under the flags'. A flag that is None was not given."""
+    """The file's settings, overridden by the flags. A flag that is None was not given."""
     try:
         settings = (
             load_yaml(read_text(path, "config"), ["gate", "spark", "llm.options"]) if path else None

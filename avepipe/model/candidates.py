@@ -46,12 +46,16 @@ class Proposers(NamedTuple):
 def candidate_table(
     listings: Listings, proposers: Proposers, as_guesses: Guess, least_applies: Floats
 ) -> pd.DataFrame:
-    """An attribute is guessed only where it `applies` to the product this much."""
+    """A row of features for each answer that the text states, and for each guess.
+
+    An attribute is guessed only where its `applies` is at least `least_applies`.
+    """
     counts, classifier, neighbours = proposers
     table = _stated(listings, counts)
     votes = None
     if classifier and neighbours and listings.vectors is not None:
-        votes, cells = Votes(neighbours, listings.vectors), listings.open_cells
+        votes = Votes(neighbours, listings.vectors)
+        cells = listings.open_cells
         cells = cells[_applies(cells, listings, counts, votes) >= least_applies[cells["attribute"]]]
         voted = votes.best_answers()
         voted = voted[np.isin(cell_keys(voted), cell_keys(cells))]
@@ -87,11 +91,13 @@ def best_rival(cells: NDArray[np.int64], scores: Floats, none: float) -> Floats:
 
 
 def _stated(listings: Listings, counts: Counts) -> pd.DataFrame:
-    """Each answer has the features of its best mention, and the place of its span if it has one."""
+    """A row for each stated answer, with the features of its best mention and its span's place."""
     mentions = listings.mentions[~listings.mentions["is_denied"]]
     mentions = with_columns(mentions, counts.of_mentions(mentions, listings.groups))
-    proposer, field = mentions["proposer"].to_numpy(), mentions["field"].to_numpy()
-    is_phrase, is_named = proposer != Proposer.SPAN, mentions["is_named"].to_numpy()
+    proposer = mentions["proposer"].to_numpy()
+    field = mentions["field"].to_numpy()
+    is_phrase = proposer != Proposer.SPAN
+    is_named = mentions["is_named"].to_numpy()
     is_free = is_phrase & ~mentions["in_own_phrase"].to_numpy()
     # Only labels can tell a width from a height, or where an unmarked line's value ends.
     is_vague = np.isin(proposer, [Proposer.SHARED_AMOUNT, Proposer.LINE]) & ~is_named
@@ -136,8 +142,12 @@ def _stated(listings: Listings, counts: Counts) -> pd.DataFrame:
 
 
 def _without_misfits(stated: pd.DataFrame) -> pd.DataFrame:
-    """Of `White Tea` and the list's `White` inside it, the one that fits the rule stays."""
-    place, fits = [*CELL, "field", "start", "end"], stated["fits_rule"]
+    """Where a value that fits the rule overlaps one that does not, drop the latter.
+
+    So the list's `White` beats the span `White Tea`.
+    """
+    place = [*CELL, "field", "start", "end"]
+    fits = stated["fits_rule"]
     if fits.all():
         return stated
     pairs = stated.loc[~fits, place].reset_index().merge(stated.loc[fits, place], on=place[:3])
@@ -146,17 +156,17 @@ def _without_misfits(stated: pd.DataFrame) -> pd.DataFrame:
 
 
 def _unmentioned(answers: pd.DataFrame, mentions: pd.DataFrame) -> pd.DataFrame:
-    """What the text denies is no more a guess than what it states."""
+    """The answers that the text neither states nor denies. Only those may be guessed."""
     keys = pd.Index(answer_keys(answers))
     return answers[~keys.duplicated() & ~keys.isin(answer_keys(mentions))]
 
 
 def _with_guesses(stated: pd.DataFrame, guesses: pd.DataFrame) -> pd.DataFrame:
-    """A guess has no mention, so those features are zero."""
-    given = {"field": INFERRED, "is_guess": True, "is_proposed": True, "fits_rule": True}
+    """Add a row for each guess. It has no mention, so those features are zero."""
+    constants = {"field": INFERRED, "is_guess": True, "is_proposed": True, "fits_rule": True}
     columns = {
         name: np.full(
-            len(guesses), guesses.get(name, given.get(name, 0)), stated[name].to_numpy().dtype
+            len(guesses), guesses.get(name, constants.get(name, 0)), stated[name].to_numpy().dtype
         )
         for name in stated.columns
     }
@@ -165,7 +175,8 @@ def _with_guesses(stated: pd.DataFrame, guesses: pd.DataFrame) -> pd.DataFrame:
 
 def _rivals(table: pd.DataFrame) -> dict[str, Floats]:
     """How each candidate stands against the other stated answers for its cell."""
-    cells, precedence = cell_keys(table), table["precedence"].to_numpy(float)
+    cells = cell_keys(table)
+    precedence = table["precedence"].to_numpy(float)
     numbers, _ = pd.factorize(cells)
     is_mentioned = (table["is_proposed"] & ~table["is_guess"]).to_numpy()
     is_single = (table["kind"] != Kind.ONE_OF_SEVERAL).to_numpy()
@@ -199,7 +210,7 @@ def _rivals(table: pd.DataFrame) -> dict[str, Floats]:
 def _applies(
     cells: pd.DataFrame, listings: Listings, counts: Counts, votes: Votes | None
 ) -> Floats:
-    """The share of like products that have a label for the attribute."""
+    """How much each attribute applies: the share of similar products that have a label for it."""
     having, labelled = counts.of_cells(cells, listings.groups)
     share: Floats = having / labelled.clip(min=1e-9)
     if votes:
@@ -211,5 +222,5 @@ def _applies(
 
 def with_columns(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
     """As `assign`, which is slow to add many columns."""
-    given = {name: column.to_numpy() for name, column in table.items()}
-    return pd.DataFrame(given | {n: np.asarray(c) for n, c in columns.items()}, copy=False)
+    existing = {name: column.to_numpy() for name, column in table.items()}
+    return pd.DataFrame(existing | {n: np.asarray(c) for n, c in columns.items()}, copy=False)

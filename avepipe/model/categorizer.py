@@ -33,16 +33,19 @@ class CategoryClassifier(NamedTuple):
     words: NDArray[np.int64]  # rising: each category's `word_hashes`
 
     def candidates(self, products: Sequence[Product]) -> pd.DataFrame:
-        """Each one's likeliest `category`, and the share of its words `familiar` there."""
+        """Each product's likeliest `category`, and the share of its words `familiar` there."""
         rows: list[tuple[object, ...]] = []
         for start in range(0, len(products), ROWS_AT_ONCE):
-            some = products[start : start + ROWS_AT_ONCE]
-            vectors = self.vocabulary.vectors(list(map(text_features, some)))
-            rows += map(self._candidate, some, (self.weights @ vectors.T).toarray().T + self.biases)
+            batch = products[start : start + ROWS_AT_ONCE]
+            vectors = self.vocabulary.vectors(list(map(text_features, batch)))
+            rows += map(
+                self._candidate, batch, (self.weights @ vectors.T).toarray().T + self.biases
+            )
         return pd.DataFrame(rows, columns=["category", "margin", "lead", "familiar"])
 
     def _candidate(self, product: Product, margins: NDArray[np.float32]) -> tuple[object, ...]:
-        name, (second, best) = self.names[margins.argmax()], np.sort([-1, *margins])[-2:]
+        name = self.names[margins.argmax()]
+        (second, best) = np.sort([-1, *margins])[-2:]
         words = np.array(word_hashes(name, product) or [-1])
         nearest = self.words[np.searchsorted(self.words, words).clip(max=len(self.words) - 1)]
         return name, best, best - second, (nearest == words).mean()
@@ -55,7 +58,7 @@ class Categorizer:
     floors: dict[str, float]  # below one of these columns, a product is unlike any known category
 
     def predict(self, products: Sequence[Product]) -> list[Value]:
-        """The likeliest category of each. It has no confidence if a product is unlike all."""
+        """Each product's likeliest category. It has no confidence if the product is unlike all."""
         table = self.classifier.candidates(products)
         table["score"] = (np.tanh(table["margin"]) + 1) / 2
         confidence = self.confidence(table)
@@ -76,7 +79,7 @@ def word_hashes(category: str, product: Product) -> list[int]:
 
 
 def as_one_group(table: pd.DataFrame, ranks: Floats) -> pd.DataFrame:
-    """As `Confidence` takes them."""
+    """Add the columns that `Confidence` reads. All categories are measured as one group."""
     return table.assign(rank=ranks, group=0, is_further=False)
 
 
@@ -96,7 +99,8 @@ def save_categorizer(
 
 def load_categorizer(folder: Path) -> Categorizer:
     classifier, settings, arrays = load_classifier(folder)
-    ranker, confidence = load_ranker(folder, "categories", settings["ranker"]), Confidence(**arrays)
+    ranker = load_ranker(folder, "categories", settings["ranker"])
+    confidence = Confidence(**arrays)
     return Categorizer(
         classifier,
         lambda table: confidence.of(as_one_group(table, ranker.rank(table))),
@@ -105,7 +109,7 @@ def load_categorizer(folder: Path) -> Categorizer:
 
 
 def load_classifier(folder: Path) -> tuple[CategoryClassifier, dict[str, Any], dict[str, Any]]:
-    """And the other settings and arrays that are stored with it."""
+    """The classifier, and the other settings and arrays that are stored with it."""
     settings = json.loads((folder / CATEGORIES_FILE).read_bytes())
     arrays = load_arrays(folder / ARRAYS_FILE)
     vocabulary = Vocabulary(arrays.pop("hashes"), arrays.pop("rarities"))
@@ -114,5 +118,5 @@ def load_classifier(folder: Path) -> tuple[CategoryClassifier, dict[str, Any], d
 
 
 def text_features(product: Product) -> Hashes:
-    """Without keywords, since a run must know a row's category before it reads those."""
+    """A product's features, less its keywords: a run needs the category before it reads those."""
     return features_of(replace(product, category="", keywords=None))

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import logit
 
-from avepipe.model.listings import TITLE, mixed
+from avepipe.model.listings import TITLE, row_hashes
 from avepipe.text.keys import text_hash
 
 PRIOR_CASES = 2  # what the broader cue's rate is worth
@@ -23,14 +23,17 @@ Floats = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Counts:
-    """A family counts once."""
+    """How often each cue was seen in the labels, and how often it was right.
+
+    A family counts once.
+    """
 
     keys: Keys
     cases: NDArray[np.float32]
     right: NDArray[np.float32]
 
     def of_mentions(self, mentions: pd.DataFrame, groups: pd.DataFrame) -> dict[str, Floats]:
-        """The log-odds that each is right, by its attribute, and what each finer cue adds."""
+        """Each mention's log-odds of being right by its attribute, and what finer cues add."""
         rates: dict[str | None, Floats] = {None: np.full(len(mentions), 0.5)}
         columns = {}
         for name, (broader, keys) in _mention_cues(mentions, groups).items():
@@ -64,11 +67,11 @@ class Counts:
     def of_cells(self, cells: pd.DataFrame, groups: pd.DataFrame) -> tuple[Floats, Floats]:
         """How many of the category's products have the attribute, and how many are labelled."""
         category = groups["category"].to_numpy()[cells["product"]]
-        having, _ = self._at("category_labels", mixed(cells["attribute"], category))
+        having, _ = self._at("category_labels", row_hashes(cells["attribute"], category))
         return having, self._at("category", category)[0]
 
     def _at(self, cue: str, keys: Keys) -> tuple[Floats, Floats]:
-        places = self._index.get_indexer(pd.Index(mixed(text_hash(cue), keys)))
+        places = self._index.get_indexer(pd.Index(row_hashes(text_hash(cue), keys)))
         return self._padded[0][places], self._padded[1][places]
 
     @cached_property
@@ -77,12 +80,12 @@ class Counts:
 
     @cached_property
     def _padded(self) -> tuple[Floats, Floats]:
-        """An unknown key's place is -1, where there is a zero."""
+        """The counts with a zero at the end, which the place -1 of an unknown key finds."""
         return np.append(self.cases, 0.0), np.append(self.right, 0.0)
 
 
 def fit_counts(mentions: pd.DataFrame, labels: pd.DataFrame, groups: pd.DataFrame) -> Counts:
-    """From cells' right answers, and their mentions with `is_right`. Both have a `weight`."""
+    """Count the right answers, and the mentions with `is_right`. Both have a `weight`."""
     is_new = labels.groupby("answer")["family"].transform("nunique") == 1
     products = labels.drop_duplicates("family").assign(weight=1.0)
     cues = [
@@ -100,7 +103,7 @@ def fit_counts(mentions: pd.DataFrame, labels: pd.DataFrame, groups: pd.DataFram
     ]
     counted = []
     for name, keys, rows, is_right in cues:
-        numbers, distinct = pd.factorize(mixed(text_hash(name), keys))
+        numbers, distinct = pd.factorize(row_hashes(text_hash(name), keys))
         weight = rows["weight"].to_numpy()
         sums = (np.bincount(numbers, weight * share) for share in (1, is_right.to_numpy()))
         counted.append((distinct, *(total.astype(np.float32) for total in sums)))
@@ -110,32 +113,33 @@ def fit_counts(mentions: pd.DataFrame, labels: pd.DataFrame, groups: pd.DataFram
 def _mention_cues(
     mentions: pd.DataFrame, groups: pd.DataFrame
 ) -> dict[str, tuple[str | None, Keys]]:
-    """Each cue's broader one, to which it leans, and its key for each mention."""
-    attribute = mixed(mentions["attribute"], mentions["field"], mentions["proposer"])
-    value = mixed(mentions["answer"], mentions["field"] == TITLE, mentions["in_own_phrase"])
-    before, after = mentions["word_before"], mentions["word_after"]
+    """For each cue: the broader cue that it falls back on, and its key for each mention."""
+    attribute = row_hashes(mentions["attribute"], mentions["field"], mentions["proposer"])
+    value = row_hashes(mentions["answer"], mentions["field"] == TITLE, mentions["in_own_phrase"])
+    before = mentions["word_before"]
+    after = mentions["word_after"]
     return {
         "attribute": (None, attribute),
         "value": ("attribute", value),
         "value_in_category": (
             "value",
-            mixed(value, groups["category"].to_numpy()[mentions["product"]]),
+            row_hashes(value, groups["category"].to_numpy()[mentions["product"]]),
         ),
         "attribute_in_category": (
             "attribute",
-            mixed(attribute, groups["category"].to_numpy()[mentions["product"]]),
+            row_hashes(attribute, groups["category"].to_numpy()[mentions["product"]]),
         ),
         "opening": (
             "attribute",
-            mixed(attribute, groups["opening"].to_numpy()[mentions["product"]]),
+            row_hashes(attribute, groups["opening"].to_numpy()[mentions["product"]]),
         ),
-        "between": ("attribute", mixed(attribute, before, after)),
-        "value_before": ("value", mixed(value, before)),
-        "value_after": ("value", mixed(value, after)),
-        "word_before": ("attribute", mixed(attribute, before)),
-        "words_before": ("word_before", mixed(attribute, before, mentions["second_before"])),
-        "word_after": ("attribute", mixed(attribute, after)),
-        "words_after": ("word_after", mixed(attribute, after, mentions["second_after"])),
+        "between": ("attribute", row_hashes(attribute, before, after)),
+        "value_before": ("value", row_hashes(value, before)),
+        "value_after": ("value", row_hashes(value, after)),
+        "word_before": ("attribute", row_hashes(attribute, before)),
+        "words_before": ("word_before", row_hashes(attribute, before, mentions["second_before"])),
+        "word_after": ("attribute", row_hashes(attribute, after)),
+        "words_after": ("word_after", row_hashes(attribute, after, mentions["second_after"])),
     }
 
 
@@ -143,12 +147,12 @@ def _answer_cues(answers: pd.DataFrame, groups: pd.DataFrame) -> dict[str, Keys]
     category = groups["category"].to_numpy()[answers["product"]]
     opening = groups["opening"].to_numpy()[answers["product"]]
     return {
-        "answer": mixed(answers["answer"]),
-        "category_answer": mixed(answers["answer"], category),
-        "opening_answer": mixed(answers["answer"], opening),
-        "opening_labels": mixed(answers["attribute"], opening),
-        "labels": mixed(answers["attribute"]),
-        "category_labels": mixed(answers["attribute"], category),
+        "answer": row_hashes(answers["answer"]),
+        "category_answer": row_hashes(answers["answer"], category),
+        "opening_answer": row_hashes(answers["answer"], opening),
+        "opening_labels": row_hashes(answers["attribute"], opening),
+        "labels": row_hashes(answers["attribute"]),
+        "category_labels": row_hashes(answers["attribute"], category),
     }
 
 

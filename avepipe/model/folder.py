@@ -60,14 +60,18 @@ def load_spans(folder: Path, manifest: Manifest, options: LoadOptions) -> Extrac
 
 
 def load_without_spans(
-    folder: Path, manifest: Manifest, given: Schema, target: float, threshold: float | None = None
+    folder: Path,
+    manifest: Manifest,
+    overrides: Schema,
+    target: float,
+    threshold: float | None = None,
 ) -> Model:
     from avepipe.model import categorizer, listings, older_formats, selector
 
     spellings = Spellings.model_validate_json((folder / SPELLINGS_FILE).read_bytes())
     trained = rules = Rules(stored_schema(folder), spellings)
-    if given.version not in (trained.schema.version, Schema().version):
-        rules = Rules(trained.schema.overridden_by(given), spellings)
+    if overrides.version not in (trained.schema.version, Schema().version):
+        rules = Rules(trained.schema.overridden_by(overrides), spellings)
     selects: Selects
     if manifest.format_version < FORMAT_VERSION:
         selects = older_formats.load_selector(folder, manifest, trained)
@@ -102,7 +106,7 @@ def check_infers_categories(manifest: Manifest) -> None:
 
 
 def stored_schema(folder: Path) -> Schema:
-    """A model of format 1 has none."""
+    """The schema that a model was trained with. A model of format 1 has none."""
     file = folder / SCHEMA_FILE
     return Schema.model_validate_json(file.read_bytes()) if file.exists() else Schema()
 

@@ -41,7 +41,7 @@ class Answer(NamedTuple):
 
 
 class Listings(NamedTuple):
-    """Products and attributes go by their numbers."""
+    """What has been found in some products. Products and attributes are known by their numbers."""
 
     # Hashes of each product's `category`, and of its title's `opening`, which is mostly a brand.
     groups: pd.DataFrame
@@ -50,7 +50,7 @@ class Listings(NamedTuple):
     vectors: sparse.csr_array | None  # TF-IDF, unless the model has no use for them
 
     def take(self, products: NDArray[np.int64]) -> "Listings":
-        """These products, which must be in order, numbered anew."""
+        """Only these products, numbered from zero. They must be in order."""
 
         def taken(rows: pd.DataFrame) -> pd.DataFrame:
             rows = rows[np.isin(rows["product"], products)]
@@ -66,7 +66,8 @@ class ListingReader:
     """Numbers a model's attributes, and finds each product's mentions and their answers."""
 
     def __init__(self, rules: Rules, attributes: Mapping[str, Sequence[str]]) -> None:
-        self.rules, self.attributes = rules, attributes
+        self.rules = rules
+        self.attributes = attributes
         self.names = sorted(set(chain(*attributes.values())))
         self.numbers = {name: number for number, name in enumerate(self.names)}
         self.answer = lru_cache(maxsize=2**17)(self._answer)
@@ -105,7 +106,7 @@ class ListingReader:
     def with_spans(
         self, listings: Listings, products: Sequence[Product], spans: Sequence[Sequence[Value]]
     ) -> Listings:
-        """`spans` are each product's, and vetted."""
+        """Add each product's vetted spans to its mentions."""
         parts = [
             [part for span in values for part in self.rules.part_values(product.category, span)]
             for product, values in zip(products, spans, strict=True)
@@ -122,7 +123,7 @@ class ListingReader:
             used = self.rules.spellings.commonest.get(name_key(name), {}).values()
             values = [*reversed(used), *self.rules.entries(category, name).entries]
             answers = ((self.answer(category, name, value), value) for value in values)
-            self._entries[key] = {own.answer: value for own, value in answers if own.fits_rule}
+            self._entries[key] = {read.answer: value for read, value in answers if read.fits_rule}
         return self._entries[key].get(answer)
 
     def _table(
@@ -130,22 +131,22 @@ class ListingReader:
     ) -> pd.DataFrame:
         by_product = list(mentions)
         flat = list(chain(*by_product))
-        given = dict(zip(Mention._fields, _columns(flat, len(Mention._fields)), strict=True))
+        columns = dict(zip(Mention._fields, _columns(flat, len(Mention._fields)), strict=True))
         numbers = np.repeat(np.arange(len(products)), list(map(len, by_product)))
         categories = [products[number].category for number in numbers.tolist()]
-        answers = list(map(self.answer, categories, given["attribute"], given["value"]))
+        answers = list(map(self.answer, categories, columns["attribute"], columns["value"]))
         answer, kind, fits_rule = _columns(answers, len(Answer._fields))
         table = {
             "product": numbers,
-            "attribute": np.fromiter(map(self.numbers.__getitem__, given.pop("attribute")), int),
+            "attribute": np.fromiter(map(self.numbers.__getitem__, columns.pop("attribute")), int),
             "answer": np.array(answer, np.uint64),
             "kind": np.fromiter(kind, int),
             "fits_rule": np.array(fits_rule, bool),
-            "value": np.array(given.pop("value"), object),
-            "field": np.fromiter(map(FIELDS.index, given.pop("field")), int),
-            **{name: hashes(given.pop(name)) for name in _AROUND},
+            "value": np.array(columns.pop("value"), object),
+            "field": np.fromiter(map(FIELDS.index, columns.pop("field")), int),
+            **{name: hashes(columns.pop(name)) for name in _AROUND},
         }
-        for name, column in given.items():
+        for name, column in columns.items():
             table[name] = np.fromiter(
                 column, bool if Mention.__annotations__[name] is bool else int
             )
@@ -171,8 +172,8 @@ def hashes(texts: Iterable[str]) -> NDArray[np.uint64]:
     return np.fromiter(map(text_hash, texts), np.uint64)
 
 
-def mixed(*columns: "pd.Series | NDArray[np.integer] | int") -> NDArray[np.uint64]:
-    """One hash for each row of these whole numbers."""
+def row_hashes(*columns: "pd.Series | NDArray[np.integer] | int") -> NDArray[np.uint64]:
+    """One hash for each row of these columns of whole numbers."""
     total = np.zeros(1, np.uint64)
     for column in columns:
         total = (total ^ np.asarray(column).astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
@@ -189,7 +190,7 @@ def cell_keys(rows: pd.DataFrame) -> NDArray[np.int64]:
 
 def answer_keys(rows: pd.DataFrame) -> NDArray[np.uint64]:
     """Equal for the rows of one product and answer."""
-    return mixed(rows["product"], rows["answer"])
+    return row_hashes(rows["product"], rows["answer"])
 
 
 def _as_mention(span: Value) -> Mention:

@@ -65,11 +65,15 @@ class Model:
         kept = [vetted(product, values, knows) for product, values in zip(read, spans, strict=True)]
         # The name as given may have rules of its own, though the model knows only its ancestor.
         categories = [
-            (known if guess else given).category
-            for given, known, guess in zip(products, read, guesses, strict=True)
+            (known if guess else product).category
+            for product, known, guess in zip(products, read, guesses, strict=True)
         ]
         selected = self.selector.values(read, kept, categories, self.rules)
         return [
-            found if isinstance(found, Failed) else [guess, *values] if guess else values
-            for found, values, guess in zip(spans, selected, guesses, strict=True)
+            product_spans
+            if isinstance(product_spans, Failed)
+            else [guess, *values]
+            if guess
+            else values
+            for product_spans, values, guess in zip(spans, selected, guesses, strict=True)
         ]

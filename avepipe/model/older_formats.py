@@ -56,8 +56,10 @@ class Candidate(NamedTuple):
 
 class Calibration:
     def __init__(self, stored: Mapping[str, Any]) -> None:
-        self.coefficients, self.intercept = stored.get("offsets", {}), stored.get("bias", 0.0)
-        self.agreement, self.curves = stored.get("agreement", {}), stored.get("curves", {})
+        self.coefficients = stored.get("offsets", {})
+        self.intercept = stored.get("bias", 0.0)
+        self.agreement = stored.get("agreement", {})
+        self.curves = stored.get("curves", {})
         if "slope" in stored:  # format 1
             self.coefficients |= {" score": stored["slope"], " known": stored["known"]}
 
@@ -77,7 +79,8 @@ class Calibration:
     def rated(self, candidates: Sequence[Candidate], *, is_multiple: bool) -> Iterator[Value]:
         ranked = []
         for candidate in candidates:
-            rank, value = self.rank(candidate.features), candidate.value
+            rank = self.rank(candidate.features)
+            value = candidate.value
             if candidate.is_reranked and self.coefficients:
                 value = value._replace(score=float(expit(rank + self.intercept)))
             if not candidate.is_reranked or value.score >= LEAST_CHANCE:
@@ -106,7 +109,7 @@ class Classifier:
     def add_features(
         self, products: Sequence[Product], answers: list[ByAnswer], rules: Rules
     ) -> None:
-        """To each product's stated answers. Its guesses are added too."""
+        """Add features to each product's stated answers, and add its guesses."""
         vectors = self.vocabulary.vectors(list(map(features_of, products)))
         asked = defaultdict(list)
         for number, by_name in enumerate(answers):
@@ -131,8 +134,10 @@ class Classifier:
         answers: dict[str, Features],
         rules: Rules,
     ) -> None:
-        classes, rule = self.choices[name]["classes"], rules.of(category, name)
-        chance, margins = (float(row[0].clip(-1, 1)) + 1) / 2, row[1:]
+        classes = self.choices[name]["classes"]
+        rule = rules.of(category, name)
+        chance = (float(row[0].clip(-1, 1)) + 1) / 2
+        margins = row[1:]
         applies = chance >= APPLIES * (self.choices[name]["usual"] or 0)
         if applies and rule.infer:
             likeliest = (classes[column] for column in np.argsort(-margins)[:3])
@@ -148,13 +153,14 @@ class Classifier:
                 features["unusual"] = 1
 
     def _add_votes(self, vectors: sparse.csr_array, answers: Sequence[ByAnswer]) -> None:
-        """Of training products with much the same title, and of those with nearly the very same."""
+        """Add the votes of training products with a similar title, and with nearly the same one."""
         similarity = vectors @ self.titles
         similarity.data[similarity.data < LEAST_SIMILARITY] = 0
         similarity.eliminate_zeros()
         for kind, power, scale in (("near", 2, 20), ("twins", 5, 50)):
             votes = similarity.power(power) @ self.answered
-            keys, amounts = self.answers[votes.indices].tolist(), (votes.data * scale).tolist()
+            keys = self.answers[votes.indices].tolist()
+            amounts = (votes.data * scale).tolist()
             for by_name, (start, stop) in zip(answers, pairwise(votes.indptr), strict=True):
                 by_hash = dict(zip(keys[start:stop], amounts[start:stop], strict=True))
                 for name, by_key in by_name.items():
@@ -193,7 +199,8 @@ class OlderSelector:
         for number, (product, category) in enumerate(zip(products, categories, strict=True)):
             values = []
             for name in stated[number].keys() | answers[number].keys():
-                mentioned, features = stated[number].get(name, {}), answers[number].get(name)
+                mentioned = stated[number].get(name, {})
+                features = answers[number].get(name)
                 candidates = self._candidates(product, name, mentioned, features, denied[number])
                 is_multiple = self.matcher.rules.of(product.category, name).multiple
                 rated = self.calibration.rated(candidates, is_multiple=is_multiple)
@@ -204,8 +211,9 @@ class OlderSelector:
     def _stated(
         self, product: Product, spans: Sequence[Value]
     ) -> tuple[dict[str, dict[str, Stated]], set[tuple[str, str]]]:
-        """By attribute and answer, and the answers that the text names only to deny."""
-        rules, category = self.matcher.rules, product.category
+        """The stated values by attribute and answer, and the answers that the text only denies."""
+        rules = self.matcher.rules
+        category = product.category
         reranked = self.matcher.attributes.get(category, ())
 
         def key(attribute: str, value: str) -> str:
@@ -219,7 +227,8 @@ class OlderSelector:
                 if (value.attribute, answer) not in denied:
                     stated[value.attribute].setdefault(answer, Stated(value, value.score))
         for mention in self.matcher.mentions(product):
-            name, answer = mention.attribute, key(*mention[:2])
+            name = mention.attribute
+            answer = key(*mention[:2])
             is_phrase = mention.proposer <= Proposer.USED and not mention.in_own_phrase
             is_meant = not mention.is_denied and (name, answer) not in denied
             if is_phrase and is_meant and mention.field != "keywords":
@@ -238,9 +247,11 @@ class OlderSelector:
         answers: Mapping[str, Features] | None,
         denied: Set[tuple[str, str]],
     ) -> list[Candidate]:
-        rules, category = self.matcher.rules, product.category
+        rules = self.matcher.rules
+        category = product.category
         scores = [span_score or 0.0 for _, span_score in stated.values()]
-        candidates, is_settled = [], False
+        candidates = []
+        is_settled = False
         for place, (key, (value, span_score)) in enumerate(stated.items()):
             is_unlisted = rules.is_unlisted(category, name, value.value)
             rival = max(scores[:place] + scores[place + 1 :], default=0.0)
@@ -253,18 +264,20 @@ class OlderSelector:
                 features = _of_kind("listed" if "applies" in features else "free", name, features)
             is_reranked = answers is not None and not is_unlisted
             candidates.append(Candidate(value, features, is_reranked, is_unlisted))
-        for key, features in () if is_settled else (answers or {}).items():
-            if key not in stated and (name, key) not in denied:
-                entry = rules.normalize(category, name, key) or key
-                guess = Value(
-                    name, entry, None, None, None, (math.tanh(features["margin"]) + 1) / 2
-                )
-                features |= {"others": bool(stated), "rival": max(scores, default=0)}
-                candidates.append(Candidate(guess, _of_kind("inferred", name, features), True))
+        if not is_settled:
+            for key, features in (answers or {}).items():
+                if key not in stated and (name, key) not in denied:
+                    entry = rules.normalize(category, name, key) or key
+                    guess = Value(
+                        name, entry, None, None, None, (math.tanh(features["margin"]) + 1) / 2
+                    )
+                    features |= {"others": bool(stated), "rival": max(scores, default=0)}
+                    candidates.append(Candidate(guess, _of_kind("inferred", name, features), True))
         return candidates
 
     def _span_features(self, value: Value, score: float | None, rival: float) -> Features:
-        name, odds = name_key(value.attribute), 0.0 if score is None else _log_odds(score)
+        name = name_key(value.attribute)
+        odds = 0.0 if score is None else _log_odds(score)
         is_known = self.matcher.rules.spellings.knows(value.attribute, value.value)
         return {
             name: 1.0,
@@ -291,7 +304,8 @@ class OlderSelector:
 
 def load_selector(folder: Path, manifest: Manifest, rules: Rules) -> OlderSelector:
     calibration = Calibration(json.loads((folder / "calibration.json").read_bytes()))
-    reranked, classifier = set(manifest.settings.get("weighed", ())), None
+    reranked = set(manifest.settings.get("weighed", ()))
+    classifier = None
     if reranked:
         arrays = load_arrays(folder / "choices.safetensors")
         vocabulary = Vocabulary(arrays.pop("hashes"), arrays.pop("rarities"))
@@ -321,7 +335,7 @@ def load_categorizer(folder: Path) -> Categorizer:
 
 
 def _normalized(rated: Iterator[Value], category: str, rules: Rules) -> list[Value]:
-    """A list's entry may lie inside a span. Of two such, the one that fits the rule stays."""
+    """Normalize the values. Where two overlap, the one that fits the rule stays."""
     values = [
         value._replace(normalized=rules.normalize(category, value.attribute, value.value))
         for value in rated

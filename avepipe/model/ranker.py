@@ -20,7 +20,8 @@ from avepipe.errors import InputError
 
 FOLDS = 5
 MOST_ROWS = 250_000  # that trees are grown on
-MOST_TREES, PATIENCE = 250, 15
+MOST_TREES = 250
+PATIENCE = 15
 LEAST_ROWS_FOR_TREES = 1_000
 TREES = {
     "objective": "binary",
@@ -67,7 +68,7 @@ class Ranker:
         return ranks + self.intercept
 
     def save(self, folder: Path, name: str) -> dict[str, Any]:
-        """Returns what `load_ranker` needs beside the folder."""
+        """Save the trees, and return the settings that `load_ranker` needs."""
         if self.trees:
             (folder / f"{name}.onnx").write_bytes(self.trees)
         return {
@@ -95,7 +96,7 @@ def fixed_ranker(features: Features) -> Ranker:
 
 
 def fit_ranker(table: pd.DataFrame, features: Features) -> tuple[Ranker, Floats]:
-    """From rows with `is_right`, `weight`, `family` and `fold`.
+    """Fit a ranker on rows with `is_right`, `weight`, `family` and `fold`.
 
     Also returns each row's rank by a ranker that did not see its fold.
     """
@@ -103,9 +104,11 @@ def fit_ranker(table: pd.DataFrame, features: Features) -> tuple[Ranker, Floats]
         return fixed_ranker(features), np.zeros(0)
     families = pd.util.hash_array(table["family"].to_numpy()) / 2**64
     sample = table[families < MOST_ROWS / len(table)]
-    ranks, tree_count = np.zeros(len(table)), None
+    ranks = np.zeros(len(table))
+    tree_count = None
     for fold in np.unique(table["fold"]):
-        is_seen, is_judged = sample["fold"] != fold, (table["fold"] == fold).to_numpy()
+        is_seen = sample["fold"] != fold
+        is_judged = (table["fold"] == fold).to_numpy()
         ranker, tree_count = _fit(sample[is_seen], features, tree_count)
         ranks[is_judged] = ranker.rank(table[is_judged])
     return _fit(sample, features, tree_count)[0], ranks
@@ -128,16 +131,19 @@ def fit_logistic(
         )
         return total, (columns.T @ (weights * (expit(odds) - is_right)) + coefficients) * scales
 
-    start, options = np.zeros(columns.shape[1]), {"ftol": 1e-6}
+    start = np.zeros(columns.shape[1])
+    options = {"ftol": 1e-6}
     fitted: Floats = minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x * scales
     return fitted
 
 
 def _fit(rows: pd.DataFrame, features: Features, tree_count: int | None) -> tuple[Ranker, int]:
-    """With no `tree_count`, one of the rows' folds says how many trees pay."""
-    fixed, names = fixed_ranker(features), list(features.coefficients)
+    """Fit one ranker. With no `tree_count`, early stopping on one fold chooses it."""
+    fixed = fixed_ranker(features)
+    names = list(features.coefficients)
     columns = np.column_stack([_matrix(rows, names), np.ones(len(rows))])
-    is_right, weights = rows["is_right"].to_numpy(float), rows["weight"].to_numpy()
+    is_right = rows["is_right"].to_numpy(float)
+    weights = rows["weight"].to_numpy()
     *changes, shift = fit_logistic(columns, is_right, weights, fixed.rank(rows)).round(4).tolist()
     coefficients = {n: fixed.coefficients[n] + c for n, c in zip(names, changes, strict=True)}
     linear = Ranker(coefficients, fixed.intercept + shift)
@@ -158,12 +164,12 @@ def _boosted(rows: pd.DataFrame, features: Features, linear: Ranker, tree_count:
             "(apt install libgomp1, or brew install libomp)."
         ) from None
 
-    def dataset(some: pd.DataFrame) -> Any:
+    def dataset(part: pd.DataFrame) -> Any:
         return lightgbm.Dataset(
-            _matrix(some, features.columns),
-            some["is_right"].to_numpy(float),
-            weight=some["weight"].to_numpy(),
-            init_score=linear.rank(some),
+            _matrix(part, features.columns),
+            part["is_right"].to_numpy(float),
+            weight=part["weight"].to_numpy(),
+            init_score=linear.rank(part),
         )
 
     slopes = [(n in features.rising) - (n in features.falling) for n in features.columns]
@@ -172,8 +178,9 @@ def _boosted(rows: pd.DataFrame, features: Features, linear: Ranker, tree_count:
         return lightgbm.train(settings, dataset(rows), tree_count)
     is_judged = rows["fold"] == rows["fold"].max()
     stop = lightgbm.early_stopping(PATIENCE, verbose=False, min_delta=1e-4)
-    learnt, judged = dataset(rows[~is_judged]), dataset(rows[is_judged])
-    return lightgbm.train(settings, learnt, MOST_TREES, [judged], callbacks=[stop])
+    learned = dataset(rows[~is_judged])
+    judged = dataset(rows[is_judged])
+    return lightgbm.train(settings, learned, MOST_TREES, [judged], callbacks=[stop])
 
 
 def _as_onnx(trees: Sequence[Mapping[str, Any]], width: int) -> bytes:
@@ -225,7 +232,7 @@ def _nodes(root: Mapping[str, Any]) -> Iterator[tuple[int, int, float, int, int,
 
 
 def _matrix(table: pd.DataFrame, columns: Sequence[str]) -> NDArray[np.float32]:
-    """A column that the table lacks is a KeyError."""
+    """These columns as a float32 matrix."""
     matrix = np.empty((len(table), len(columns)), np.float32)
     for place, name in enumerate(columns):
         matrix[:, place] = table[name].to_numpy()

@@ -1,4 +1,8 @@
-"""Propose, rank, give a confidence, select: from products and their spans to their values."""
+"""From products and their spans to their values: propose, rank, select, and give a confidence.
+
+A cell is one product's attribute. A rank is the log-odds that a candidate is right, and a value's
+score is its rank as a chance.
+"""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -62,7 +66,7 @@ class Selector:
         categories: Sequence[str],
         rules: Rules,
     ) -> list[list[Value]]:
-        """Best first. The `rules` of the `categories` normalize them, and may forbid a guess."""
+        """Each product's values, best first. The `rules` normalize them, and may forbid a guess."""
         if not self.uses_keywords:
             products = [replace(p, keywords=None) if p.keywords else p for p in products]
         vectors = self.vocabulary and self.vocabulary.vectors(list(map(features_of, products)))
@@ -97,46 +101,60 @@ class Selector:
         return table
 
     def selected(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Each cell's best candidate, and further ones that are more likely right than wrong."""
-        attribute, kind, is_guess = (table[n].to_numpy() for n in ("attribute", "kind", "is_guess"))
-        cells, rank = cell_keys(table), table["rank"].to_numpy()
+        """Each cell's best candidate, and further ones that are more likely right than wrong.
+
+        A value `is_unmeasured` if the labels say nothing of its like. It gets no confidence.
+        """
+        attribute = table["attribute"].to_numpy()
+        kind = table["kind"].to_numpy()
+        rank = table["rank"].to_numpy()
+        cells = cell_keys(table)
+        is_guess = table["is_guess"].to_numpy()
+        has_span = table["span_score"].to_numpy() > 0
+        is_several = kind == Kind.ONE_OF_SEVERAL
+        in_list = table["place_in_list"].to_numpy() > 0
+
+        # The attribute must apply to the product. The network has learned for itself where it does.
         least = np.where(
             is_guess, self.least_if_guessed[attribute], self.least_if_stated[attribute]
         )
-        has_span = table["span_score"].to_numpy() > 0  # the network has learned where to answer
         applies = (table["applies"].to_numpy() >= least) | has_span
-        is_several, in_list = kind == Kind.ONE_OF_SEVERAL, table["place_in_list"].to_numpy() > 0
-        has_rival = in_list & ~is_several & ~self.takes_first_listed[attribute]
         is_likely = (applies | table["is_named"].to_numpy()) & (rank >= logit(self.threshold))
-        # A claim is never passed over, nor the rest of a list: at worst, a person decides.
-        is_claim = (kind >= Kind.YES) & ~(
-            is_guess | table["is_doubtful"] | table["is_outranked"]
-        ).to_numpy()
+
+        # A claim is kept whatever its rank, and so is the rest of a list. A person can decide.
+        is_weak = (table["is_doubtful"] | table["is_outranked"]).to_numpy()
+        is_claim = (kind >= Kind.YES) & ~is_guess & ~is_weak
         is_rest = in_list & is_several & np.isin(cells, cells[in_list & is_likely & (rank >= 0)])
-        is_insisted = is_claim | is_rest
+        is_forced = is_claim | is_rest
+
+        # `Men and Women` gives neither. Nothing is guessed beside that, or beside a claim.
+        has_rival = in_list & ~is_several & ~self.takes_first_listed[attribute]
         is_contradicted = is_guess & np.isin(cells, cells[is_claim | has_rival])
-        is_unmeasured = ~applies | ~table["fits_rule"].to_numpy() | (is_insisted & (rank < 0))
+        rows = np.flatnonzero(is_forced | (is_likely & ~is_contradicted & ~has_rival))
+
+        is_unmeasured = ~applies | ~table["fits_rule"].to_numpy() | (is_forced & (rank < 0))
         is_unmeasured |= (table["is_new_category"] & ~table["is_proposed"]).to_numpy()
-        rank = np.where(is_insisted, rank.clip(min=0), rank)
-        rows = np.flatnonzero(is_insisted | (is_likely & ~is_contradicted & ~has_rival))
-        rows = rows[np.lexsort((-rank[rows], cells[rows]))]
+        rank = np.where(is_forced, rank.clip(min=0), rank)
+
+        rows = rows[np.lexsort((-rank[rows], cells[rows]))]  # by cell, the best first
         is_further = np.diff(cells[rows], prepend=-1) == 0
         may_be_further = (rank >= 0) & (is_several | has_span)
         is_kept = ~is_further | may_be_further[rows]
-        rows, is_further = rows[is_kept], is_further[is_kept]
+        rows = rows[is_kept]
         marks = {
             "rank": rank[rows],
+            # For confidence: an attribute's values are one group, but Yes and No are one each.
             "group": attribute[rows] * len(Kind) + kind[rows].clip(min=Kind.ONE_OF_SEVERAL),
-            "is_further": is_further,
-            "is_insisted": is_insisted[rows],
+            "is_further": is_further[is_kept],
+            "is_forced": is_forced[rows],
             "is_unmeasured": is_unmeasured[rows],
         }
         return _without_overlaps(with_columns(table.iloc[rows], marks))
 
     def rated(self, chosen: pd.DataFrame) -> pd.DataFrame:
-        """A value with no confidence goes to review by its score."""
+        """Add each value's `confidence`. One that has none goes to review by its score."""
         confidence = self.confidence.of(chosen)
-        is_unmeasured = chosen["is_unmeasured"] | (chosen["is_insisted"] & (confidence < 0.5))
+        is_unmeasured = chosen["is_unmeasured"] | (chosen["is_forced"] & (confidence < 0.5))
         return with_columns(chosen, {"confidence": np.where(is_unmeasured, np.nan, confidence)})
 
     def as_values(
@@ -150,7 +168,8 @@ class Selector:
         for product, attribute, value, field, start, end, score, confidence in zip(
             *(column.tolist() for column in columns.values()), strict=True
         ):
-            category, name = categories[product], self.reader.names[attribute]
+            category = categories[product]
+            name = self.reader.names[attribute]
             if field == INFERRED and not rules.of(category, name).infer:
                 continue
             place: Place = (None, None, None) if field == INFERRED else (FIELDS[field], start, end)
@@ -187,8 +206,9 @@ _BY_ATTRIBUTE = ("has_spans", "takes_first_listed", "least_if_stated", "least_if
 
 
 def untrained_selector(reader: ListingReader) -> Selector:
-    """It takes phrases in the fixed order, and gives no confidence."""
-    none, zeros = np.zeros(0, np.float32), np.zeros(len(reader.names))
+    """A selector that takes phrases in the fixed order, and gives no confidence."""
+    none = np.zeros(0, np.float32)
+    zeros = np.zeros(len(reader.names))
     return Selector(
         reader,
         vocabulary=None,
@@ -210,12 +230,11 @@ def load_selector(folder: Path, reader: ListingReader, threshold: float | None) 
     for key, array in load_arrays(folder / ARRAYS_FILE).items():
         part, name = key.split("/")
         parts.setdefault(part, {})[name] = array
-    proposers, vocabulary = Proposers(Counts(**parts["counts"])), None
+    proposers = Proposers(Counts(**parts["counts"]))
+    vocabulary = None
     if "vocabulary" in parts:
-        classifier, neighbours = (
-            ValueClassifier(**parts["classifier"]),
-            Neighbours(**parts["neighbours"]),
-        )
+        classifier = ValueClassifier(**parts["classifier"])
+        neighbours = Neighbours(**parts["neighbours"])
         proposers = Proposers(proposers.counts, classifier, neighbours)
         vocabulary = Vocabulary(**parts["vocabulary"])
     return Selector(
@@ -232,9 +251,13 @@ def load_selector(folder: Path, reader: ListingReader, threshold: float | None) 
 
 
 def first_ranks(table: pd.DataFrame, ranker: Ranker) -> Floats:
-    """An attribute with no labels is ranked in the fixed order. A span alone has no rank yet."""
+    """Rank the candidates, without their spans' scores. A span that nothing else found gets 0.
+
+    An attribute with no labels is ranked in the fixed order.
+    """
     ranks = np.zeros(len(table))
-    is_proposed, is_labelled = table["is_proposed"].to_numpy(), table["labels"].to_numpy() > 0
+    is_proposed = table["is_proposed"].to_numpy()
+    is_labelled = table["labels"].to_numpy() > 0
     for rows, own_ranker in (
         (is_proposed & is_labelled, ranker),
         (is_proposed & ~is_labelled, fixed_ranker(CANDIDATE_FEATURES)),
@@ -244,8 +267,9 @@ def first_ranks(table: pd.DataFrame, ranker: Ranker) -> Floats:
 
 
 def with_span_features(table: pd.DataFrame) -> pd.DataFrame:
-    """What the second step reads, beside the spans' scores: the first step's `rank`."""
-    is_proposed, has_span = table["is_proposed"].to_numpy(), table["span_score"].to_numpy() > 0
+    """Add the columns that the span ranker reads, from the first `rank` and the spans' scores."""
+    is_proposed = table["is_proposed"].to_numpy()
+    has_span = table["span_score"].to_numpy() > 0
     first_rank = table["rank"].to_numpy().clip(-5, 5)
     return table.assign(
         first_rank=first_rank,
@@ -258,7 +282,7 @@ def with_span_features(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _without_overlaps(chosen: pd.DataFrame) -> pd.DataFrame:
-    """Of two values for a cell that overlap, the better stays. The rows come best first."""
+    """Of two values for a cell that overlap, keep the better. The rows must come best first."""
     if not chosen["is_further"].any():
         return chosen
     places = chosen[[*CELL, "field", "start", "end"]].assign(order=np.arange(len(chosen)))

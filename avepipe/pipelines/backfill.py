@@ -43,13 +43,15 @@ MAX_CHUNKS = 20
 
 def backfill(spark: SparkSession, config: Config) -> Run:
     """Bring `config.warehouse` up to the given models, from its stored text."""
-    root, extractions = Location.of(spark, config.required("warehouse")), _open(spark, config)
-    given = given_settings(config)
+    root = Location.of(spark, config.required("warehouse"))
+    extractions = _open(spark, config)
+    overrides = given_settings(config)
     check_format(root)
     with new_run(root, "backfill", config.database, **model_versions(extractions)) as run:
-        draft, categories = run.draft, config.backfill.categories
-        settings = run.settings(given, extractions[0].model)
-        extractions = [each.overridden_by(settings) for each in extractions]
+        draft = run.draft
+        categories = config.backfill.categories
+        settings = run.settings(overrides, extractions[0].model)
+        extractions = [extraction.overridden_by(settings) for extraction in extractions]
         planned = tally(plan_backfill(draft.read(PRODUCTS), extractions, categories))
         run.note(dict(planned) | {"extracted": 0, "shop_format": None})
         chunks = min(math.ceil(planned.extracted / config.backfill.chunk_size), MAX_CHUNKS) or 1
@@ -83,10 +85,11 @@ class DryRun(NamedTuple):
 def dry_run(spark: SparkSession, config: Config) -> DryRun:
     """What `backfill` would do, tried on a sample. It writes nothing."""
     tables = open_published(Location.of(spark, config.required("warehouse")))
-    extractions, last = _open(spark, config), tables.last_run()
-    own = extractions[0].model.schema if extractions[0].model else None
-    settings, _ = next_settings(tables.root, last, given_settings(config), own)
-    extractions = [each.overridden_by(settings) for each in extractions]
+    extractions = _open(spark, config)
+    last = tables.last_run()
+    model_schema = extractions[0].model.schema if extractions[0].model else None
+    settings, _ = next_settings(tables.root, last, given_settings(config), model_schema)
+    extractions = [extraction.overridden_by(settings) for extraction in extractions]
     plan = plan_backfill(tables.read(PRODUCTS), extractions, config.backfill.categories)
     counts = dict(tally(plan)) | {"shop_format": None, "cleared": plan.where("cleared").count()}
     run = Run(command="backfill").plus(counts)
@@ -109,7 +112,7 @@ def dry_run(spark: SparkSession, config: Config) -> DryRun:
 
 
 def _sample(draft: Draft, due: DataFrame, most: int) -> DataFrame:
-    """Evenly from the categories, and as many again of the products that people have corrected."""
+    """Sample `most` products evenly from the categories, and up to as many corrected ones."""
     corrected = due.join(draft.read(CORRECTIONS), "product_id", "left_semi").limit(most)
     ids = (
         sample_evenly(due, most, seed=0).select("product_id").union(corrected.select("product_id"))
@@ -118,7 +121,7 @@ def _sample(draft: Draft, due: DataFrame, most: int) -> DataFrame:
 
 
 def _open(spark: SparkSession, config: Config) -> list[Extraction]:
-    """Checks the command's settings, for both of its forms."""
+    """Check the settings of a backfill or a dry run, and open the models."""
     check_gate(spark, config.gate)
     extractions = open_extractions(spark, config.required("model"), config.ner, config.inference)
     known = [extraction.model.manifest.attributes for extraction in extractions if extraction.model]
@@ -130,8 +133,8 @@ def _open(spark: SparkSession, config: Config) -> list[Extraction]:
     ]
 
 
-def _check_names(kind: str, given: Sequence[str], known: set[str]) -> None:
-    if unknown := [name for name in given if name_key(name) not in by_key(known)]:
+def _check_names(kind: str, names: Sequence[str], known: set[str]) -> None:
+    if unknown := [name for name in names if name_key(name) not in by_key(known)]:
         raise InputError(
             f"Unknown {kind} {unknown[0]!r}. The model knows {some_of(sorted(known))}."
         )

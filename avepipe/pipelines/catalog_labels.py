@@ -29,7 +29,8 @@ from avepipe.warehouse.commits import Published, open_published
 from avepipe.warehouse.tables import CORRECTIONS, PRODUCTS
 from avepipe.warehouse.written_back import without_written_back
 
-MOST_SPELLINGS, LONGEST_SPELLING = 200_000, 100
+MOST_SPELLINGS = 200_000
+LONGEST_SPELLING = 100
 
 
 class Gathered(NamedTuple):
@@ -43,7 +44,7 @@ class LabelSources(NamedTuple):
     catalog: str | None = None
     layout: Layout = Layout()
     warehouse: str | None = None
-    given: Sequence[Labelled] = ()  # partial
+    labels: Sequence[Labelled] = ()  # partial
     with_categories: bool = False  # take products with no values too, which teach their category
     with_corrections: bool = True
 
@@ -53,7 +54,7 @@ def catalog_labels(
     spark: SparkSession, sources: LabelSources, training: Training, placeholders: Sequence[str] = ()
 ) -> Gathered:
     """Sellers' values, then the given labels, then corrections: each overrules those before it."""
-    catalog, layout, warehouse, given, with_categories, with_corrections = sources
+    catalog, layout, warehouse, from_file, with_categories, with_corrections = sources
     root = Location.of(spark, warehouse) if warehouse else None
     if root and catalog and not root.exists():  # one config may serve train and enrich
         root = None
@@ -61,9 +62,11 @@ def catalog_labels(
     products, counts = accepted_rows(spark, catalog, layout) if catalog else (None, None)
     if root and products is not None:
         products = without_written_back(products, root)
-    if tables and not catalog and not given:
+    if tables and not catalog and not from_file:
         products = tables.read(PRODUCTS)
-    sellers, bare, facts = [], [], CatalogFacts()
+    sellers = []
+    bare = []
+    facts = CatalogFacts()
     if products is not None:
         categories = products.select("category").distinct().collect()
         facts = CatalogFacts(sorted(category for (category,) in categories))
@@ -75,7 +78,7 @@ def catalog_labels(
             sample = training_sample(products, training.max_listed_products, training.seed)
             bare = [replace(row, attributes={}) for row in sample if row.product_id not in taken]
     corrections = _corrections(tables) if tables and with_corrections else []
-    labels = with_first_spellings([*combine(sellers, given, corrections), *bare])
+    labels = with_first_spellings([*combine(sellers, from_file, corrections), *bare])
     return Gathered(labels, counts, len(corrections) if root else None, facts)
 
 
@@ -117,7 +120,7 @@ def accepted_rows(spark: SparkSession, path: str, layout: Layout) -> tuple[DataF
 
 
 def _seller_spellings(products: DataFrame, placeholders: Sequence[str]) -> Commonest:
-    """Counted in the whole catalog, so that another sample gives the same ones."""
+    """Sellers' commonest spellings. The whole catalog is counted, so that no sample sways them."""
     uses = (
         products.select(F.explode("attributes").alias("name", "values"))
         .select(F.lower("name").alias("name"), F.explode("values").alias("value"))
@@ -133,7 +136,7 @@ def _seller_spellings(products: DataFrame, placeholders: Sequence[str]) -> Commo
 
 
 def _corrections(tables: Published) -> list[Labelled]:
-    """Each with the text that it was made on."""
+    """The corrections as labels, each with the text that it was made on."""
     products = tables.read(PRODUCTS).select("product_id", "parent_id", "keywords")
     corrections = tables.read(CORRECTIONS).join(products, "product_id", "left")
     return [

@@ -18,15 +18,17 @@ from avepipe.spark.storage import Location, saving_folder, scratch_beside, stage
 
 class Embedded(NamedTuple):
     counts: Tally | None  # of the catalog's rows, if a catalog was read
-    own: list[str]  # categories, largest first
-    borrowing: list[str]
+    with_vectors: list[str]  # categories, largest first
+    borrowing: list[str]  # those that use the whole catalog's
 
 
 def embed(spark: SparkSession, config: Config) -> Embedded:
-    out, settings = Location.of(spark, config.required("out")), config.embedding
+    out = Location.of(spark, config.required("out"))
+    settings = config.embedding
     with saving_folder(out, "embed") as folder, scratch_beside(out) as scratch:
         if config.tokens:
-            counts, tokens = None, _read_tokens(Location.of(spark, config.tokens))
+            counts = None
+            tokens = _read_tokens(Location.of(spark, config.tokens))
         else:
             counts, tokens = write_tokens(
                 config.required("catalog"), config.layout, scratch / "tokens", scratch

@@ -30,7 +30,8 @@ from avepipe.warehouse.records import Run
 
 def enrich(spark: SparkSession, config: Config) -> Run:
     """Merge `config.catalog` into `config.warehouse`, reading only the text that is new."""
-    root, path = Location.of(spark, config.required("warehouse")), config.required("catalog")
+    root = Location.of(spark, config.required("warehouse"))
+    path = config.required("catalog")
 
     @cache
     def models() -> list[Extraction]:
@@ -42,13 +43,14 @@ def enrich(spark: SparkSession, config: Config) -> Run:
         return read_catalog(spark, path, layout, snapshot=config.snapshot)
 
     check_gate(spark, config.gate)
-    given = given_settings(config)
+    overrides = given_settings(config)
     if not (root / MARKER).exists():  # a mistyped first command leaves no warehouse behind
-        catalog(models()[0].overridden_by(given).infers_categories)
+        catalog(models()[0].overridden_by(overrides).infers_categories)
     feed = {"catalog": without_passwords(path), "snapshot": config.snapshot}
     with new_run(root, "enrich", config.database, **feed) as run:
-        settings, draft = run.settings(given, models()[0].model), run.draft
-        extractions = [each.overridden_by(settings) for each in models()]
+        settings = run.settings(overrides, models()[0].model)
+        draft = run.draft
+        extractions = [extraction.overridden_by(settings) for extraction in models()]
         rows = catalog(extractions[0].infers_categories)
         run.note(model_versions(extractions))
         with unreadable_as_input_error(path):

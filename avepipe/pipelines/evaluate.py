@@ -50,23 +50,30 @@ def compare(
     partial: bool = False,
     normalized: bool = False,
 ) -> Comparison:
-    """Both are scored on each resample of the products, so that what they share cancels."""
+    """Compare two models. Both are scored on each resample, so that shared luck cancels."""
     judged = [_judged(model, labels, normalized) for model in models]
-    rng, differences, size = np.random.default_rng(0), {}, len(judged[0][0])
+    rng = np.random.default_rng(0)
+    differences = {}
+    size = len(judged[0][0])
     for name in ["listed"] if partial else ["listed", "strict"]:
-        counts = np.array([product_counts(*each, strict=name == "strict") for each in judged])
+        counts = np.array(
+            [
+                product_counts(*truth_and_answers, strict=name == "strict")
+                for truth_and_answers in judged
+            ]
+        )
         draws = (rng.integers(size, size=size) for _ in range(RESAMPLES))
         sums = np.array([counts.sum(1), *(counts[:, draw].sum(1) for draw in draws)])
         gaps = np.diff(200 * sums[..., 0] / sums[..., 1].clip(min=1))[:, 0]
         differences[name] = (gaps[0], *np.quantile(gaps[1:], [0.025, 0.975]))
-    scores = [evaluate_values(*each, partial=partial) for each in judged]
+    scores = [evaluate_values(*truth_and_answers, partial=partial) for truth_and_answers in judged]
     return Comparison(models=scores, differences=differences)
 
 
 def _judged(
     model: Extractor, labels: Sequence[Labelled], normalized: bool
 ) -> tuple[list[Labelled], list[list[Value]]]:
-    """The right answers, and the model's. A suggestion that nobody has checked is neither."""
+    """The right answers and the model's, for the checked rows."""
     if not (labels := [row for row in labels if row.checked]):
         raise InputError("No row of these labels is checked. Correct some, and set `checked`.")
     if normalized and not any(row.normalized for row in labels):
@@ -80,18 +87,22 @@ def _judged(
         raise unknown_category(model, unknown[0])
     if unknown:
         log.warning("Counted as missed, in categories the model lacks: %s", some_of(unknown))
-    found = model.extract([row.product for row in labels])
-    if failures := [values.reason for values in found if isinstance(values, Failed)]:
-        lost = f"{len(failures):,} of {len(found):,} products could not be read"
-        if len(failures) > MOST_LOST * len(found):
+    by_product = model.extract([row.product for row in labels])
+    if failures := [values.reason for values in by_product if isinstance(values, Failed)]:
+        lost = f"{len(failures):,} of {len(by_product):,} products could not be read"
+        if len(failures) > MOST_LOST * len(by_product):
             raise InputError(
                 f"{lost} ({some_of(dict.fromkeys(failures), 3)}), so a score would mislead. "
                 "Mend the cause, and run again."
             )
         log.warning("Counted as missed: %s.", lost)
     if normalized:
-        return as_normalized(labels, found)
-    return as_answers(labels, found, model.rules) if hasattr(model, "rules") else (labels, found)
+        return as_normalized(labels, by_product)
+    return (
+        as_answers(labels, by_product, model.rules)
+        if hasattr(model, "rules")
+        else (labels, by_product)
+    )
 
 
 def unknown_category(model: Extractor, category: str) -> InputError:

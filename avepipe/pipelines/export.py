@@ -68,7 +68,7 @@ def check_export(
 
 
 def export_changes(spark: SparkSession, config: Config, since: str) -> tuple[int, str | None]:
-    """Returns their number, and the run after which they start."""
+    """Write the changes. Returns their number, and the run after which they start."""
     tables = _open(spark, config)
     start = start_of(tables, since)
     changes = changed_cells(
@@ -96,8 +96,9 @@ def _open(spark: SparkSession, config: Config) -> Published:
 
 
 def export_queue(spark: SparkSession, config: Config) -> tuple[int, list[Sample]]:
-    """As a table or a page. Returns its number of questions, and the samples among them."""
-    tables, out = _open(spark, config), config.required("out")
+    """Write the queue as a table or a page. Returns its number of questions, and its samples."""
+    tables = _open(spark, config)
+    out = config.required("out")
     last = tables.last_run()
     draft = Trial(tables.root, "", bool(last and last.has_variants), tables=tables)
     settings = stored_settings(tables.root, last)
@@ -122,6 +123,8 @@ def _choices(settings: PublishingSettings) -> dict[str, list[str]]:
     entries: dict[str, dict[str, None]] = {}
     for _, name, rule in settings.schema.every_rule():
         if rule.is_listed:
-            own = entries.setdefault(f"correction\t{name}", {})
-            own |= dict.fromkeys(rule.values or ["Yes", "No"])
-    return {"decision": ["accept", "reject"]} | {key: [*own, "-"] for key, own in entries.items()}
+            choices = entries.setdefault(f"correction\t{name}", {})
+            choices |= dict.fromkeys(rule.values or ["Yes", "No"])
+    return {"decision": ["accept", "reject"]} | {
+        key: [*choices, "-"] for key, choices in entries.items()
+    }

@@ -17,22 +17,20 @@ def extract(spark: SparkSession, config: Config) -> tuple[Tally, int]:
     """Write the catalog's values to `config.out`. Returns the rows' tally and the values' count."""
     model = open_model(spark, config.required("model"), config.inference)
 
-    model, target = (
-        model.overridden_by(given_settings(config)),
-        Location.of(spark, config.required("out")),
-    )
+    model = model.overridden_by(given_settings(config))
+    target = Location.of(spark, config.required("out"))
     layout = config.layout.without_categories() if model.infers_categories else config.layout
     is_covered = model.reading(spark)(*map(F.col, TEXT)).isNotNull()
     with replacing_location(target, "extract") as (out, scratch):
         rows, counts = stage_rows(config.required("catalog"), layout, scratch, is_covered)
         with step("extract"):
             is_described = not rows.where(F.isnotnull("description")).isEmpty()
-            found = find_values(
+            extracted = find_values(
                 rows.where("outcome = 'extracted'"), model, counts.extracted, is_described
             )
-            found = staged(found, scratch / "found")
-            written = staged(values_of(found), out).count()
-        if found.count() > written:
-            counts = tally(rows := reject_failed(rows, found))
+            extracted = staged(extracted, scratch / "found")
+            written = staged(values_of(extracted), out).count()
+        if extracted.count() > written:
+            counts = tally(rows := reject_failed(rows, extracted))
         write_rejects(rows, counts, out)
     return counts, written

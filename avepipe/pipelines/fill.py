@@ -69,8 +69,8 @@ def fill(spark: SparkSession, config: Config) -> Filled:
     with new_answers(folder, folder / WAREHOUSE / APPLIED) as answers:
         # Answers to the queue are about the warehouse as it was. Others may be about new products.
         has_queue = bool(answers and _last_to_read(spark, folder))
-        asked = [each for each in answers if has_queue and each.seen.get("suggestion")]
-        others = [each for each in answers if not (has_queue and each.seen.get("suggestion"))]
+        asked = [answer for answer in answers if has_queue and answer.seen.get("suggestion")]
+        others = [answer for answer in answers if not (has_queue and answer.seen.get("suggestion"))]
         skipped = _apply(spark, config.model_copy(update={"schema": None}), asked, runs)
         if _needs_training(folder / MODEL, config.schema):
             # Answers stay out, so that they can judge the new model too.
@@ -86,7 +86,8 @@ def fill(spark: SparkSession, config: Config) -> Filled:
             result = folder / f"update{SHOPS[shop].suffix}"
             update = export_update(spark, writing(result), shop)
         else:
-            result, update = folder / ENRICHED, None
+            result = folder / ENRICHED
+            update = None
             export(spark, writing(result))
     return Filled(
         is_drafted, runs, len(answers), skipped, figures, questions, samples, result, update
@@ -100,16 +101,16 @@ def fill_folder(config: Config) -> Path:
 
 
 def _provide_schema(spark: SparkSession, config: Config, file: Path) -> bool:
-    """Returns whether it was drafted."""
+    """See that the folder has a schema. Returns whether it had to be drafted."""
     if config.schema is None:
         if is_lacking := not file.exists():
             draft_schema(spark, config.model_copy(update={"out": str(file)}))
         return is_lacking
-    given = load_schema(config.schema)
+    wanted = load_schema(config.schema)
     if not file.exists() or is_as_written(file):
         with replacing_file(file) as path:
-            schema_writer(file)(path, given, {})
-    elif load_schema(file).version != given.version:
+            schema_writer(file)(path, wanted, {})
+    elif load_schema(file).version != wanted.version:
         log.warning("%s has been edited, so it is used in place of --schema.", file)
     return False
 
@@ -123,7 +124,7 @@ def _needs_training(model: Path, schema: Schema) -> bool:
 def _apply(
     spark: SparkSession, config: Config, answers: Sequence[ReviewRow], runs: list[Run]
 ) -> list[str]:
-    """Adds its run to `runs`, and returns why answers were skipped."""
+    """Review these answers, and add that run to `runs`. Returns why any were skipped."""
     if not answers:
         return []
     try:

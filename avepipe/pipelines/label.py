@@ -30,7 +30,8 @@ CANDIDATES, MOST_CANDIDATES = 20, 50_000  # for each product that is asked for, 
 
 def label(spark: SparkSession, config: Config) -> list[Labelled]:
     """Write `config.out`, and return its rows."""
-    write, schema = labels_writer(out := config.required("out")), load_schema(config.schema)
+    write = labels_writer(out := config.required("out"))
+    schema = load_schema(config.schema)
     if not schema.names:
         raise InputError("Missing --schema, or it names no attribute. It says what to label.")
     if config.model and config.llm.name:
@@ -50,11 +51,14 @@ def label(spark: SparkSession, config: Config) -> list[Labelled]:
         lists = phrase_model(schema, {row.product.category for row in rows})
         products = [row.product for row in rows]
         with step("suggest"):
-            found, doubts = lists.extract(products), {}
-            rows = with_suggestions(rows, lists, found, lists.rules, finds_any_value=False)
+            by_product = lists.extract(products)
+            doubts = {}
+            rows = with_suggestions(rows, lists, by_product, lists.rules, finds_any_value=False)
             if model:
-                rows = with_suggestions(rows, model, found := model.extract(products), lists.rules)
-                doubts = dict(zip(products, map(doubt, found), strict=True))
+                rows = with_suggestions(
+                    rows, model, by_product := model.extract(products), lists.rules
+                )
+                doubts = dict(zip(products, map(doubt, by_product), strict=True))
         with step("pick"):
             rows = pick(rows, config.count, done, doubts, config.training.seed)
         if not rows:
@@ -76,7 +80,7 @@ def _candidates(
     labelled = spark.createDataFrame([(row.product.title,) for row in done], "title string")
     products = products.where(is_wanted(F.col("category"))).join(labelled, "title", "left_anti")
     most = max(min(CANDIDATES * config.count, MOST_CANDIDATES), 2 * config.count)
-    category_of = cache(lambda given: schema.category(given) or main_category(given))
+    category_of = cache(lambda category: schema.category(category) or main_category(category))
     return [
         replace(
             row,

@@ -16,7 +16,8 @@ from avepipe.warehouse.commits import open_published
 
 def report(spark: SparkSession, config: Config, json_file: str | None = None) -> Figures:
     """Write `config.out` in the format that its name says, and return the figures."""
-    root, out = Location.of(spark, config.required("warehouse")), config.required("out")
+    root = Location.of(spark, config.required("warehouse"))
+    out = config.required("out")
     formats = {".html": render_page, ".htm": render_page, ".json": _as_json}
     if not (render := formats.get(Path(out).suffix.lower())):
         raise InputError(f"Cannot tell the format of {out}. End it in .html or .json.")

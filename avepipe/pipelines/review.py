@@ -27,13 +27,13 @@ from avepipe.warehouse.tables import CORRECTIONS
 def review(
     spark: SparkSession, config: Config, answers: Sequence[ReviewRow]
 ) -> tuple[Run, list[str]]:
-    """Publish the answers, and what they release. Also returns why each skipped row was."""
+    """Publish the answers, and what they release. Returns the run, and why any were skipped."""
     root = Location.of(spark, config.required("warehouse"))
     check_format(root)
     check_gate(spark, config.gate)
-    given = given_settings(config)
+    overrides = given_settings(config)
     with new_run(root, "review") as run:
-        settings = run.settings(given)
+        settings = run.settings(overrides)
         rows, skipped, sampled = take_answers(run.draft, settings, answers)
         if not rows:
             why = some_of(skipped, 5) or "they only repeat the sellers' values"
@@ -54,7 +54,7 @@ def review(
 def _changed_attributes(
     old: PublishingSettings, new: PublishingSettings, corrections: Sequence[dict[str, Any]]
 ) -> set[str]:
-    """Those that were corrected or judged. None is named if another setting may change any."""
+    """The attributes that were corrected or judged, or none if a new setting may change any."""
     if new.changes_from(old.model_copy(update={"verdicts": new.verdicts})):
         return set()
     return {row["attribute"] for row in corrections} | new.newly_judged(old).keys()

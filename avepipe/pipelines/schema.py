@@ -28,7 +28,8 @@ def schema(spark: SparkSession, config: Config, *, infer: bool = False) -> Schem
             result, notes = _drafted(products, config.training, config.placeholders, infer)
         else:
             tables = open_published(Location.of(spark, config.required("warehouse")))
-            result, notes = stored_settings(tables.root, tables.last_run()).schema, {}
+            result = stored_settings(tables.root, tables.last_run()).schema
+            notes = {}
         write(path, result, notes)
     return result
 

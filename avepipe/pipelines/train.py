@@ -31,7 +31,8 @@ def train(
     open_spark: OpenSpark, config: Config, out: str | Path, *, with_corrections: bool = True
 ) -> Outcome:
     """Write the model to the folder `out`. Spark is needed only while catalogs are read."""
-    schema, is_from_catalog = load_schema(config.schema), bool(config.catalog or config.warehouse)
+    schema = load_schema(config.schema)
+    is_from_catalog = bool(config.catalog or config.warehouse)
     if not (is_from_catalog or config.labels or schema.names):
         raise InputError("Missing --labels, --catalog or --schema. Give one or more to learn from.")
     if (
@@ -42,7 +43,8 @@ def train(
     llm = config.llm if config.llm.name and config.unlabelled else None
     teacher = training.load_teacher(config.teacher, config.training) if config.teacher else llm
     labels = read_labels(config.labels, config.labels_layout) if config.labels else []
-    gathered, unlabelled = None, None
+    gathered = None
+    unlabelled = None
     if is_from_catalog or config.unlabelled:
         with open_spark() as spark:
             gathered = _gather(spark, config, labels, with_corrections) if is_from_catalog else None
@@ -80,5 +82,6 @@ def _gather(
 def _unlabelled(spark: "SparkSession", config: Config, labels: list[Labelled]) -> list[Product]:
     from avepipe.pipelines.catalog_labels import unlabelled_products
 
-    path, schema = config.required("unlabelled"), load_schema(config.schema)
+    path = config.required("unlabelled")
+    schema = load_schema(config.schema)
     return unlabelled_products(spark, path, config.layout, labels, schema, config.training)

@@ -41,7 +41,7 @@ def _last_to_change(warehouse: Warehouse) -> Run | None:
 
 
 def _check_restorable(root: Location, run: Run) -> None:
-    """For every table before any is touched: an undo that is begun must be able to finish."""
+    """Check every table before any is touched: an undo that has begun must be able to finish."""
     mend = "Run enrich or backfill with the right input instead."
     if now() - run.started_at > RETENTION:
         raise InputError(f"Run {run.run_id} is over {RETENTION.days} days old. {mend}")

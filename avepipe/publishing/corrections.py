@@ -23,7 +23,8 @@ class Standing(NamedTuple):
 
     def suggests(self, cell: str) -> bool:
         return plain(cell) in (
-            plain(SEPARATOR.join(own)) for own in (self.suggested, self.shown or self.suggested)
+            plain(SEPARATOR.join(values))
+            for values in (self.suggested, self.shown or self.suggested)
         )
 
 

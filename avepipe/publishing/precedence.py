@@ -45,9 +45,12 @@ class Correction(NamedTuple):
     seller_values: list[str]  # those that the person saw
     same_text: bool
 
-    def stands(self, given: list[str], real: list[str]) -> bool:
-        """Not if the seller has since changed the value, or withdrawn one that this confirmed."""
-        if sorted(given) == sorted(self.seller_values):
+    def stands(self, seller_values: list[str], real: list[str]) -> bool:
+        """Whether it holds.
+
+        A seller ends it by changing the value, or withdrawing a confirmed one.
+        """
+        if sorted(seller_values) == sorted(self.seller_values):
             return True
         confirmed = {*map(plain, self.values)} <= {*map(plain, self.seller_values)}
         return not real and not (self.values and confirmed)
@@ -85,16 +88,18 @@ class Policy:
     ) -> list[Decision]:
         """A correction comes first, then the seller's value, and the model fills what is left."""
         names: dict[str, str] = {}
-        given: dict[str, list[str]] = {}
+        seller_values: dict[str, list[str]] = {}
         for name, values in seller:
-            given.setdefault(name_key(name), []).extend(values)
+            seller_values.setdefault(name_key(name), []).extend(values)
             names[name_key(name)] = name
         corrected = {name_key(c.attribute): c for c in corrections}
-        found = by_attribute(s for s in suggestions if not self.is_placeholder(s.value))
+        by_name = by_attribute(s for s in suggestions if not self.is_placeholder(s.value))
         names |= {key: correction.attribute for key, correction in corrected.items()}
-        names |= {key: best.attribute for key, (best, *_) in found.items()}
+        names |= {key: best.attribute for key, (best, *_) in by_name.items()}
         return [
-            self._decide(category, name, given.get(key, []), found.get(key, []), corrected.get(key))
+            self._decide(
+                category, name, seller_values.get(key, []), by_name.get(key, []), corrected.get(key)
+            )
             for key, name in sorted(names.items())
         ]
 
@@ -102,22 +107,27 @@ class Policy:
         self,
         category: str,
         name: str,
-        given: list[str],
-        found: list[Suggestion],
+        seller_values: list[str],
+        suggestions: list[Suggestion],
         correction: Correction | None,
     ) -> Decision:
-        category = (found and found[0].category) or category  # it may have moved to `Sale` since
-        shown = (decode_entities(value).strip() for value in given)
+        category = (
+            suggestions and suggestions[0].category
+        ) or category  # it may have moved to `Sale` since
+        shown = (decode_entities(value).strip() for value in seller_values)
         real = (value for value in shown if not self.is_placeholder(value))
         values = list(
             dict.fromkeys(p for value in real for p in self.rules.parts(category, name, value))
         )
-        offers, unlisted = self._offers(category, name, found)
-        sure = [each for each in offers if self._is_sure(each)]
+        offers, unlisted = self._offers(category, name, suggestions)
+        sure = [offer for offer in offers if self._is_sure(offer)]
         gap = None if values else self._fill(category, name, offers, sure, unlisted)
-        source, review, sellers = SELLER, DISAGREES, values
-        if correction and correction.stands(given, values):
-            source, values = PERSON, correction.values
+        source = SELLER
+        review = DISAGREES
+        sellers = values
+        if correction and correction.stands(seller_values, values):
+            source = PERSON
+            values = correction.values
             review = "" if correction.same_text else TEXT_CHANGED
         elif gap:
             return gap
@@ -134,7 +144,9 @@ class Policy:
             was_right = all(map(agrees, gap.suggested))
             decision = decision._replace(sampled_model=gap.sampled_model, was_right=was_right)
         rivals = [
-            each for each in offers if each in sure or (each.source == MODEL and each.is_likely)
+            offer
+            for offer in offers
+            if offer in sure or (offer.source == MODEL and offer.is_likely)
         ]
         if not rivals:
             return decision._replace(review=review if review == TEXT_CHANGED and values else None)
@@ -157,13 +169,13 @@ class Policy:
         waiting = decision.suggested if decision.review and not decision.source else []
         is_amount = rule.unit or rule.count
         are_sound = all(
-            each.source == MODEL and each not in unlisted and (each.normalized or not is_amount)
-            for each in waiting
+            offer.source == MODEL and offer not in unlisted and (offer.normalized or not is_amount)
+            for offer in waiting
         )
         if not (waiting and are_sound and waiting[0].score >= BETTER):
             return decision
         if (verdict := self._verdict(waiting[0])) and verdict.releases(self.target_precision):
-            released = [each._replace(confidence=verdict.estimate) for each in waiting]
+            released = [offer._replace(confidence=verdict.estimate) for offer in waiting]
             return _filled(name, released, released, [], rule.multiple)
         is_open = not (verdict and verdict.is_final(self.target_precision))
         return decision._replace(sampled_model=waiting[0].model_version if is_open else None)
@@ -176,22 +188,26 @@ class Policy:
         return self.verdicts.get(name_key(offer.attribute), {}).get(offer.model_version)
 
     def _offers(
-        self, category: str, name: str, found: list[Suggestion]
+        self, category: str, name: str, suggestions: list[Suggestion]
     ) -> tuple[list[Suggestion], list[Suggestion]]:
-        """What the rule lets the model publish, best first, and the spans that it does not list."""
-        rule, offers, unlisted = self.rules.of(category, name), dict[str, Suggestion](), []
-        for each in (each for each in found if each.source == MODEL or rule.infer):
-            for part in self.rules.parts(category, name, each.value):
+        """The values that the rule allows, best first, and the spans that its closed list lacks."""
+        rule = self.rules.of(category, name)
+        offers = dict[str, Suggestion]()
+        unlisted = []
+        for suggestion in (
+            suggestion for suggestion in suggestions if suggestion.source == MODEL or rule.infer
+        ):
+            for part in self.rules.parts(category, name, suggestion.value):
                 form = (
-                    each.normalized
-                    if part == each.value
+                    suggestion.normalized
+                    if part == suggestion.value
                     else self.rules.normalize(category, name, part)
                 )
                 text = self.rules.as_published(category, name, part)
-                offer = each._replace(value=text or plain(part), normalized=form)
+                offer = suggestion._replace(value=text or plain(part), normalized=form)
                 if text:
                     offers.setdefault(form or value_key(part), offer)
-                elif each.source == MODEL and each.is_likely:
+                elif suggestion.source == MODEL and suggestion.is_likely:
                     unlisted.append(offer)
         return list(offers.values())[: None if rule.multiple else 1], unlisted
 
@@ -203,16 +219,23 @@ def _filled(
     unlisted: list[Suggestion],
     is_multiple: bool,
 ) -> Decision:
-    filled = [each for each in sure if each.source == MODEL] or sure  # what is stated beats a guess
-    unsure = [each for each in offers if each not in sure and each.is_likely]
-    suggested, review = filled + unsure, UNSURE if unsure else None
+    filled = [
+        offer for offer in sure if offer.source == MODEL
+    ] or sure  # what is stated beats a guess
+    unsure = [offer for offer in offers if offer not in sure and offer.is_likely]
+    suggested = filled + unsure
+    review = UNSURE if unsure else None
     if unlisted and is_multiple and unsure:
         suggested += unlisted
     elif unlisted:
-        is_best = all(each.source != MODEL or each.score <= unlisted[0].score for each in suggested)
+        is_best = all(
+            offer.source != MODEL or offer.score <= unlisted[0].score for offer in suggested
+        )
         if is_best or is_multiple:
-            suggested, review = unlisted[:1], UNLISTED
-    values, normalized = [each.value for each in filled], [each.normalized for each in filled]
+            suggested = unlisted[:1]
+            review = UNLISTED
+    values = [offer.value for offer in filled]
+    normalized = [offer.normalized for offer in filled]
     return Decision(
         name, filled[0].source if filled else None, values, normalized, filled, suggested, review
     )

@@ -26,7 +26,7 @@ class Verdict(Section):
         return self.outcome == "released" and self.estimate >= target
 
     def is_final(self, target: float) -> bool:
-        """A release no longer is, once the target has been raised past it."""
+        """Whether no more answers are needed. A release reopens if the target is raised past it."""
         return self.outcome != "released" or self.releases(target)
 
 
@@ -45,7 +45,10 @@ class Sample(NamedTuple):
 
 
 def answers_needed(waiting: int, target: float) -> list[int]:
-    """By the number of wrong answers. One more wrong than it has entries for fails the sample."""
+    """The answers that pass a sample with none wrong, with one wrong, and so on.
+
+    One more wrong answer than the list allows for fails the sample.
+    """
     least = next(count for above, count in LEAST_ANSWERS.items() if waiting > above)
     most_wrong = 4 if least == max(LEAST_ANSWERS.values()) else 2
     # The estimate (right + 1) / (answers + 2) must meet the target.
@@ -54,12 +57,13 @@ def answers_needed(waiting: int, target: float) -> list[int]:
 
 
 def judge(answers: Sequence[bool | None], needed: Sequence[int]) -> Verdict | None:
-    """None while it is open. Only an unbroken run of answers from the first counts."""
+    """A sample's verdict, or None while it is open. Answers after a gap do not count."""
     right = checked = 0
     for answer in answers[: needed[-1]]:
         if answer is None:
             break
-        right, checked = right + answer, checked + 1
+        right = right + answer
+        checked = checked + 1
         if checked - right == len(needed):
             return Verdict(outcome="failed", right=right, checked=checked)
     if checked < needed[checked - right]:

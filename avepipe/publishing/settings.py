@@ -35,7 +35,7 @@ class PublishingSettings(Section):
         return changed + [f"the checks of {name}" for name in self.newly_judged(old)]
 
     def newly_judged(self, old: "PublishingSettings") -> Verdicts:
-        """The verdicts of the attributes that have others than they had."""
+        """The verdicts on each attribute whose verdicts differ from the old ones."""
         return {
             name: by_model
             for name, by_model in self.verdicts.items()
@@ -45,7 +45,7 @@ class PublishingSettings(Section):
 
 def given_settings(config: Config) -> PublishingSettings:
     """Only the settings that were given count as set: a warehouse keeps the others."""
-    given = config.model_dump(include={"placeholders", "target_precision"}, exclude_unset=True)
+    overrides = config.model_dump(include={"placeholders", "target_precision"}, exclude_unset=True)
     if config.schema is not None:
-        given["schema"] = load_schema(config.schema)
-    return PublishingSettings(**given)
+        overrides["schema"] = load_schema(config.schema)
+    return PublishingSettings(**overrides)

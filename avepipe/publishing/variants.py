@@ -20,7 +20,7 @@ def within_family(
     decisions: Mapping[str, Sequence[Decision]],
     titles: Mapping[str, str] | None = None,
 ) -> dict[str, list[Decision]]:
-    """Values pass only from the parent down, so that no variant's reaches its siblings."""
+    """Apply inheritance. Values pass only from the parent down, never between siblings."""
     by_attribute: dict[str, dict[str, Decision]] = defaultdict(dict)
     for product, own_decisions in decisions.items():
         for decision in own_decisions:
@@ -33,35 +33,38 @@ def within_family(
         chosen = _chosen_by_titles(parent or "", parents, titles or {})
         is_shared = not chosen and not _varies(name, parent, members, titles or {})
         for product in decisions:
-            own = members.get(product)
+            member = members.get(product)
             if is_shared:
-                own = _asked_once(_inherited(own, parents) if product != parent else own, family)
-            elif product == parent and own and own.source not in (SELLER, PERSON):
-                own = None  # no one value is the whole family's
-            elif product in chosen and not (own and own.source):
-                own = chosen[product]
-            if own and own.is_confirmed and not own.is_inherited:
-                own = own._replace(source=PERSON)
-            results[product] += [own] if own else []
+                member = _asked_once(
+                    _inherited(member, parents) if product != parent else member, family
+                )
+            elif product == parent and member and member.source not in (SELLER, PERSON):
+                member = None  # no one value is the whole family's
+            elif product in chosen and not (member and member.source):
+                member = chosen[product]
+            if member and member.is_confirmed and not member.is_inherited:
+                member = member._replace(source=PERSON)
+            if member:
+                results[product].append(member)
     return results
 
 
 def _varies(name: str, parent: str | None, members: Members, titles: Mapping[str, str]) -> bool:
     # A person's word on one variant takes nothing from the others.
     variants = {
-        product: own
-        for product, own in members.items()
-        if product != parent and own.source != PERSON
+        product: decision
+        for product, decision in members.items()
+        if product != parent and decision.source != PERSON
     }
     parents = members.get(parent or "")
     parents_values = _values(parents) if parents else frozenset()
     # What the parent's text says too, as in a shared description, is no variant's own word.
     shared = _stated(parents) if parents else frozenset()
 
-    def has_its_own_word(product: str, own: Decision) -> bool:
-        if own.source == SELLER or _values(own) - shared:
+    def has_its_own_word(product: str, decision: Decision) -> bool:
+        if decision.source == SELLER or _values(decision) - shared:
             return True
-        stated = [each.value for each in own.suggested]
+        stated = [offer.value for offer in decision.suggested]
         in_title = _named_in(titles.get(product, ""), stated)
         return bool(set(in_title) - set(_named_in(titles.get(parent or "", ""), stated)))
 
@@ -80,8 +83,8 @@ def _values(decision: Decision) -> frozenset[str]:
 
 
 def _stated(decision: Decision) -> frozenset[str]:
-    stated = [each for each in decision.suggested if each.source == MODEL and each.is_likely]
-    return _keys([each.value for each in stated], [each.normalized for each in stated])
+    stated = [offer for offer in decision.suggested if offer.source == MODEL and offer.is_likely]
+    return _keys([offer.value for offer in stated], [offer.normalized for offer in stated])
 
 
 def _keys(values: Sequence[str], forms: Sequence[str | None]) -> frozenset[str]:
@@ -91,7 +94,7 @@ def _keys(values: Sequence[str], forms: Sequence[str | None]) -> frozenset[str]:
 def _chosen_by_titles(
     parent: str, parents: Decision | None, titles: Mapping[str, str]
 ) -> dict[str, Decision]:
-    """Of a parent's `64 GB` and `128 GB`, those that each variant's title adds to the parent's."""
+    """Give each variant the one of its parent's `64 GB` and `128 GB` that its title names."""
     if not parents or len(parents.values) < 2:
         return {}
 
@@ -115,17 +118,17 @@ def _chosen_by_titles(
 
 
 def _named_in(title: str, values: Sequence[str]) -> list[int]:
-    """The numbers of those that it names."""
+    """The indexes of the values that the title names."""
     text = Text("title", title)
     spans = (find_spans(text.tokens, value) for value in values)
-    return [n for n, own in enumerate(spans) if any(stands_free(text.words, s) for s in own)]
+    return [n for n, places in enumerate(spans) if any(stands_free(text.words, s) for s in places)]
 
 
-def _inherited(own: Decision | None, parents: Decision | None) -> Decision | None:
-    if not parents or not parents.source or (own and own.source in (SELLER, PERSON)):
-        return own
-    if own and own.source and parents.source not in (SELLER, PERSON):
-        return own
+def _inherited(variants: Decision | None, parents: Decision | None) -> Decision | None:
+    if not parents or not parents.source or (variants and variants.source in (SELLER, PERSON)):
+        return variants
+    if variants and variants.source and parents.source not in (SELLER, PERSON):
+        return variants
     return parents._replace(suggested=parents.filled, review=None, is_inherited=True)
 
 

@@ -48,7 +48,9 @@ class Suite(NamedTuple):
 
 
 def input_suite(staged: Staged, gate: Gate) -> Suite | None:
-    run, reason, title = staged.run, F.col("reason"), F.trim("title")
+    run = staged.run
+    reason = F.col("reason")
+    title = F.trim("title")
     if run.command != "enrich" or not run.rows:
         return None
 
@@ -78,7 +80,7 @@ def input_suite(staged: Staged, gate: Gate) -> Suite | None:
 
 
 def _runs_since_same_feed(staged: Staged) -> list[str]:
-    """With `updated_at`, a late feed is told by its rows' times instead."""
+    """The runs since an undated feed with the same rows. A dated one is judged row by row."""
     if staged.run.as_of or not staged.last or staged.last.feed_hash == staged.run.feed_hash:
         return []
     runs = published(staged.draft.read(RUNS)).orderBy(F.desc("started_at"))
@@ -124,10 +126,11 @@ def output_suite(staged: Staged) -> Suite | None:
 
 
 def coverage_suite(staged: Staged) -> Suite | None:
-    """None where it would pass: a product that this model has read is covered."""
+    """Check that the model covers some product. None if the run has already shown that."""
     if not staged.extractions:  # a review
         return None
-    extraction, products = staged.extractions[0], staged.draft.preview(PRODUCTS)
+    extraction = staged.extractions[0]
+    products = staged.draft.preview(PRODUCTS)
     is_as_read = staged.run.unchanged and not staged.run.from_older_model
     if is_as_read or extraction.table.name in staged.run.values_written:
         return None

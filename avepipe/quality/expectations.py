@@ -12,7 +12,7 @@ from avepipe.errors import InputError
 
 
 def import_meanwhile() -> None:
-    """It takes seconds, which a run can spend while it waits for Spark."""
+    """Import Great Expectations in the background. That takes seconds, while Spark is busy."""
     Thread(target=import_module, args=["great_expectations"]).start()
 
 
@@ -44,8 +44,8 @@ def validate(
     else:
         source = context.data_sources.add_spark("avepipe", persist=False)  # it never frees them
     whole = source.add_dataframe_asset(name).add_batch_definition_whole_dataframe(name)
-    for place, each in enumerate(expectations):
-        each.meta = {"place": place}
+    for place, expected in enumerate(expectations):
+        expected.meta = {"place": place}
     suite = gx.ExpectationSuite(name, expectations)
     result_format = {"result_format": "BASIC", "include_unexpected_rows": with_rows}
     results = (

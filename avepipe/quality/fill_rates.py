@@ -32,9 +32,10 @@ class View(NamedTuple):
 
 
 def fill_rate_falls(staged: Staged, gate: Gate) -> DataFrame:
-    """`fall` is null where chance could explain the shortfall."""
+    """The `expected` and `found` values. `fall` is null where chance explains the shortfall."""
     reading = [s for s in staged.extractions if s.model and s.table in staged.draft.changes]
-    views, changed = list(_views(staged, reading)), _changed_products(staged)
+    views = list(_views(staged, reading))
+    changed = _changed_products(staged)
     counts = F.coalesce(*(F.when(F.col("table") == view.name, view.counts) for view in views))
     is_old = ~F.col("is_written")
     pairs = (
@@ -67,7 +68,7 @@ def fill_rate_falls(staged: Staged, gate: Gate) -> DataFrame:
 
 
 def _views(staged: Staged, reading: list[Extraction]) -> Iterator[View]:
-    """What a model does not know is left to the check for lost attributes."""
+    """The sets of values to count. Attributes that the model lacks have a check of their own."""
     stays = F.col("category") == F.col("new_category")
     for extraction in reading:
         # A product that moves to an uncovered category loses its values, and that counts too.
@@ -84,7 +85,8 @@ def _views(staged: Staged, reading: list[Extraction]) -> Iterator[View]:
 
 
 def _changed_products(staged: Staged) -> DataFrame:
-    plan, extractions = staged.draft.plan, staged.extractions
+    plan = staged.draft.plan
+    extractions = staged.extractions
     columns = [n for s in extractions for n in (s.version, s.replaces, s.only)]
     stored = staged.draft.read(PRODUCTS).select(
         "product_id",
@@ -134,12 +136,14 @@ def _arrivals(staged: Staged, extraction: Extraction, changed: DataFrame, gate: 
 
 
 def withdrawals(staged: Staged, gate: Gate) -> DataFrame | None:
-    """As `fill_rate_falls` has them."""
-    draft, is_backfill = staged.draft, staged.run.command == "backfill"
+    """The values that a new schema or model takes away, in the columns of `fill_rate_falls`."""
+    draft = staged.draft
+    is_backfill = staged.run.command == "backfill"
     new = draft.written(ENRICHED, or_kept=True)
     if new is None or not (is_backfill or staged.run.derived_again):
         return None
-    keys, settings = ["product_id", "attribute_key"], stored_settings(draft.root, staged.run)
+    keys = ["product_id", "attribute_key"]
+    settings = stored_settings(draft.root, staged.run)
     derived = draft.changes[ENRICHED].select("product_id", F.explode("only").alias("attribute_key"))
     old = draft.read(ENRICHED).join(derived, keys, "left_semi")
     old = old.join(draft.preview(PRODUCTS), "product_id", "left_semi")
@@ -183,6 +187,6 @@ def withdrawals(staged: Staged, gate: Gate) -> DataFrame | None:
 
 
 def _newly_withdrawn(staged: Staged, settings: PublishingSettings) -> list[str]:
-    """By this run's spot checks."""
+    """The attributes that this run's spot checks have sent back to review."""
     earlier = stored_settings(staged.draft.root, staged.last)
     return sorted(attributes_that_are("withdrawn", settings.newly_judged(earlier)))

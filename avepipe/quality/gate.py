@@ -24,24 +24,25 @@ BUILT_IN = (
 )  # fmt: skip
 TABLES = {"input": PRODUCTS} | {table.name: table for table in DATA_TABLES}
 INPUT_COLUMNS = ("product_id", "category", "title", "description", "attributes", "updated_at")
-EXAMPLES, EXAMPLE_LENGTH = 5, 200
+EXAMPLES = 5
+EXAMPLE_LENGTH = 200
 
 
 def check_gate(spark: SparkSession, gate: Gate) -> None:
-    """Before the model runs, not after."""
+    """Refuse bad gate settings now, before the model runs."""
     known = [*BUILT_IN, *gate.expectations]
     if unknown := [name for name in gate.force if name not in known]:
         raise InputError(
             f"--force names no check {unknown[0]!r}. The checks are {some_of(known, 99)}."
         )
-    for name, own in gate.expectations.items():
-        rows = empty_table(spark, TABLES[own.table])
-        rows = rows.select(*INPUT_COLUMNS) if own.table == "input" else rows
+    for name, custom in gate.expectations.items():
+        rows = empty_table(spark, TABLES[custom.table])
+        rows = rows.select(*INPUT_COLUMNS) if custom.table == "input" else rows
         try:
             if name in BUILT_IN:
                 raise ValueError("a built-in check has that name")
-            expectation(own.type, own.kwargs)
-            rows.where(own.where).select(own.kwargs.get("column", "*"))
+            expectation(custom.type, custom.kwargs)
+            rows.where(custom.where).select(custom.kwargs.get("column", "*"))
         except Exception as error:  # of Great Expectations, pydantic or Spark
             why = cause(error) if isinstance(error, SPARK_ERRORS) else " ".join(str(error).split())
             raise InputError(f"Bad gate.expectations.{name}: {why}") from None
@@ -58,8 +59,8 @@ def audit(staged: Staged, gate: Gate) -> Findings:
         history_suite(staged, gate),
     ]
     results = list(_built_in([suite for suite in suites if suite]))
-    for name, own in gate.expectations.items():
-        results += _users_own(staged, name, own)
+    for name, custom in gate.expectations.items():
+        results += _custom_results(staged, name, custom)
     for result in results:
         if result.status == "failed" and result.name in gate.force:
             result.status = "forced"
@@ -111,22 +112,24 @@ def _offenders(rows: DataFrame, check: Check) -> list[dict[str, str]]:
     return [_as_example(row.asDict()) for row in worst.collect()]
 
 
-def _users_own(staged: Staged, name: str, own: Expectation) -> list[CheckResult]:
-    """On the rows that the run brings. With none, there is nothing to judge."""
-    rows = staged.draft.written(TABLES[own.table])
-    if own.table == "input" and staged.extractions:
+def _custom_results(staged: Staged, name: str, custom: Expectation) -> list[CheckResult]:
+    """Run a user's expectation on the rows that the run brings, if there are any."""
+    rows = staged.draft.written(TABLES[custom.table])
+    if custom.table == "input" and staged.extractions:
         is_taken = F.col("outcome").isin("extracted", "unchanged", "uncovered")
         rows = staged.draft.plan.where(is_taken).select(*INPUT_COLUMNS)
-    if rows is None or (rows := rows.where(own.where)).isEmpty():
+    if rows is None or (rows := rows.where(custom.where)).isEmpty():
         return []
-    (result,) = validate(name, rows, [expectation(own.type, own.kwargs)], with_rows=True)
-    found = result.result
-    figure = found.get("unexpected_count", found.get("observed_value"))
-    if "unexpected_count" in found:
-        detail = f"{figure:,} of {found['element_count']:,} rows of {own.table} fail {own.type}"
+    (result,) = validate(name, rows, [expectation(custom.type, custom.kwargs)], with_rows=True)
+    details = result.result
+    figure = details.get("unexpected_count", details.get("observed_value"))
+    if "unexpected_count" in details:
+        detail = (
+            f"{figure:,} of {details['element_count']:,} rows of {custom.table} fail {custom.type}"
+        )
     else:
-        detail = f"{own.type} observed {str(figure)[:EXAMPLE_LENGTH]} in {own.table}"
-    offenders = [] if result.success else found.get("unexpected_rows") or []
+        detail = f"{custom.type} observed {str(figure)[:EXAMPLE_LENGTH]} in {custom.table}"
+    offenders = [] if result.success else details.get("unexpected_rows") or []
     return [
         CheckResult(
             name=name,

@@ -17,7 +17,9 @@ from avepipe.warehouse.tables import PRODUCTS, RUNS
 def history_suite(staged: Staged, gate: Gate) -> Suite | None:
     if not staged.last:
         return None
-    frames, checks, limits = [], [], gate.limits
+    frames = []
+    checks = []
+    limits = gate.limits
     shown: tuple[str, ...]
     falls = [fill_rate_falls(staged, gate)] if PRODUCTS in staged.draft.changes else []
     if (withdrawn := withdrawals(staged, gate)) is not None:
@@ -37,7 +39,8 @@ def history_suite(staged: Staged, gate: Gate) -> Suite | None:
         checks.append(Check("lost_attributes", F.col("published"), 0, wording, shown))
         frames += losses
     if staged.run.removed:
-        is_whole, share = F.col("category") == ALL, F.col("removed_share")
+        is_whole = F.col("category") == ALL
+        share = F.col("removed_share")
         shown = ("category", "products", "missing", "example_id")
         for column, limit, wording in (
             (F.when(is_whole, share), limits.snapshot, "the catalog"),
@@ -72,7 +75,8 @@ def _losses(staged: Staged, extraction: Extraction) -> DataFrame | None:
 
 def _has_had_a_night(staged: Staged, extraction: Extraction) -> bool:
     """Whether `enrich` has judged this model, with no other model publishing since."""
-    last, version = staged.last, getattr(staged.run, extraction.version)
+    last = staged.last
+    version = getattr(staged.run, extraction.version)
     if last and last.command == "enrich" and getattr(last, extraction.version) == version:
         return True  # as on most nights, with no query
     runs = newest_runs(

@@ -32,13 +32,19 @@ from avepipe.warehouse.tables import (
 )
 
 Figures = dict[str, Any]
-TREND_RUNS, TOP_VALUES, SAMPLES, SCORE_BINS = 30, 6, 12, 10
-MISSING_ATTRIBUTES, MISSING_EXAMPLES, CONTEXT = 15, 5, 30
+TREND_RUNS = 30
+TOP_VALUES = 6
+SAMPLES = 12
+SCORE_BINS = 10
+MISSING_ATTRIBUTES = 15
+MISSING_EXAMPLES = 5
+CONTEXT = 30
 TREND = ("run_id", "command", "status", "started_at", "rows", "extracted", "rejected", "filled")
 
 
 def gather_figures(tables: Published) -> Figures:
-    root, runs = tables.root, _runs(tables)
+    root = tables.root
+    runs = _runs(tables)
     run = runs[0]
     products, enriched, spans, entities = map(
         tables.read, (PRODUCTS, ENRICHED, ATTRIBUTE_VALUES, NER_ENTITIES)
@@ -64,7 +70,7 @@ def gather_figures(tables: Published) -> Figures:
         "categories": categories,
         "fill": fill,
         "missing": _missing(fill, categories, products, enriched),
-        "uncovered": [each.model_dump() for each in run.unknown_categories],
+        "uncovered": [category.model_dump() for category in run.unknown_categories],
         "commonest": _top_values(_keyed(enriched)),
         "newly_seen": _top_values(unseen) if has_before else [],
         "scores": _score_bins(spans, entities),
@@ -72,13 +78,14 @@ def gather_figures(tables: Published) -> Figures:
         "spot_checks": _spot_checks(tables, settings.target_precision),
         "samples": _samples(products, spans, run.run_id),
         "trend": [
-            each.model_dump(mode="json", include={*TREND, "values_written"}) for each in runs[::-1]
+            earlier.model_dump(mode="json", include={*TREND, "values_written"})
+            for earlier in runs[::-1]
         ],
     }
 
 
 def _runs(tables: Published) -> list[Run]:
-    """Newest first."""
+    """The latest nights and backfills, newest first."""
     commands = ["enrich", "backfill"]
     runs = newest_runs(tables.read(RUNS).where(F.col("command").isin(commands)), TREND_RUNS)
     killed = None if is_held(tables.root / LEASES) else killed_run(tables.root)
@@ -131,8 +138,8 @@ def _fill(
     waiting = waiting.drop(keys[0]).join(products.select("product_id", keys[0]), "product_id")
     sides = {"now": enriched, "before": before, "waiting": waiting}
     rows = stacked(
-        own.select(*keys, "product_id", "attribute", "source", F.lit(side).alias("side"))
-        for side, own in sides.items()
+        side_rows.select(*keys, "product_id", "attribute", "source", F.lit(side).alias("side"))
+        for side, side_rows in sides.items()
     )
     flags = {side: F.col("side") == side for side in sides}
     flags |= {source: flags["now"] & (F.col("source") == source) for source in (SELLER, INFERRED)}
@@ -148,12 +155,12 @@ def _fill(
 def _unfilled(
     fill: list[dict[str, Any]], categories: list[dict[str, Any]], wanted: Callable[[str], list[str]]
 ) -> list[dict[str, Any]]:
-    """Where the schema wants an attribute that no product of the category has."""
+    """Rows of zeros, where the schema wants an attribute that no product of the category has."""
     known = {(pair["category_key"], pair["attribute_key"]) for pair in fill}
     zeros = dict.fromkeys(["now", "before", "waiting", SELLER, INFERRED], 0)
     return [
         {"category_key": key, "attribute_key": name_key(name), "attribute": name, **zeros}
-        for key, category in ((each["category_key"], each["category"]) for each in categories)
+        for key, category in ((size["category_key"], size["category"]) for size in categories)
         for name in wanted(category)
         if (key, name_key(name)) not in known
     ]
@@ -165,8 +172,9 @@ def _missing(
     products: DataFrame,
     enriched: DataFrame,
 ) -> list[dict[str, Any]]:
-    """The attributes that most products lack, each with some of those where most lack it."""
-    by_key, by_attribute = {each["category_key"]: each for each in categories}, defaultdict(list)
+    """How many products lack each attribute, with examples from the category that lacks it most."""
+    by_key = {size["category_key"]: size for size in categories}
+    by_attribute = defaultdict(list)
     for pair in (pair for pair in fill if pair["category_key"] in by_key):
         if (count := by_key[pair["category_key"]]["products"] - pair["now"]) > 0:
             by_attribute[pair["attribute_key"]].append(pair | {"products": count})
@@ -175,7 +183,7 @@ def _missing(
         | {name: sum(pair[name] for pair in pairs) for name in ("products", "waiting")}
         for pairs in by_attribute.values()
     ]
-    missing.sort(key=lambda each: (-each["products"], each["attribute_key"]))
+    missing.sort(key=lambda gap: (-gap["products"], gap["attribute_key"]))
     shown = json.dumps(missing[:MISSING_ATTRIBUTES])
     pairs = F.from_json(F.lit(shown), "array<struct<category_key:string,attribute_key:string>>")
     wanted = products.sparkSession.range(1, numPartitions=1).select(F.inline(pairs))
@@ -184,18 +192,19 @@ def _missing(
     place = F.row_number().over(Window.partitionBy("attribute_key").orderBy("product_id"))
     first = gaps.withColumn("place", place).where(F.col("place") <= MISSING_EXAMPLES).collect()
     return [
-        {name: each[name] for name in ("attribute", "products", "waiting")}
+        {name: gap[name] for name in ("attribute", "products", "waiting")}
         | {
             "examples": sorted(
-                r.product_id for r in first if r.attribute_key == each["attribute_key"]
+                r.product_id for r in first if r.attribute_key == gap["attribute_key"]
             )
         }
-        for each in missing
+        for gap in missing
     ]
 
 
 def _keyed(values: DataFrame) -> DataFrame:
-    key, folded = F.col("attribute_key").alias("key"), F.lower("value").alias("folded")
+    key = F.col("attribute_key").alias("key")
+    folded = F.lower("value").alias("folded")
     return values.select(key, folded, "attribute", "value")
 
 
@@ -235,11 +244,11 @@ def _agreement(spans: DataFrame, entities: DataFrame, sellers: DataFrame) -> lis
     """Where two sources both give an attribute, how often they share a value."""
     sources = {"model": spans, "ner": entities, "seller": sellers}
     forms = F.array_compact(F.array(F.lower("value"), F.lower("normalized")))
-    given = stacked(
+    by_source = stacked(
         rows.select("product_id", "attribute", "attribute_key", forms.alias(name))
         for name, rows in sources.items()
     )
-    products = given.groupBy("product_id", "attribute_key").agg(
+    products = by_source.groupBy("product_id", "attribute_key").agg(
         F.min("attribute").alias("attribute"),
         *(F.flatten(F.collect_list(name)).alias(name) for name in sources),
     )
@@ -257,7 +266,7 @@ def _agreement(spans: DataFrame, entities: DataFrame, sellers: DataFrame) -> lis
 
 
 def _samples(products: DataFrame, spans: DataFrame, run_id: str) -> list[dict[str, Any]]:
-    """Spread over the categories, and from the run itself where it wrote any."""
+    """A few listings with their spans, spread over the categories. The run's own come first."""
     order = (F.col("run_id") != run_id, F.xxhash64("product_id"))
     place = F.row_number().over(Window.partitionBy("category_key").orderBy(*order))
     read = products.where(F.isnotnull("model_version")).withColumn("place", place)

@@ -50,7 +50,8 @@ def pieces(sample: dict[str, Any]) -> Iterator[tuple[str, str | None]]:
     for span in sorted(sample["spans"], key=lambda span: -span["score"]):
         if all(span["end"] <= other["start"] or other["end"] <= span["start"] for other in chosen):
             chosen.append(span)
-    title, place = sample["title"], 0
+    title = sample["title"]
+    place = 0
     for span in sorted(chosen, key=lambda span: span["start"]):
         yield title[place : span["start"]], None
         yield title[span["start"] : span["end"]], span["attribute"]
@@ -71,7 +72,7 @@ def _fill_views(figures: Figures) -> dict[str, Any]:
     for pair in pairs:
         by_category[pair["category_key"]].append(pair)
         by_attribute.setdefault(pair["attribute_key"], []).append(pair)
-    attributes = [_fill(own[0]["attribute"], own) for own in by_attribute.values()]
+    attributes = [_fill(group[0]["attribute"], group) for group in by_attribute.values()]
     changes = (_fill(f"{p['category']}: {p['attribute']}", [p]) for p in pairs if p["products"])
     falls = [fill for fill in changes if fill.before and fill.before - fill.now >= 0.05]
     falls.sort(key=lambda fill: (fill.now - (fill.before or 0)) * fill.products)
@@ -80,11 +81,11 @@ def _fill_views(figures: Figures) -> dict[str, Any]:
         "by_category": [
             (
                 categories[key],
-                sum(p["seller"] for p in own),
-                sum(p["now"] for p in own),
-                [_fill(p["attribute"], [p]) for p in own],
+                sum(p["seller"] for p in group),
+                sum(p["now"] for p in group),
+                [_fill(p["attribute"], [p]) for p in group],
             )
-            for key, own in by_category.items()
+            for key, group in by_category.items()
             if categories[key]["products"]
         ],
         "has_inferred": any(pair["inferred"] for pair in pairs),

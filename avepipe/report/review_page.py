@@ -20,7 +20,7 @@ REACH = 900  # characters of a text, on each side of the value
 def render_review(
     rows: Sequence[Mapping[str, Any]], samples: Sequence[Sample], schema: Schema, warehouse: str
 ) -> str:
-    """A browser keeps the answers apart by `warehouse`."""
+    """The page. A browser keeps the answers for each `warehouse` apart."""
     lists: dict[tuple[str, ...], int] = {}  # most questions share one
 
     def question(row: Mapping[str, Any]) -> dict[str, Any]:

@@ -52,7 +52,8 @@ def labelled_listings(count: int, seed: int, *, unseen_brands: bool = False) -> 
         kind["values"]["~"] = parts["sales_talk"]
         if not unseen_brands:
             del kind["values"]["Brand"][-UNSEEN_BRANDS:]
-    rng, categories = random.Random(seed), list(parts["categories"].items())
+    rng = random.Random(seed)
+    categories = list(parts["categories"].items())
     return [
         {"product_id": f"{number:05}", **_listing(category, kind, rng)}
         for number, (category, kind) in zip(range(count), cycle(categories))
@@ -68,7 +69,8 @@ def _with_unspelled(row: Row, closures: dict[str, str]) -> Row:
         return row
     title = row["title"].title()
     more = {"Closure": [next((c for word, c in closures.items() if word in title), "Laces")]}
-    more |= {"Waterproof": ["Yes"]} if "Waterproof" in title else {}
+    if "Waterproof" in title:
+        more |= {"Waterproof": ["Yes"]}
     return row | {"attributes": row["attributes"] | more}
 
 
@@ -93,7 +95,7 @@ def _listing(category: str, kind: dict[str, Any], rng: random.Random) -> Row:
 
 
 def _as_listed(row: Row) -> Row:
-    """Sellers fill in only some of the fields."""
+    """The row with only some of its attributes, as a seller would give it."""
     rng = random.Random(row["product_id"])
-    given = {name: values for name, values in row["attributes"].items() if rng.random() < 0.3}
-    return row | {"attributes": given}
+    filled = {name: values for name, values in row["attributes"].items() if rng.random() < 0.3}
+    return row | {"attributes": filled}

@@ -41,26 +41,28 @@ class Categories:
         return self._found[category]
 
     def read(self, product: Product) -> Product:
-        """In its known category, or in none."""
+        """The product with its known category, or with an empty one."""
         known = self.find(product.category) or ""
         return product if known == product.category else replace(product, category=known)
 
     def nearest(self, category: str) -> str | None:
-        """The known one whose name shares most with this one's."""
-        own = _trigrams(category)
+        """The known category whose name is most like this one's."""
+        trigrams = _trigrams(category)
 
         def likeness(name: str) -> float:
-            return len(own & _trigrams(name)) / len(own | _trigrams(name))
+            return len(trigrams & _trigrams(name)) / len(trigrams | _trigrams(name))
 
         return max(self.names, key=likeness, default=None)
 
     def _most_specific(self, category: str) -> str | None:
         # A comma may part two listings, or stand in a name.
         paths = [path_of(listing) for listing in (*_split("[,;|]", category), category)]
-        found = [match for path in paths if (match := self._ancestor(path))]
-        found += [m for path in paths[:-1] if not self._ancestor(path) and (m := self._part(path))]
-        found = found or list(filter(None, [self._part(paths[-1])]))
-        return max(found, key=lambda m: (len(path_of(m[0])), m[1]))[0] if found else None
+        matches = [match for path in paths if (match := self._ancestor(path))]
+        matches += [
+            m for path in paths[:-1] if not self._ancestor(path) and (m := self._part(path))
+        ]
+        matches = matches or list(filter(None, [self._part(paths[-1])]))
+        return max(matches, key=lambda m: (len(path_of(m[0])), m[1]))[0] if matches else None
 
     def _ancestor(self, path: CategoryPath) -> tuple[str, int] | None:
         depths = (depth for depth in range(len(path), 0, -1) if path[:depth] in self._paths)
@@ -69,11 +71,11 @@ class Categories:
     def _part(self, path: CategoryPath) -> tuple[str, int] | None:
         """The one known category that ends in a part of this path, if no other contradicts it."""
         for depth in range(len(path), 0, -1):
-            given = set(path[:depth])
+            parts = set(path[:depth])
             known = self._by_last_part.get(path[depth - 1], ())
-            fitting = [other for other in known if set(other) <= given or given <= set(other)]
+            fitting = [other for other in known if set(other) <= parts or parts <= set(other)]
             # Of those that this path holds whole, the longest says most.
-            whole = [other for other in fitting if set(other) <= given]
+            whole = [other for other in fitting if set(other) <= parts]
             if whole or len(fitting) == 1:
                 return self._paths[max(whole or fitting, key=len)], depth
         return None
@@ -90,7 +92,7 @@ def path_of(category: str) -> CategoryPath:
 
 
 def main_category(category: str) -> str:
-    """Of several listings, the first of the deepest. `Arts, Crafts` is one name."""
+    """Of several categories in one cell, the first of the deepest. `Arts, Crafts` is one name."""
     root = re.escape(_split("[>/]", category)[0].strip())
     listings = _split(rf",(?! )|\||, (?={root}\s*(?:[>/,]|$))", category)
     return max(listings, key=lambda listing: len(path_of(listing))).strip() or category

@@ -21,7 +21,7 @@ MOST_SHOWN = 50
 
 
 def checked_schema(content: object, name: str, lines: Lines, unit: str) -> Schema:
-    """A fault is told by its `unit`, a line or a row, if `lines` has its place."""
+    """Validate a schema. Each fault names its line or row, as `unit` says, if `lines` has it."""
     if not isinstance(content, Mapping):
         raise InputError(f"{name} must hold `attributes:`, with a line for each below it.")
     content, problems = _sound_part(content)
@@ -35,9 +35,9 @@ def checked_schema(content: object, name: str, lines: Lines, unit: str) -> Schem
     return schema
 
 
-def _sound_part(given: Mapping[str, Any]) -> tuple[dict[str, Any], list[Problem]]:
-    """Without the keys that do not parse, so that the rest can be checked too."""
-    content = copy.deepcopy({key: value for key, value in given.items() if value is not None})
+def _sound_part(written: Mapping[str, Any]) -> tuple[dict[str, Any], list[Problem]]:
+    """The content without the keys that do not parse, so that the rest can be checked too."""
+    content = copy.deepcopy({key: value for key, value in written.items() if value is not None})
     if isinstance(names := content.get("attributes"), list):
         content["attributes"] = dict.fromkeys(map(str, names))
     try:
@@ -57,7 +57,7 @@ def _sound_part(given: Mapping[str, Any]) -> tuple[dict[str, Any], list[Problem]
 
 
 def _repeated(lines: Lines) -> Iterator[Problem]:
-    """YAML would keep the last without a word. An entry of a list may repeat."""
+    """Keys that are given twice, of which YAML would silently keep the last."""
     seen = set()
     for place, _ in lines:
         if (keys := tuple(map(name_key, place))) in seen and "values" not in keys[2:-1]:
@@ -66,15 +66,18 @@ def _repeated(lines: Lines) -> Iterator[Problem]:
 
 
 def _undefined(schema: Schema, content: Mapping[str, Any]) -> Iterator[Problem]:
-    """In a list of names, one that the schema does not define is likely mistyped."""
+    """Names in a category's list that the schema does not define. They are likely mistyped."""
     defined = by_key(chain(schema.attributes, (name for _, name, _ in schema.every_rule())))
     places = defaultdict(list)
-    for category, given in content.get("categories", {}).items() if schema.attributes else ():
-        names = given.get("attributes") if isinstance(given, dict) else given
-        for name in map(str, names if isinstance(names, list) else []):
-            if name_key(name) not in defined:
-                above = ("categories", category, *["attributes"] * isinstance(given, dict))
-                places[name_key(name)].append((*above, name))
+    if schema.attributes:
+        for category, section in content.get("categories", {}).items():
+            names = section.get("attributes") if isinstance(section, dict) else section
+            for name in map(str, names if isinstance(names, list) else []):
+                if name_key(name) not in defined:
+                    above = ["categories", category]
+                    if isinstance(section, dict):
+                        above.append("attributes")
+                    places[name_key(name)].append((*above, name))
     for first, *others in places.values():
         where = f"all {len(others) + 1} categories that name it" if others else "this category"
         yield first, f"is not among `attributes`. Add it there, or take it out of {where}"
@@ -82,8 +85,8 @@ def _undefined(schema: Schema, content: Mapping[str, Any]) -> Iterator[Problem]:
 
 def _shared_names(schema: Schema) -> Iterator[Problem]:
     owners: dict[CategoryPath, str] = {}
-    for category, own in schema.categories.items():
-        for name in (category, *own.also):
+    for category, section in schema.categories.items():
+        for name in (category, *section.also):
             if (owner := owners.setdefault(path_of(name), category)) != category:
                 yield ("categories", category, "also", name), f"is also a name of {owner!r}"
 
@@ -127,5 +130,6 @@ def _listed(problems: list[Problem], lines: Lines, unit: str) -> str:
         f"  {f'{unit} {at}: ' if at else ''}{'.'.join(filter(None, place))}: {what}"
         for at, place, what in sorted({(number(place), place, what) for place, what in problems})
     ]
-    more = [f"  and {len(shown) - MOST_SHOWN:,} more"] * (len(shown) > MOST_SHOWN)
-    return "\n".join(shown[:MOST_SHOWN] + more)
+    if len(shown) > MOST_SHOWN:
+        shown[MOST_SHOWN:] = [f"  and {len(shown) - MOST_SHOWN:,} more"]
+    return "\n".join(shown)

@@ -29,11 +29,11 @@ class Entries:
             self._forms.setdefault(("", word_key(without_umlauts(phrase))), set()).add(entry)
 
     def find(self, value: str, shortest: int = SHORTEST_FORM) -> str | None:
-        """None if it is no form of an entry, or could be one of several."""
+        """The value's entry. None if it is no form of an entry, or could be one of several."""
         if entry := self._exact.get(value_key(value)):
             return entry
-        found = (self._forms[form] for form in self._forms_of(value) if form in self._forms)
-        entries = next(found, set())
+        matches = (self._forms[form] for form in self._forms_of(value) if form in self._forms)
+        entries = next(matches, set())
         return min(entries) if len(entries) == 1 and len(plain(value)) >= shortest else None
 
     def _forms_of(self, phrase: str) -> list[tuple[str, ...]]:
@@ -43,13 +43,13 @@ class Entries:
 
 
 def without_umlauts(phrase: str) -> str:
-    """As German is typed where they are lacking: `gruen`."""
+    """German as it is typed without umlauts: `gruen`."""
     return phrase.casefold().translate(_UMLAUTS)
 
 
 @lru_cache(maxsize=2**17)
 def stem(stemmer: str, word: str) -> str:
-    """A stem that is very short would join unrelated words, so such a word stays whole."""
+    """The word's stem. A very short stem would join unrelated words, so such a word stays whole."""
     stemmed = word_key(_stemmer(stemmer).stemWord(word))
     return stemmed if len(stemmed) >= SHORTEST_FORM - 1 else word_key(word)
 

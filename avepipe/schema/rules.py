@@ -30,23 +30,27 @@ _PARTED_IN_A_LIST = regex.compile(
     regex.IGNORECASE,
 )
 # A list is in a language if this share of its own phrases is, or of the whole schema's.
-OWN_SHARE, SCHEMAS_SHARE = 0.05, 0.02
+OWN_SHARE = 0.05
+SCHEMAS_SHARE = 0.02
 
 
 class Rules:
     def __init__(self, schema: Schema, spellings: Spellings) -> None:
-        self.schema, self.spellings = schema, spellings
+        self.schema = schema
+        self.spellings = spellings
         self.of = lru_cache(maxsize=2**16)(schema.rule)
         self.normalize = lru_cache(maxsize=2**16)(self._normalize)
         self._lists: dict[tuple[int, str], Entries] = {}
 
     def entries(self, category: str, attribute: str) -> Entries:
-        """The list's, or a yes-no attribute's claims. Empty for any other kind."""
-        rule, name = self.of(category, attribute), name_key(attribute)
+        """The list's entries, or a yes-no attribute's claims. Empty for any other kind."""
+        rule = self.of(category, attribute)
+        name = name_key(attribute)
         if (id(rule), name) not in self._lists:  # most categories share one rule
             listed: dict[str, str] = {}
-            for claimed in [attribute, *rule.also] if rule.yes_no else []:
-                listed |= claims(claimed)
+            if rule.yes_no:
+                for claimed in [attribute, *rule.also]:
+                    listed |= claims(claimed)
             firsts: dict[str, str] = {}  # of entries that are one word, as `Slip-on` and `slip on`
             for entry, synonyms in (rule.values or {}).items():
                 first = firsts.setdefault(value_key(entry), entry)
@@ -79,7 +83,8 @@ class Rules:
         are_as_written = all(part in span.value for part in parts)  # an entity is decoded
         if parts == [span.value] or not are_as_written:
             return [span]
-        at, values = 0, []
+        at = 0
+        values = []
         for part in parts:
             at = span.value.find(part, at) + len(part)
             end = span.place[0] + at
@@ -93,7 +98,8 @@ class Rules:
 
     def answers(self, row: Labelled, attribute: str) -> list[str]:
         """The row's right answers."""
-        category, values = row.product.category, row.attributes.get(attribute, [])
+        category = row.product.category
+        values = row.attributes.get(attribute, [])
         parts = (part for value in values for part in self.parts(category, attribute, value))
         answers = [self.answer(category, attribute, part) for part in parts]
         if self.of(category, attribute).is_listed:
@@ -160,10 +166,8 @@ def _in_pint_units(rule: str) -> Attribute:
 def with_pint_units(rule: Attribute) -> Attribute:
     """The rule, with its units by Pint's names."""
     try:
-        unit, bare = (
-            units.pint_name(rule.unit or ""),
-            rule.bare_unit and units.pint_name(rule.bare_unit),
-        )
+        unit = units.pint_name(rule.unit or "")
+        bare = rule.bare_unit and units.pint_name(rule.bare_unit)
         units.convert(1.0, bare or unit, unit)
         if bare and units.dimension_of(bare) != units.dimension_of(unit):
             raise ValueError(f"{bare} does not convert to {unit}")

@@ -36,21 +36,25 @@ class Attribute(Section, populate_by_name=True):
 
     @model_validator(mode="before")
     @classmethod
-    def _short_forms(cls, given: Any) -> Any:
-        if isinstance(given, str):
-            if given not in _BARE_KINDS and " " not in given:
-                raise ValueError(f"{given!r} is not count, identifier or yes-no")
-            return {given: True} if given in _BARE_KINDS else {"description": given}
-        if not isinstance(given := {} if given is None else given, dict):
-            return given
-        given = {key: True if key in _BARE_KINDS and v is None else v for key, v in given.items()}
-        if isinstance(given.get("also"), str):
-            given["also"] = [given["also"]]
-        if isinstance(values := given.get("values"), list):
-            values = given["values"] = {str(entry): None for entry in values}
+    def _short_forms(cls, written: Any) -> Any:
+        if isinstance(written, str):
+            if written not in _BARE_KINDS and " " not in written:
+                raise ValueError(f"{written!r} is not count, identifier or yes-no")
+            return {written: True} if written in _BARE_KINDS else {"description": written}
+        if not isinstance(written := {} if written is None else written, dict):
+            return written
+        written = {
+            key: True if key in _BARE_KINDS and v is None else v for key, v in written.items()
+        }
+        if isinstance(written.get("also"), str):
+            written["also"] = [written["also"]]
+        if isinstance(values := written.get("values"), list):
+            values = written["values"] = {str(entry): None for entry in values}
         if isinstance(values, dict):
-            given["values"] = {e: [s] if isinstance(s, str) else s or [] for e, s in values.items()}
-        return given
+            written["values"] = {
+                e: [s] if isinstance(s, str) else s or [] for e, s in values.items()
+            }
+        return written
 
     @property
     def is_listed(self) -> bool:
@@ -60,14 +64,14 @@ class Attribute(Section, populate_by_name=True):
     def is_closed(self) -> bool:
         return self.is_listed and not self.open
 
-    def overridden_by(self, own: "Attribute") -> "Attribute":
-        """With a category's own keys. Another kind takes nothing from this one's."""
-        given = own.model_fields_set
-        if not given:
+    def overridden_by(self, override: "Attribute") -> "Attribute":
+        """This rule with a category's keys. A rule of another kind inherits none of this kind's."""
+        keys = override.model_fields_set
+        if not keys:
             return self
-        is_other = any(getattr(own, kind) and not getattr(self, kind) for kind in VALUE_KINDS)
+        is_other = any(getattr(override, kind) and not getattr(self, kind) for kind in VALUE_KINDS)
         kept = self.model_dump(exclude=_OF_ITS_KIND if is_other else None, exclude_unset=True)
-        return Attribute(**kept | own.model_dump(include=given))
+        return Attribute(**kept | override.model_dump(include=keys))
 
 
 PLAIN = Attribute()
@@ -80,8 +84,8 @@ class Category(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _short_forms(cls, given: Any) -> Any:
-        return given if isinstance(given, Category) else long_category(given)
+    def _short_forms(cls, written: Any) -> Any:
+        return written if isinstance(written, Category) else long_category(written)
 
 
 class Schema(Section):
@@ -90,7 +94,7 @@ class Schema(Section):
     infer_category: bool | None = None
 
     def category(self, category: str) -> str | None:
-        """The one of `categories` that a product's is read as."""
+        """The schema's category that a product's category is read as."""
         return self._categories.find(category)
 
     def rule(self, category: str, attribute: str) -> Attribute:
@@ -99,20 +103,23 @@ class Schema(Section):
         return self._own(self.category(category)).get(key) or self._shared.get(key, PLAIN)
 
     def wanted(self, category: str) -> list[str]:
-        """An attribute that no category names serves them all."""
+        """The category's attributes, and those that no category names."""
         return [self.names[key] for key in (*self._own(self.category(category)), *self._unclaimed)]
 
     def every_rule(self) -> Iterator[tuple[str, str, Attribute]]:
         """Each category and attribute that has a rule of its own. The category "" is any other."""
         yield from (("", name, rule) for name, rule in self.attributes.items())
         for category, content in self.categories.items():
-            for name in (name for name, own in content.attributes.items() if own.model_fields_set):
+            for name in (
+                name for name, override in content.attributes.items() if override.model_fields_set
+            ):
                 yield category, name, self.rule(category, name)
 
     def overridden_by(self, top: "Schema") -> "Schema":
-        """`top`, and this schema's rules for the attributes that it does not name."""
+        """Override this schema's rules with `top`'s, for the attributes that `top` names."""
         attributes = {n: a for n, a in self.attributes.items() if name_key(n) not in top.names}
-        categories, named = dict(top.categories), by_key(top.categories)
+        categories = dict(top.categories)
+        named = by_key(top.categories)
         for name, old in self.categories.items():
             new = categories.get(name := named.get(name_key(name), name), Category(also=old.also))
             kept = {n: a for n, a in old.attributes.items() if name_key(n) not in top.names}
@@ -122,7 +129,7 @@ class Schema(Section):
         return Schema(attributes=attributes, categories=categories, infer_category=infers)
 
     def without_columns(self) -> "Schema":
-        """All that a model depends on."""
+        """The schema less its `column` keys, on which no model depends."""
         content = json.loads(self.as_json)
         for section in (content, *content["categories"].values()):
             for rule in section["attributes"].values():
@@ -130,7 +137,9 @@ class Schema(Section):
         return Schema.model_validate(content)
 
     def known_categories(self, names: Iterable[str]) -> Categories:
-        return Categories(names, ([name, *own.also] for name, own in self.categories.items()))
+        return Categories(
+            names, ([name, *section.also] for name, section in self.categories.items())
+        )
 
     @cached_property
     def as_json(self) -> str:
@@ -139,11 +148,11 @@ class Schema(Section):
             category: {
                 "attributes": {
                     n: a.model_dump(by_alias=True, exclude_unset=True)
-                    for n, a in own.attributes.items()
+                    for n, a in section.attributes.items()
                 },
-                "also": own.also,
+                "also": section.also,
             }
-            for category, own in self.categories.items()
+            for category, section in self.categories.items()
         }
         attributes = {
             n: a.model_dump(by_alias=True, exclude_defaults=True)
@@ -159,8 +168,10 @@ class Schema(Section):
 
     @cached_property
     def names(self) -> dict[str, str]:
-        """Of every attribute, by key."""
-        return by_key(chain(*(own.attributes for own in self.categories.values()), self.attributes))
+        """Every attribute's name, by its key."""
+        return by_key(
+            chain(*(section.attributes for section in self.categories.values()), self.attributes)
+        )
 
     def _own(self, category: str | None) -> dict[str, Attribute]:
         return self._by_category.get(category or "", {})
@@ -180,27 +191,29 @@ class Schema(Section):
 
     @cached_property
     def _by_category(self) -> dict[str, dict[str, Attribute]]:
-        """Ancestors first, so that each category starts from its nearest one's rules."""
+        """Each category's rules, which start from those of its nearest ancestor."""
         by_path: dict[CategoryPath, dict[str, Attribute]] = {(): {}}
         for category in sorted(self.categories, key=lambda name: len(path_of(name))):
             path = path_of(category)
             parent = next(path[:n] for n in reversed(range(len(path))) if path[:n] in by_path)
             rules = by_path[path] = dict(by_path[parent])
-            for name, own in self.categories[category].attributes.items():
+            for name, override in self.categories[category].attributes.items():
                 key = name_key(name)
-                rules[key] = (rules.get(key) or self._shared.get(key, PLAIN)).overridden_by(own)
+                rules[key] = (rules.get(key) or self._shared.get(key, PLAIN)).overridden_by(
+                    override
+                )
         return {category: by_path[path_of(category)] for category in self.categories}
 
 
-def long_category(given: Any) -> Any:
-    """A category may be just its attributes, and these just a list of names."""
-    if isinstance(given, list) or (
-        isinstance(given, dict) and not given.keys() & {"attributes", "also"}
+def long_category(written: Any) -> Any:
+    """Expand a category's short forms: just its attributes, or just a list of their names."""
+    if isinstance(written, list) or (
+        isinstance(written, dict) and not written.keys() & {"attributes", "also"}
     ):
-        given = {"attributes": given}
-    if not isinstance(given := given or {}, dict):
-        return given
-    given = {key: [v] if isinstance(v, str) else v for key, v in given.items() if v is not None}
-    if isinstance(names := given.get("attributes"), list):
-        given["attributes"] = dict.fromkeys(map(str, names))
-    return given
+        written = {"attributes": written}
+    if not isinstance(written := written or {}, dict):
+        return written
+    written = {key: [v] if isinstance(v, str) else v for key, v in written.items() if v is not None}
+    if isinstance(names := written.get("attributes"), list):
+        written["attributes"] = dict.fromkeys(map(str, names))
+    return written

@@ -18,7 +18,8 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 Commonest = dict[str, dict[str, str]]  # a spelling by attribute, then `value_key`
 MAJORITY = 2 / 3
 # A habit counts once it has explained this many distinct values, and this share of those it fits.
-LEAST_CASES, LEAST_SHARE = 5, 0.9
+LEAST_CASES = 5
+LEAST_SHARE = 0.9
 
 
 def as_identifier(value: str) -> str | None:
@@ -70,7 +71,8 @@ class Spellings(BaseModel):
             name_key(attribute)
         ):
             return mapped.normalize(value)
-        name, key = name_key(attribute), value_key(value)
+        name = name_key(attribute)
+        key = value_key(value)
         known = self.sellers.get(name, {}).get(key) or self.commonest.get(name, {}).get(key)
         return known or plain(value)
 
@@ -110,7 +112,7 @@ def learn_spellings(labels: Sequence[Labelled]) -> Spellings:
 
 
 def commonest_spellings(uses: Mapping[tuple[str, str], int]) -> Commonest:
-    """From how often each attribute has each value. Of equals, `Red` beats `red`, then `RED`."""
+    """Each value's commonest spelling. In a tie, `Red` beats `red`, which beats `RED`."""
     counts = Counter[tuple[str, str]]()
     for (name, value), count in uses.items():
         counts[name_key(name), plain(value)] += count
@@ -121,7 +123,7 @@ def commonest_spellings(uses: Mapping[tuple[str, str], int]) -> Commonest:
 
 
 def normalized_pairs(row: Labelled) -> Iterator[tuple[str, str, str]]:
-    """Several values may share one normalized form. Otherwise they pair off in order."""
+    """Each attribute, value and normalized form. Values share one form, or pair off in order."""
     for name, results in row.normalized.items():
         values = row.attributes.get(name, [])
         if len(results) == 1 or len(results) == len(values):
@@ -130,7 +132,7 @@ def normalized_pairs(row: Labelled) -> Iterator[tuple[str, str, str]]:
 
 
 def _yes_and_no(commonest: Commonest) -> Commonest:
-    """An attribute that has only ever had one of the two takes the other from the rest."""
+    """Each attribute's words for yes and no. One that it never had is taken from the others."""
     words: Commonest = {}
     for name, spellings in commonest.items():
         for key, spelling in spellings.items():

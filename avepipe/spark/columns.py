@@ -35,7 +35,7 @@ def stripped(text: Column) -> Column:
 
 
 def as_utf8(text: Column) -> Column:
-    """With each byte that is not UTF-8 replaced, as a pass through Java's strings does it."""
+    """The text with each byte that is not UTF-8 replaced, which any regular expression does."""
     return F.regexp_replace(text, r"\A", "")
 
 
@@ -65,7 +65,7 @@ def any_of(conditions: Iterable[Column]) -> Column:
 
 
 def in_python(function: Callable[..., object], kind: str) -> Callable[..., Column]:
-    """A function of names as one of columns. It is called once for each distinct row of a batch."""
+    """Make a UDF of a function of strings. It is called once for each distinct row of a batch."""
 
     def apply(*columns: pd.Series) -> pd.Series:
         return pd.Series(map(cache(function), *(names.fillna("") for names in columns)))
@@ -91,5 +91,5 @@ def fingerprint(*columns: Column | str) -> Column:
 
 
 def field_text(field: Column) -> Column:
-    """Over a product's columns: the one that a value's `field` names."""
+    """The title, description or keywords of a product's row, whichever `field` names."""
     return F.coalesce(*(F.when(field == name, F.col(name)) for name in FIELDS))

@@ -24,7 +24,10 @@ RESOLVER_SETTINGS = ("spark.jars.repositories", "spark.jars.ivySettings")
 
 
 def provide_delta(conf: SparkConf, own_folder: str | None) -> None:
-    """Under spark-submit the JVM is up before our code runs, too late for `spark.jars.packages`."""
+    """Load Delta's jars, unless Spark has them.
+
+    Under spark-submit the JVM is up before our code runs, too late for `spark.jars.packages`.
+    """
     if has_class(DELTA_EXTENSION):
         return
     folder = Path(own_folder).expanduser().resolve() if own_folder else _fetched(conf)
@@ -38,7 +41,7 @@ def provide_delta(conf: SparkConf, own_folder: str | None) -> None:
 
 
 def delta_package(spark: str) -> str:
-    """Its name in Maven. The jars are of the installed delta-spark's version, if that fits."""
+    """Delta's name in Maven, in the installed delta-spark's version if that fits this Spark."""
     version = DELTAS[spark[:3]]
     with suppress(PackageNotFoundError):
         installed = distribution("delta-spark")
@@ -55,7 +58,8 @@ def spark_home() -> Path:
 
 
 def _fetched(conf: SparkConf) -> Path:
-    package, cache = delta_package(spark_version()), cache_folder()
+    package = delta_package(spark_version())
+    cache = cache_folder()
     folder = cache / package.partition(":")[2].replace(":", "-")
     if folder.is_dir():
         return folder

@@ -26,16 +26,16 @@ class Category(NamedTuple):
 
 
 def categories(tokens: DataFrame) -> list[Category]:
-    """Largest first. Names that differ only in letter case are one category."""
+    """The categories, largest first. Names that differ only in letter case are one."""
     counts = (
         with_keys(tokens).groupBy("category_key").agg(F.min("category"), F.count("*")).collect()
     )
     return sorted((Category(*row) for row in counts), key=lambda c: (-c.texts, c.key))
 
 
-def train_corpora(tokens: DataFrame, own: list[Category], settings: Embedding) -> DataFrame:
-    """The vector files (`corpus`, `name`, `content`) of the whole catalog and of each of `own`."""
-    numbers = [(category.key, number) for number, category in enumerate(own, WHOLE_CATALOG + 1)]
+def train_corpora(tokens: DataFrame, large: list[Category], settings: Embedding) -> DataFrame:
+    """The vector files (`corpus`, `name`, `content`) of the catalog and its `large` categories."""
+    numbers = [(category.key, number) for number, category in enumerate(large, WHOLE_CATALOG + 1)]
     corpora = tokens.sparkSession.createDataFrame(numbers, "category_key string, own int")
     lines = (
         with_keys(tokens)
@@ -45,7 +45,7 @@ def train_corpora(tokens: DataFrame, own: list[Category], settings: Embedding) -
             F.array_join("tokens", " ").alias("line"),
             F.xxhash64("product_id", "field").alias("order"),
         )
-        .repartitionByRange(len(own) + 1, "corpus")
+        .repartitionByRange(len(large) + 1, "corpus")
         # Shuffled, since feeds come sorted by brand, but alike each time, so that vectors are too.
         .sortWithinPartitions("corpus", "order", "line")
         .drop("order")

@@ -72,7 +72,7 @@ class ModelFolder:
     manifest: Manifest
     inference: Inference
     schema: Schema  # its own
-    given: Schema = field(default_factory=Schema)  # a run's, which lies over it
+    overrides: Schema = field(default_factory=Schema)  # a run's schema
     target_precision: float = TARGET_PRECISION
 
     @property
@@ -85,18 +85,18 @@ class ModelFolder:
 
     @cached_property
     def categories(self) -> Categories:
-        return self.schema.overridden_by(self.given).known_categories(self.manifest.attributes)
+        return self.schema.overridden_by(self.overrides).known_categories(self.manifest.attributes)
 
     @cached_property
     def infers_categories(self) -> bool:
-        return bool(self.schema.overridden_by(self.given).infer_category)
+        return bool(self.schema.overridden_by(self.overrides).infer_category)
 
     def untrained(self, schema: Schema) -> list[str]:
         """The attributes that `schema` adds to the model's, or newly lets it infer."""
         known = {*self.schema.names, *by_key(chain(*self.manifest.attributes.values()))}
         trained, wanted = (
-            {name_key(name) for _, name, rule in each.every_rule() if rule.infer}
-            for each in (self.schema, schema)
+            {name_key(name) for _, name, rule in either.every_rule() if rule.infer}
+            for either in (self.schema, schema)
         )
         return [n for key, n in schema.names.items() if key not in known or key in wanted - trained]
 
@@ -106,10 +106,10 @@ class ModelFolder:
         )
 
     def overridden_by(self, settings: PublishingSettings) -> "ModelFolder":
-        return replace(self, given=settings.schema, target_precision=settings.target_precision)
+        return replace(self, overrides=settings.schema, target_precision=settings.target_precision)
 
     def reading(self, spark: SparkSession) -> Callable[..., Column]:
-        """From a category, title and description to the known category that they are read in."""
+        """A function from category, title and description columns to the model's known category."""
         if not self.infers_categories:
             by_name = in_python(self.categories.find, "string")
             return lambda category, *_: by_name(category)
@@ -127,7 +127,8 @@ class ModelFolder:
 def open_model(
     spark: SparkSession, path: str | Path, inference: Inference | None = None
 ) -> ModelFolder:
-    folder, inference = on_local_disk(spark, path), inference or Inference()
+    folder = on_local_disk(spark, path)
+    inference = inference or Inference()
     if is_local(spark) and inference.device == "auto":
         inference = inference.model_copy(update={"device": usable_device("auto")})
     return ModelFolder(folder, read_model_manifest(folder), inference, stored_schema(folder))
@@ -145,11 +146,11 @@ def extract_values(
     """
     if not isinstance(model, ModelFolder):
         model = open_model(products.sparkSession, model)
-    return values_of(find_values(products, replace(model, given=load_schema(schema)), rows))
+    return values_of(find_values(products, replace(model, overrides=load_schema(schema)), rows))
 
 
-def values_of(found: DataFrame) -> DataFrame:
-    return found.where(F.isnull("failure")).drop("failure")
+def values_of(extracted: DataFrame) -> DataFrame:
+    return extracted.where(F.isnull("failure")).drop("failure")
 
 
 def find_values(
@@ -163,21 +164,23 @@ def find_values(
         tasks = min(tasks, GPU_WORKERS)
     # Grouping by a constant too would cost a second shuffle, which Spark joins into one task.
     read = [*TEXT, "keywords"] if model.uses_keywords else TEXT
-    given = [name for name in read if name in products.columns]
+    text_columns = [name for name in read if name in products.columns]
     if by_description:  # so that a task meets all who share one, without skew if all do
         texts = products.repartitionByRange(
-            tasks, *(name for name in reversed(TEXT) if name in given)
-        ).groupBy(*given)
+            tasks, *(name for name in reversed(TEXT) if name in text_columns)
+        ).groupBy(*text_columns)
     else:
-        texts = products.repartition(tasks, *given).groupBy(*given)
-    inputs = (name if name in given else F.lit(None).cast("string") for name in (*TEXT, "keywords"))
+        texts = products.repartition(tasks, *text_columns).groupBy(*text_columns)
+    inputs = (
+        name if name in text_columns else F.lit(None).cast("string") for name in (*TEXT, "keywords")
+    )
     # Spark takes its idle workers in turn, and each that has run the model keeps a CUDA context.
     with own_workers(spark, "gpu") if model.has_gpu(spark) else nullcontext():
-        found = _as_udf(spark, model)(*inputs).alias("found")
+        extracted = _as_udf(spark, model)(*inputs).alias("found")
     is_guessed = (F.get("attribute", 0) == CATEGORY) & F.get("field", 0).isNull()
     return (
         texts.agg(F.collect_list("product_id").alias("ids"))
-        .select("ids", "category", found)
+        .select("ids", "category", extracted)
         .select("ids", "category", "found.*")
         .withColumn("category", F.when(is_guessed, F.get("value", 0)).otherwise(F.col("category")))
         .select("ids", "category", "failure", F.inline_outer(F.arrays_zip(*Value._fields)))
@@ -189,16 +192,20 @@ def find_values(
 
 
 def task_count(spark: SparkSession, rows: int) -> int:
-    """By rows, not files, and in whole rounds of the cores, so that none idles at the end."""
+    """How many tasks to use: whole rounds of the cores, so that none idles at the end."""
     count = cores(spark)
     return min(count * math.ceil(rows / ROWS_PER_TASK / count), math.ceil(rows / 100)) or 1
 
 
 def task_inference(inference: Inference, task: TaskContext) -> Inference:
-    """Spark assigns a task its GPU. Some platforms also hide the others, and so renumber it."""
+    """Choose the GPU that Spark assigned to the task.
+
+    Some platforms hide and renumber the others.
+    """
     gpu = task.resources().get("gpu")
     if gpu and inference.device in ("auto", "cuda"):
-        address, visible = gpu.addresses[0], os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
+        address = gpu.addresses[0]
+        visible = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
         if address in visible:
             address = str(visible.index(address))
         elif len(visible) == 1 and visible[0]:
@@ -210,22 +217,26 @@ def task_inference(inference: Inference, task: TaskContext) -> Inference:
 
 
 def _as_udf(spark: SparkSession, model: ModelFolder) -> Any:
-    load, scale = _loader(spark, model), GPU_CHUNKS if model.has_gpu(spark) else 1
+    load = _loader(spark, model)
+    scale = GPU_CHUNKS if model.has_gpu(spark) else 1
 
     def extract(
         batches: Iterator[tuple[pd.Series, pd.Series, pd.Series, pd.Series]],
     ) -> Iterator[pd.DataFrame]:
         products = (product for batch in batches for product in _products(*batch))
         for chunk in in_chunks(products, scale):
-            found = load(with_spans=True).extract(chunk)
-            yield pd.DataFrame(map(_as_lists, found), columns=[*Value._fields, "failure"])
+            by_product = load(with_spans=True).extract(chunk)
+            yield pd.DataFrame(map(_as_lists, by_product), columns=[*Value._fields, "failure"])
 
     # Marked so that the optimizer never copies the call into a filter, and runs the model twice.
     return pandas_udf(extract, _FOUND).asNondeterministic()  # type: ignore[call-overload]
 
 
 def _products(*columns: pd.Series) -> list[Product]:
-    """A row that is about to be rejected for its length may come by too."""
+    """A batch's products.
+
+    Texts are cut to their limits, since a too long row may not be rejected yet.
+    """
     longest = [MAX_LENGTHS[name] for name in (*TEXT, "keywords")]
     cut = (texts.fillna("").str[:most] for texts, most in zip(columns, longest, strict=False))
     return [
@@ -251,13 +262,14 @@ def _loader(spark: SparkSession, model: ModelFolder) -> Callable[..., Model]:
                 zipped.write(model.folder / file, file)
 
     ship(spark, archive, pack)
-    return partial(_load_once, archive, inference, model.given.as_json, model.target_precision)
+    return partial(_load_once, archive, inference, model.overrides.as_json, model.target_precision)
 
 
 def _load_once(
     archive: str, inference: Inference, schema: str, target: float, *, with_spans: bool
 ) -> Model:
-    model, task = _without_spans(archive, schema, target), TaskContext.get()
+    model = _without_spans(archive, schema, target)
+    task = TaskContext.get()
     assert task
     if not with_spans:
         return model
@@ -267,8 +279,8 @@ def _load_once(
 @lru_cache(maxsize=2)  # a run's two extractors
 def _without_spans(archive: str, schema: str, target: float) -> Model:
     gc.set_threshold(COLLECT_EVERY)
-    given = Schema.model_validate_json(schema)
-    return load_without_spans(shipped(archive), _manifest(archive), given, target)
+    overrides = Schema.model_validate_json(schema)
+    return load_without_spans(shipped(archive), _manifest(archive), overrides, target)
 
 
 @lru_cache(maxsize=2)
@@ -281,5 +293,5 @@ def _spans(archive: str, inference: Inference, threads: int) -> Extractor | None
 
 
 def _manifest(archive: str) -> Manifest:
-    """The driver has checked the files."""
+    """Read the manifest without checking the files, which the driver has done."""
     return Manifest.model_validate_json((shipped(archive) / MANIFEST_FILE).read_bytes())

@@ -33,7 +33,7 @@ _sent: WeakKeyDictionary[object, set[str]] = WeakKeyDictionary()
 
 
 def start_jvm(settings: Mapping[str, str]) -> None:
-    """Unless spark-submit has."""
+    """Start the JVM, unless spark-submit has."""
     SparkContext._ensure_initialized(conf=SparkConf().setAll([*settings.items()]))
 
 
@@ -82,7 +82,7 @@ def has_own_logging() -> bool:
 
 
 def use_plain_locale() -> None:
-    """In a Turkish one, Java's `lower` would not give Python's i for I."""
+    """Set Java's locale to US. In a Turkish one, its `lower` would differ from Python's."""
     _jvm().java.util.Locale.setDefault(_jvm().java.util.Locale.US)
 
 
@@ -103,7 +103,7 @@ def file_system(spark: SparkSession, path: Any) -> Any:
 
 
 def parquet_schema(spark: SparkSession, path: Any) -> str:
-    """As the file's footer states it. Spark's reader would take a job for each file."""
+    """The schema in the file's footer. Spark's reader would take a job for each file."""
     parquet = _jvm().org.apache.parquet.hadoop
     file = parquet.util.HadoopInputFile.fromPath(
         path, spark.sparkContext._jsc.hadoopConfiguration()
@@ -137,7 +137,7 @@ def ship(spark: SparkSession, name: str, write: Callable[[Path], object]) -> Non
 
 
 def shipped(name: str = "") -> Path:
-    """On an executor. With no name, the folder of shipped files, beside Spark's scratch files."""
+    """A shipped file's path on an executor. With no name, the folder of shipped files."""
     return Path(SparkFiles.getRootDirectory(), name)
 
 
@@ -166,7 +166,7 @@ def own_workers(spark: SparkSession, name: str) -> Iterator[None]:
 
 
 def in_parallel(spark: SparkSession, work: Callable[[Any], Any], tasks: list[Any]) -> Iterator[Any]:
-    """Do all at once, and then bring the results to the driver one by one."""
+    """Run all tasks at once, and then bring the results to the driver one by one."""
     results = spark.sparkContext.parallelize(tasks, len(tasks)).map(work)
     try:
         results.persist(StorageLevel.DISK_ONLY).count()

@@ -25,7 +25,7 @@ def write_rows(
     out: str,
     choices: Mapping[str, Sequence[str]] | None = None,
 ) -> int:
-    """Returns their number. The executors write Parquet, as a folder, and the driver the rest."""
+    """Write the rows, and return their number. Executors write Parquet, and the driver the rest."""
     spark = rows.sparkSession
     if out.lower().endswith(".parquet"):
         target = Location.of(spark, out)

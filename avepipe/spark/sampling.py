@@ -32,11 +32,12 @@ def training_sample(products: DataFrame, most: int, seed: int) -> list[Labelled]
 
 
 def sample_evenly(products: DataFrame, most: int, seed: int) -> DataFrame:
-    """The same products whatever the order of the rows, and one of each category at least.
+    """Sample the categories evenly, with at least one product each. Row order does not matter.
 
     Each has a `weight`: how many of its category's products it stands for.
     """
-    category, products = "category_key", with_keys(products)
+    category = "category_key"
+    products = with_keys(products)
     sizes = [size for _, size in products.groupBy(category).count().collect()]
     shuffled = Window.partitionBy(category).orderBy(F.xxhash64("product_id", F.lit(seed)))
     quota = even_quota(sizes, most)

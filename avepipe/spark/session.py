@@ -84,7 +84,7 @@ def spark_session(
 
 @contextmanager
 def spark_setting(spark: SparkSession, key: str, value: str) -> Iterator[None]:
-    """For one step only: the session may be the caller's."""
+    """Set a key for this block only, since the session may be the caller's."""
     callers = spark.conf.get(key, None)
     spark.conf.set(key, value)
     try:
@@ -97,7 +97,7 @@ def spark_setting(spark: SparkSession, key: str, value: str) -> Iterator[None]:
 
 
 def check_has_delta(spark: SparkSession) -> None:
-    """A platform may have a catalog of its own that knows Delta, so only Spark's own is refused."""
+    """Refuse a session with Spark's own catalog. A platform's catalog is trusted to know Delta."""
     catalog = spark.conf.get("spark.sql.catalog.spark_catalog", None)
     if catalog in (None, "builtin") and "DATABRICKS_RUNTIME_VERSION" not in os.environ:
         raise InputError(
@@ -125,7 +125,7 @@ def _own_jvm(java_options: list[str]) -> dict[str, str]:
 
 
 def _java_version() -> str:
-    """As Java states it. One that is too old is refused."""
+    """Java's version banner. A Java that is too old is refused."""
     home = os.environ.get("JAVA_HOME")
     java = shutil.which(Path(home, "bin", "java") if home else "java")
     banner = (

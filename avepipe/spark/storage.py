@@ -73,7 +73,7 @@ class Location:
 
     @property
     def literal(self) -> str:
-        """For Spark's file readers, which take brackets and stars for patterns."""
+        """The path escaped for Spark's file readers, which take brackets and stars for patterns."""
         return as_literal(str(self))
 
     def exists(self) -> bool:
@@ -120,8 +120,8 @@ class Location:
         draft = self.parent / f".{self.name}.draft"
         draft.write_text(text)
         if (file := self.local) and draft.local:  # with Hive's jars, Hadoop renames over no file
-            for each in (file, draft.local):
-                each.with_name(f".{each.name}.crc").unlink(missing_ok=True)
+            for path in (file, draft.local):
+                path.with_name(f".{path.name}.crc").unlink(missing_ok=True)
             draft.local.replace(file)
         elif not self.exists():
             draft.rename(self)
@@ -154,14 +154,15 @@ class Location:
 
 def _modified_here(folder: Path) -> dict[str, float]:
     times = {}
-    for file in folder.iterdir() if folder.exists() else []:
-        with suppress(FileNotFoundError):  # another run may be deleting it
-            times[file.name] = file.stat().st_mtime
+    if folder.exists():
+        for file in folder.iterdir():
+            with suppress(FileNotFoundError):  # another run may be deleting it
+                times[file.name] = file.stat().st_mtime
     return {name: time for name, time in times.items() if not re.fullmatch(r"\..*\.crc", name)}
 
 
 def on_local_disk(spark: SparkSession, path: str | Path) -> Path:
-    """A Connect session has no file system, but the client's own files will do."""
+    """The path on the driver's disk. A Connect session can read only the client's own files."""
     if is_connect(spark) and "://" not in str(path):
         return Path(path).expanduser()
     return Location.of(spark, path).on_local_disk()
@@ -185,7 +186,7 @@ def staged(frame: DataFrame, location: Location) -> DataFrame:
 
 @contextmanager
 def scratch_beside(out: Location) -> Iterator[Location]:
-    """A folder that executors can reach too, since `out` is one."""
+    """Yield a temporary folder beside `out`, where executors can reach it too."""
     if out.path.isRoot():
         raise InputError(f"Cannot replace all of {out}. Give --out a folder inside it.")
     scratch = out.parent / f".{out.name}-{uuid.uuid4().hex[:8]}{SCRATCH}"

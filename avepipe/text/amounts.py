@@ -119,16 +119,20 @@ def read_count(text: str) -> str | None:
 
 
 def _plain(text: str) -> str:
-    """`8½″` as `8 1/2"`. A raised digit after a number must not join it."""
+    """Write `8½″` as `8 1/2"`. A raised digit after a number must not join it."""
     spaced = re.sub(r"[¼-¾⅐-⅞]|(?<=\d)[²³¹⁰⁴-⁹]", r" \g<0>", text.translate(_SIGNS))
     return unicodedata.normalize("NFKC", spaced).replace("\N{FRACTION SLASH}", "/").strip()
 
 
 def _amounts(text: str, rule: UnitRule) -> list[Amount] | None:
-    """None unless the text is made of amounts in the rule's dimension, and of nothing else."""
+    """The text's amounts.
+
+    None unless all are in the rule's dimension, and there is nothing else.
+    """
     assert rule.unit
     text = _BEFORE.sub("", text)
-    matches, dimension = list(_AMOUNT.finditer(text)), units.dimension_of(rule.unit)
+    matches = list(_AMOUNT.finditer(text))
+    dimension = units.dimension_of(rule.unit)
     if "".join(match[0] for match in matches) != text:
         return None
     amounts = []
@@ -145,7 +149,8 @@ def _amounts(text: str, rule: UnitRule) -> list[Amount] | None:
 
 def _number(match: re.Match[str], mark: str | None, is_tangible: bool) -> float | None:
     if match["over"]:  # `40/80 GB` is two sizes, and `6/12 oz` six of twelve ounces
-        over, under = int(match["over"]), int(match["under"])
+        over = int(match["over"])
+        under = int(match["under"])
         is_fraction = under in (2, 3, 4, 8, 16, 32, 64) and math.gcd(over, under) == 1
         is_fraction &= over < under and is_tangible
         return int(match["whole"] or 0) + over / under if is_fraction else None

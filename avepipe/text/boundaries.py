@@ -23,7 +23,7 @@ def _unit(*dimensions: str) -> str:
 
 
 def _compound(pair: tuple[str, str]) -> str:
-    listed = {unit: each for table in units.UNITS.values() for unit, each in table.items()}
+    listed = {unit: spelled for table in units.UNITS.values() for unit, spelled in table.items()}
     large, small = (units.unit_pattern(units.expanded(listed[unit])) for unit in pair)
     gap = ",? ?" if pair[0] == "pound" else "[ -]?"  # `60', 3/8"` is a length and a thickness
     return rf"\d+[ -]?{large}\.?{gap}{_NUMBER}[ -]?{small}"
@@ -97,7 +97,7 @@ _AFTER_A_NUMBER = regex.compile(
 )
 
 
-def whole(text: str, place: Place, is_known: IsKnown) -> Place | None:
+def whole_place(text: str, place: Place, is_known: IsKnown) -> Place | None:
     """The place of the whole value, if it has one."""
     widened = _whole_words(text, place, is_known) if "'" in text or "’" in text else place
     if not widened or _cuts_initials(text, *widened):
@@ -113,7 +113,7 @@ def _cuts_initials(text: str, start: int, end: int) -> bool:
 
 
 def _may_be_in_an_amount(text: str, edge: int) -> bool:
-    """Spares most values the search."""
+    """A quick test that spares most values the search for an amount."""
     if not _DIGIT.search(text, max(edge - _REACH, 0), edge + 1):
         return False
     match = _AFTER_A_NUMBER.match(text, edge)
@@ -144,7 +144,7 @@ def _whole_amounts(text: str, place: Place, is_known: IsKnown) -> Place | None:
             return None
         place = _around(place, compounds)
     has_parts = _TWO_PARTS.search(text, max(place[0] - _REACH, 0), place[1] + _REACH)
-    return None if has_parts and any(_cut(each, text, place) for each in _DOUBTFUL) else place
+    return None if has_parts and any(_cut(pattern, text, place) for pattern in _DOUBTFUL) else place
 
 
 def _cut(pattern: regex.Pattern[str], text: str, place: Place) -> list[Place]:

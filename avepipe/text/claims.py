@@ -27,13 +27,14 @@ _GOES_ON = regex.compile(rf"[ -](?!{any_of('conjunctions', 'markers')})\p{{L}}",
 
 
 def claims(attribute: str) -> dict[str, str]:
-    """Phrases, each with the answer that it gives."""
+    """The phrases that claim or deny a yes-no attribute, each with its answer."""
     name, thing = _claimed(attribute)
     if thing:
         affirming = [name, *_lacking(thing)]
         denying = [f"{word} {thing}" for word in words("contains")]
     else:
-        affirming, denying = [name], _lacking(name)
+        affirming = [name]
+        denying = _lacking(name)
     # Only those that end in `free` are negated: nobody writes `not without sugar`.
     adjectives = [
         phrase for phrase in affirming if phrase == name or phrase.startswith(f"{thing} ")
@@ -45,12 +46,12 @@ def claims(attribute: str) -> dict[str, str]:
 
 
 def absent_thing(attribute: str) -> str | None:
-    """`gluten`, for Gluten free."""
+    """What the attribute says is absent: `gluten`, for Gluten free."""
     return _claimed(attribute)[1]
 
 
 def listed_as_absent(text: str, start: int) -> Place | None:
-    """The whole of `Gluten and Dairy Free`, for the place of one of the things in it."""
+    """The place of all of `Gluten and Dairy Free`, from the place of one thing in it."""
     around = scopes_at(text, start)
     if [scope.denial for scope in around] != [Denial.ABSENT]:
         return None

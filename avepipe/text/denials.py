@@ -86,16 +86,17 @@ _NUMBER = regex.compile(r"\W*\d")
 
 @lru_cache(maxsize=2**11)
 def scopes(text: str) -> tuple[Scope, ...]:
-    """`text` is as a page shows it."""
-    found: list[Scope] = []
+    """The stretches that the text denies. `text` is as a page shows it."""
+    scopes: list[Scope] = []
     for start, end in _find_openers(text):
         word = lowered(text[start:end])
         # In `sans lait ni gluten`, the second denial only goes on with the first.
-        if not (word in words("alternatives") and found and end < found[-1].stop):
-            found += _scopes_of(text, word, start, end)
-    for match in _SHARED_ENDING.finditer(text) if _OPEN_HYPHEN.search(text) else ():
-        found.append(Scope(Denial.ABSENT, match.start(), match.start("last"), match.span()))
-    return tuple(found)
+        if not (word in words("alternatives") and scopes and end < scopes[-1].stop):
+            scopes += _scopes_of(text, word, start, end)
+    if _OPEN_HYPHEN.search(text):
+        for match in _SHARED_ENDING.finditer(text):
+            scopes.append(Scope(Denial.ABSENT, match.start(), match.start("last"), match.span()))
+    return tuple(scopes)
 
 
 def scopes_at(text: str, place: int) -> list[Scope]:
@@ -103,7 +104,10 @@ def scopes_at(text: str, place: int) -> list[Scope]:
 
 
 def ends_denied_list(text: str, start: int) -> bool:
-    """`Not for iPhone 15, Galaxy S23`. Of most attributes, the comma would end the denial."""
+    """Whether the value is in a denied list, as in `Not for iPhone 15, Galaxy S23`.
+
+    For most attributes, the comma would end the denial.
+    """
     return any(
         scope.phrase[0] < scope.first < start and _COMMA_LIST.fullmatch(text, scope.first, start)
         for scope in scopes(text)
@@ -111,7 +115,10 @@ def ends_denied_list(text: str, start: int) -> bool:
 
 
 def is_denied(text: str, place: tuple[int, int], *, is_name: bool = False) -> bool:
-    """`free` denies no value that holds it, such as `Sugar Free`, and no name: `Pavio Free Run`."""
+    """Whether the text denies the value.
+
+    `free` denies neither `Sugar Free` nor `Pavio Free Run`.
+    """
     for scope in scopes(text) and scopes_at(text, place[0]):
         is_before_denial = scope.first == scope.phrase[0]
         if not is_before_denial or (place[1] < scope.phrase[1] and not is_name):
@@ -152,16 +159,19 @@ def _free_of(text: str, start: int, end: int) -> Iterator[Scope]:
 
 @cache
 def _denied_list(word: str) -> regex.Pattern[str]:
-    """What a word denies. Only its own languages join a list: French `en` is not Dutch `and`."""
-    own = [
+    """What a word denies. Only its own languages' conjunctions go on with a list."""
+    in_force = [
         language
         for language in LANGUAGES.values()
         if compiled(pattern_of(language.negations + language.without)).fullmatch(word)
     ]
-    alternatives = [w for each in own for w in each.alternatives + each.own_alternatives]
+    alternatives = [
+        w for language in in_force for w in language.alternatives + language.own_alternatives
+    ]
     either = rf"(?:,?{GAP}{pattern_of(alternatives)}{GAP})"
-    both = _joiner([*alternatives, *(w for each in own for w in each.conjunctions)])
-    commas, gap = rf"(?:{_WORD}{_COMMA}){{0,5}}", f":?{GAP}"
+    both = _joiner([*alternatives, *(w for language in in_force for w in language.conjunctions)])
+    commas = rf"(?:{_WORD}{_COMMA}){{0,5}}"
+    gap = f":?{GAP}"
     if _key_of(word) == "lists_without":
         gap = rf"(?: :\s+ | {GAP} ) (?: {_AVOIDED} (?:\s{{3,}}|\s*\n\s*) (?={_AVOIDED}) )*"
         others = rf"(?:{_ITEM} (?:{both}|{_COMMA}) {_NO_CONTENT} {_FILLERS}){{0,8}}"
@@ -174,6 +184,6 @@ def _denied_list(word: str) -> regex.Pattern[str]:
 
 
 def _denies_here(word: str, text: str, end: int) -> bool:
-    """Where the language is unclear it is taken to, so that the value is withheld."""
+    """Whether the word is a denial in this text's language, or that language is unclear."""
     language = language_of(text)
     return not (language and word in language.harmless) and not _NUMBER.match(text, end)

@@ -69,11 +69,11 @@ def unaccented(text: str) -> str:
 
 @lru_cache(maxsize=2**17)
 def word_key(word: str) -> str:
-    """A token as phrases are matched by. That of a mark which tells nothing is empty."""
+    """A token's key for matching phrases. It is empty for a mark that tells nothing."""
     return _SILENT_MARKS.sub("", unaccented(word.casefold())).replace("colour", "color")
 
 
 @lru_cache(maxsize=2**18)
 def text_hash(text: str) -> int:
-    """Of 64 bits, and the same in every process."""
+    """A 64-bit hash that is the same in every process."""
     return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest())

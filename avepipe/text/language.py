@@ -78,7 +78,7 @@ _WORD = regex.compile(r"\p{L}+")
 
 @cache
 def words(key: str) -> tuple[str, ...]:
-    """Under this key, of every language."""
+    """Every language's words under this key."""
     return tuple(
         dict.fromkeys(w for language in LANGUAGES.values() for w in getattr(language, key))
     )
@@ -95,7 +95,10 @@ def pattern_of(phrases: Iterable[str]) -> str:
 
 
 def choice_of(phrases: Iterable[str], escaped: Callable[[str], str]) -> str:
-    """The longest first. They are grouped by first letter, so that most are never tried."""
+    """A regular expression for any of these, the longest first.
+
+    Grouping by first letter speeds it.
+    """
     ordered = sorted(set(phrases), key=lambda phrase: (phrase[0].lower(), -len(phrase), phrase))
     groups = (
         f"{escaped(first)}(?:{'|'.join(escaped(phrase[1:]) for phrase in group)})"
@@ -113,24 +116,24 @@ def compiled(pattern: str) -> regex.Pattern[str]:
 
 
 def finder(*keys: str) -> Callable[[str], list[tuple[int, int]]]:
-    """For the places of these keys' words in a text, whatever their letter case."""
+    """A function that finds these keys' words in a text, whatever their letter case."""
     pattern = re.compile(any_of(*keys))  # several times as quick as one that ignores case
     return lambda text: [match.span() for match in pattern.finditer(lowered(text))]
 
 
 def lowered(text: str) -> str:
-    """Of the same length: `İ` is the only letter that would grow."""
+    """The text in lower case, at the same length. `İ` is the only letter that would grow."""
     return text.replace("İ", "I").lower()
 
 
 @lru_cache(maxsize=64)
 def language_of(text: str) -> Language | None:
-    """None unless one language's small words and letters outnumber all the others'."""
+    """The language whose small words and letters outnumber all the others', if there is one."""
     text = text.lower()
-    found = set(_WORD.findall(text))
+    words = set(_WORD.findall(text))
     signs = Counter(
         {
-            code: len(found.intersection(language.markers))
+            code: len(words.intersection(language.markers))
             + (not set(language.letters).isdisjoint(text))
             for code, language in LANGUAGES.items()
         }
@@ -140,7 +143,7 @@ def language_of(text: str) -> Language | None:
 
 
 def languages_of_terms(terms: Iterable[str], least_share: float) -> set[str]:
-    """The codes of those in which this share of a schema's names and entries are written."""
+    """The languages in which at least this share of a schema's names and entries are written."""
     distinct = {term.lower() for term in terms}
     counts = {
         code: sum(

@@ -40,5 +40,5 @@ def blends(text: str) -> list[list[Place]]:
     """For each blend, the places of what is blended."""
     if text.count("%") < 2:
         return []
-    found = ([match.spans("part") for match in pattern.finditer(text)] for pattern in _BLENDS)
-    return next(filter(None, found), [])
+    by_pattern = ([match.spans("part") for match in pattern.finditer(text)] for pattern in _BLENDS)
+    return next(filter(None, by_pattern), [])

@@ -26,7 +26,7 @@ _ELEMENTS = [*_INLINE.split(), *_BLOCK.split()]
 
 
 def _markup(opens: str, closes: str, inside: str) -> regex.Pattern[str]:
-    """A tag must look like one: in `sizes <M run small, >L run large` there is none."""
+    """The pattern for markup. It finds no tag in `sizes <M run small, >L run large`."""
     setting = r"(?:\s+[\w:.-]+){1,4}\s*="
     return regex.compile(
         rf"""
@@ -88,7 +88,8 @@ def excerpt(text: str, places: Sequence[tuple[int, int]], reach: int) -> list[st
         (bisect_left(origins, a), bisect_left(origins, b)) if origins else (a, b) for a, b in places
     ]
     first = marks[0] if marks else (0, 0)
-    start, end = max(first[0] - reach, 0), first[1] + reach
+    start = max(first[0] - reach, 0)
+    end = first[1] + reach
     kept: list[tuple[int, int]] = []
     for mark in marks:
         if (
@@ -102,7 +103,7 @@ def excerpt(text: str, places: Sequence[tuple[int, int]], reach: int) -> list[st
 
 
 def shown_lines(text: str) -> list[str]:
-    return [line for each in _BREAK.split(as_shown(text)[0]) if (line := each.strip())]
+    return [line for piece in _BREAK.split(as_shown(text)[0]) if (line := piece.strip())]
 
 
 def _blank(tag: regex.Match[str]) -> str:

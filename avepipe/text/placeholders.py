@@ -14,6 +14,6 @@ PLACEHOLDERS = (
 
 
 def placeholder_test(more: Iterable[str] = ()) -> Callable[[str], bool]:
-    """Marks alone, such as `--` or `?`, are placeholders too."""
+    """A test for placeholders. Marks alone, such as `--` or `?`, are placeholders too."""
     listed = {caseless(value) for value in (*PLACEHOLDERS, *more)}
     return lambda value: caseless(value) in listed or not value.strip(" -–—_.?/*'\"")

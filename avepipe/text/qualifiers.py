@@ -85,7 +85,7 @@ def topics(attribute: str) -> frozenset[str]:
 def _topic_patterns() -> dict[str, regex.Pattern[str]]:
     def of(topic: str) -> str:
         return pattern_of(
-            word for each in LANGUAGES.values() for word in each.topics.get(topic, ())
+            word for language in LANGUAGES.values() for word in language.topics.get(topic, ())
         )
 
     anywhere = ("compatibility", "taste", "material", "colour", "size", "gender")
@@ -109,7 +109,7 @@ def _is_absent(text: str, place: Place) -> bool:
 
 
 def _own_name(text: str, place: Place, about: frozenset[str], is_known: IsKnown) -> Place | None:
-    """None for the brand or model that the product only fits or resembles."""
+    """The place of a brand or model, or None if the product only fits or resembles it."""
     value = text[slice(*place)]
     is_style = _IN_ITS_STYLE.match(text, place[1]) or (
         _OTHER_MAKER.search(value) and not is_known(value)

@@ -14,13 +14,17 @@ from avepipe.text.tokens import Token, plain_words, spaced_words, tokenize
 class Text:
     """One of a product's fields. `words` are its tokens as `spaced_words` gives them."""
 
-    def __init__(self, field: str, given: str) -> None:
-        self.field, self.given, self.visible = field, given, blank_markup(given)
-        self._has_entities = "&" in given and ";" in given  # each is longer than its character
+    def __init__(self, field: str, raw: str) -> None:
+        self.field = field
+        self.raw = raw
+        self.visible = blank_markup(raw)
+        self._has_entities = "&" in raw and ";" in raw  # each is longer than its character
         if words := plain_words(self.visible):
-            self.words, self.ends = words, list(accumulate(map(len, words), initial=-1))[1:]
+            self.words = words
+            self.ends = list(accumulate(map(len, words), initial=-1))[1:]
             return
-        self.words, self.ends = spaced_words(self.tokens), [token.end for token in self.tokens]
+        self.words = spaced_words(self.tokens)
+        self.ends = [token.end for token in self.tokens]
         if FILLER in self.visible:  # a tag such as `<b>` is no space
             for place, (before, token) in enumerate(pairwise(self.tokens), start=1):
                 if not self.visible[before.end : token.start].strip(FILLER):
@@ -39,19 +43,20 @@ class Text:
 
     def place(self, first: int, last: int) -> tuple[int, int] | None:
         """Where these tokens start and end, unless HTML markup lies between them."""
-        start, end = self.ends[first] - len(self.words[first].lstrip(" ")), self.ends[last]
+        start = self.ends[first] - len(self.words[first].lstrip(" "))
+        end = self.ends[last]
         if self._has_entities:
             start = self.tokens[first].start
-        return (start, end) if self.given[start:end] == self.visible[start:end] else None
+        return (start, end) if self.raw[start:end] == self.visible[start:end] else None
 
     def value(self, attribute: str, first: int, last: int, score: float) -> Value | None:
         if not (place := self.place(first, last)):
             return None
-        return Value(attribute, self.given[place[0] : place[1]], self.field, *place, score)
+        return Value(attribute, self.raw[place[0] : place[1]], self.field, *place, score)
 
     def tokens_after(self, pattern: re.Pattern[str]) -> set[int]:
         """The number of the first token after each match."""
-        return {bisect_right(self.ends, match.start()) for match in pattern.finditer(self.given)}
+        return {bisect_right(self.ends, match.start()) for match in pattern.finditer(self.raw)}
 
 
 def read_texts(product: Product) -> list[Text]:
@@ -70,5 +75,5 @@ _short_text = lru_cache(maxsize=2**13)(Text)
 
 
 @lru_cache(maxsize=64)  # variants share theirs
-def _description(given: str) -> Text:
-    return Text("description", given)
+def _description(raw: str) -> Text:
+    return Text("description", raw)

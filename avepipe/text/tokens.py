@@ -86,7 +86,7 @@ def best_spans(tokens: Sequence[Token], value: str) -> list[Span]:
 
 
 def stands_free(words: Sequence[str], span: Span) -> bool:
-    """Not part of a longer word or number, as `S` is in `Men's` and `10` in `10.5`.
+    """Whether the span is a whole word or number, unlike `S` in `Men's` or `10` in `10.5`.
 
     `words` are as `spaced_words` gives them.
     """
@@ -94,7 +94,7 @@ def stands_free(words: Sequence[str], span: Span) -> bool:
 
 
 def whole_words(words: Sequence[str]) -> list[str]:
-    """From `spaced_words`, with those joined up that are parts of one word or number."""
+    """Join those of the `spaced_words` that are parts of one word or number."""
     joined: list[str] = []
     for place, word in enumerate(words):
         if joined and _is_joined(words, place):

@@ -155,16 +155,19 @@ def meanings(spelling: str) -> dict[str, str]:
 
 @cache
 def dimension_of(unit: str) -> str | None:
-    """Of a Pint unit. Finer than Pint's own, in which bytes and percent are both pure numbers."""
+    """A Pint unit's dimension.
+
+    It is finer than Pint's, where bytes and percent are both numbers.
+    """
     root = registry().get_root_units
-    listed = [(each, name) for name, units in UNITS.items() for each in units]
-    alike = [(each, name) for each, name in listed if root(each)[1] == root(unit)[1]]
-    same = [name for each, name in alike if registry().Unit(each) == registry().Unit(unit)]
+    listed = [(known, name) for name, units in UNITS.items() for known in units]
+    alike = [(known, name) for known, name in listed if root(known)[1] == root(unit)[1]]
+    same = [name for known, name in alike if registry().Unit(known) == registry().Unit(unit)]
     return same[0] if same else alike[0][1] if alike else None
 
 
 def pint_name(unit: str) -> str:
-    """Of a rule's unit. Where shops and Pint differ, as on `gr` or `pcs`, the shops are right."""
+    """Pint's name for a rule's unit. Where shops mean another, as by `gr` or `pcs`, theirs wins."""
     return next(iter(meanings(unit).values()), unit)
 
 
@@ -181,12 +184,12 @@ def registry() -> Any:
 
 @cache
 def _by_spelling() -> dict[str, dict[str, str]]:
-    found: dict[str, dict[str, str]] = {}
+    by_spelling: dict[str, dict[str, str]] = {}
     for dimension, units in UNITS.items():
         for unit, listed in units.items():
             for spelling in expanded(listed):
-                found.setdefault(_key(spelling), {})[dimension] = unit
-    return found
+                by_spelling.setdefault(_key(spelling), {})[dimension] = unit
+    return by_spelling
 
 
 def expanded(listed: str) -> list[str]:

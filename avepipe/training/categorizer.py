@@ -35,10 +35,11 @@ CLASSES_AT_ONCE, MOST_OTHERS = 100, 20_000  # these bound memory and time, with 
 
 @step("learn the categories")
 def train_categorizer(labels: Sequence[Labelled], seed: int, folder: Path) -> float | None:
-    """Save it in `folder`, and return the share of held-out products that it placed rightly."""
+    """Train and save the categorizer. Returns the share of held-out products placed rightly."""
     family = families(labels)
     is_held = hold_out(labels, family, held_out_share(labels), seed)
-    held, products = list(compress(labels, is_held)), [row.product for row in labels]
+    held = list(compress(labels, is_held))
+    products = [row.product for row in labels]
     table = _fit(list(compress(products, ~is_held))).candidates([row.product for row in held])
     table = table.assign(
         is_right=table["category"] == [row.product.category for row in held],
@@ -63,29 +64,32 @@ def train_categorizer(labels: Sequence[Labelled], seed: int, folder: Path) -> fl
 def _fit(products: Sequence[Product]) -> CategoryClassifier:
     hashes = list(map(text_features, products))
     vocabulary = learn_vocabulary(hashes)
-    rows, names = vocabulary.vectors(hashes), sorted({product.category for product in products})
+    rows = vocabulary.vectors(hashes)
+    names = sorted({product.category for product in products})
     paths = {name: path_of(name) for name in names}
     levels = range(1, max(map(len, paths.values())) + 1)
-    weights, biases = sparse.csr_array((len(names), rows.shape[1])), np.zeros(len(names))
+    weights = sparse.csr_array((len(names), rows.shape[1]))
+    biases = np.zeros(len(names))
     for depth in levels:
         nodes: dict[CategoryPath, int] = {}
         numbers = {name: nodes.setdefault(path[:depth], len(nodes)) for name, path in paths.items()}
-        own = _fit_level(rows, np.array([numbers[p.category] for p in products]), len(nodes))
-        weights += own[0][list(numbers.values())] / len(levels)
-        biases += own[1][list(numbers.values())] / len(levels)
+        level = _fit_level(rows, np.array([numbers[p.category] for p in products]), len(nodes))
+        weights += level[0][list(numbers.values())] / len(levels)
+        biases += level[1][list(numbers.values())] / len(levels)
     words = np.unique([-2, *(word for p in products for word in word_hashes(p.category, p))])
     return CategoryClassifier(names, vocabulary, weights, biases.astype(np.float32), words)
 
 
 def _fit_level(rows: sparse.csr_array, classes: NDArray[np.int64], count: int) -> Linear:
-    fitted, rng = [], np.random.default_rng(0)
+    fitted = []
+    rng = np.random.default_rng(0)
     importance = np.bincount(classes)[classes] ** -0.5  # or small categories would be drowned
     importance /= importance.mean()
     for first in range(0, count, CLASSES_AT_ONCE):
-        own = np.arange(first, min(first + CLASSES_AT_ONCE, count))
-        is_own = np.isin(classes, own)
+        batch = np.arange(first, min(first + CLASSES_AT_ONCE, count))
+        is_own = np.isin(classes, batch)
         used = is_own | (rng.random(len(classes)) < MOST_OTHERS / len(classes))
-        truth = np.column_stack([classes[used, None] == own, ~is_own[used]])
+        truth = np.column_stack([classes[used, None] == batch, ~is_own[used]])
         weights, biases = one_against_the_rest(rows[used], truth, importance[used])
         fitted.append((weights[:-1], biases[:-1]))
     return sparse.vstack([w for w, _ in fitted], "csr"), np.concatenate([b for _, b in fitted])

@@ -46,7 +46,8 @@ class Sources:
     """The vectors that the user gave, by the names that they take in the model's folder."""
 
     def __init__(self, folder: Path | None, general: str | None, settings: CrfTraining) -> None:
-        self.folder, self.index = folder, read_index(folder) if folder else None
+        self.folder = folder
+        self.index = read_index(folder) if folder else None
         self.general = (
             {"general": general_vectors(general, settings.general_size)} if general else {}
         )
@@ -92,14 +93,16 @@ def train_crfs(
     groups: dict[str, list[Labelled]] = {}
     for row in rows:
         groups.setdefault(row.product.category, []).append(row)
-    usable = {name: own for name, own in sorted(groups.items()) if not unfound_values(own).is_all}
+    usable = {
+        name: group for name, group in sorted(groups.items()) if not unfound_values(group).is_all
+    }
     rows = list(chain(*usable.values()))
     data = training_set(rows, schema, Training(seed=seed), partial=False, only_labelled=True)
     is_held = hold_out(rows, data.families, HELD_OUT_SHARE, seed)
-    sides = np.split(is_held, np.cumsum([len(own) for own in usable.values()])[:-1])
+    sides = np.split(is_held, np.cumsum([len(group) for group in usable.values()])[:-1])
     tasks = [sources.task(*group, side) for group, side in zip(usable.items(), sides, strict=True)]
     entries: dict[str, dict[str, Any]] = {}
-    found: list[list[Value]] = []
+    held_out_values: list[list[Value]] = []
     for number, (category, tuned) in enumerate(zip(usable, tune_all(tasks), strict=True)):
         vectors = sources.named(category, tuned.size)
         entry = Entry(crf=f"crf-{number}", vectors=list(vectors), c2=tuned.c2, size=tuned.size)
@@ -108,10 +111,10 @@ def train_crfs(
             if not (folder / f"{name}.safetensors").exists():
                 source.save(folder, name)
         entries[category] = entry.model_dump()
-        found += tuned.found
+        held_out_values += tuned.held_out_values
 
     asked = [plan.attribute for plan in data.plans if plan.is_learned and not plan.is_closed]
-    spans = held_out_spans(data, asked, is_held, found)
+    spans = held_out_spans(data, asked, is_held, held_out_values)
     fitted = fit_selector(data, spans)
     scores = held_out_scores(data, fitted, spans)
     settings = {"configuration": sources.configuration, "categories": entries}

@@ -25,28 +25,32 @@ class Tuned(NamedTuple):
     crf: Crf
     c2: float
     size: int
-    found: list[list[Value]]  # in the held-out rows, before the refit
+    held_out_values: list[list[Value]]  # from before the refit
 
 
 def tune(task: Task, settings: CrfTraining) -> Tuned:
-    learnt, held = (
+    learned, held = (
         [row for row, is_held in zip(task.labels, task.is_held, strict=True) if is_held == side]
         for side in (False, True)
     )
-    size, c2 = min(task.choices), sorted(settings.c2)[len(settings.c2) // 2]
-    found: list[list[Value]] = []
+    size = min(task.choices)
+    c2 = sorted(settings.c2)[len(settings.c2) // 2]
+    held_out_values: list[list[Value]] = []
     best = -1.0
-    for candidate, vectors in task.choices.items() if held else ():
-        trials = _fit(learnt, vectors, settings.c2, settings)
-        for weight, trial in zip(settings.c2, trials, strict=True):
-            model = CrfExtractor(
-                {task.category: []}, {task.category: Tagger(trial, vectors)}.__getitem__
-            )
-            if (score := model.token_f1(held)[task.category]) > best:
-                best, size, c2 = score, candidate, weight
-                found = model.extract([row.product for row in held])
+    if held:
+        for candidate, vectors in task.choices.items():
+            trials = _fit(learned, vectors, settings.c2, settings)
+            for weight, trial in zip(settings.c2, trials, strict=True):
+                model = CrfExtractor(
+                    {task.category: []}, {task.category: Tagger(trial, vectors)}.__getitem__
+                )
+                if (score := model.token_f1(held)[task.category]) > best:
+                    best = score
+                    size = candidate
+                    c2 = weight
+                    held_out_values = model.extract([row.product for row in held])
     (crf,) = _fit(task.labels, task.choices[size], [c2], settings)
-    return Tuned(crf, c2, size, found)
+    return Tuned(crf, c2, size, held_out_values)
 
 
 def _fit(

@@ -23,7 +23,8 @@ from avepipe.model.selector import Selector, first_ranks, untrained_selector, wi
 from avepipe.training.training_set import TrainingSet
 
 # Of how much an attribute applies to the products that have it, another product needs this much.
-APPLIES_IF_STATED, APPLIES_IF_GUESSED = 0.15, 0.55
+APPLIES_IF_STATED = 0.15
+APPLIES_IF_GUESSED = 0.55
 MOST_UNGUESSED = 0.25  # of those products that may fall short, where sellers skip at random
 HABIT_CASES = 30  # families
 ENOUGH_ABSENT = 0.1  # with this share of its cells said to be absent, the ranker knows where it is
@@ -60,8 +61,8 @@ def fit_selector(data: TrainingSet, spans: HeldOutSpans, threshold: float | None
     selector = _with_least_applies(selector, data, table)
 
     table["rank"] = first_ranks(table, selector.ranker)
-    is_learnt = table["is_proposed"] & (table["labels"] > 0)
-    ranker, table.loc[is_learnt, "rank"] = fit_ranker(table[is_learnt], CANDIDATE_FEATURES)
+    is_training = table["is_proposed"] & (table["labels"] > 0)
+    ranker, table.loc[is_training, "rank"] = fit_ranker(table[is_training], CANDIDATE_FEATURES)
 
     def is_judged(rows: pd.DataFrame) -> NDArray[np.bool_]:
         """The span model has answered only for its held-out rows."""
@@ -81,13 +82,15 @@ def fit_selector(data: TrainingSet, spans: HeldOutSpans, threshold: float | None
 
 def _out_of_fold(data: TrainingSet, selector: Selector, spans: HeldOutSpans) -> pd.DataFrame:
     """Each fold's candidates, by proposers that were fitted without it."""
-    products, tables = [row.product for row in data.rows], []
+    products = [row.product for row in data.rows]
+    tables = []
     mentions = data.listings.mentions.drop(columns=[*data.cells.columns[2:], "is_right"])
     by_row = [spans.by_row.get(number, ()) for number in range(len(products))]
     listings = data.reader.with_spans(data.listings._replace(mentions=mentions), products, by_row)
     for fold in with_progress(range(FOLDS), "Cross-fitting"):
-        numbers, is_learnt = np.flatnonzero(data.folds == fold), data.folds != fold
-        proposers = _fit_proposers(data, is_learnt)
+        numbers = np.flatnonzero(data.folds == fold)
+        is_training = data.folds != fold
+        proposers = _fit_proposers(data, is_training)
         table = selector.candidates(
             listings.take(numbers), [products[n] for n in numbers], proposers
         )
@@ -95,9 +98,9 @@ def _out_of_fold(data: TrainingSet, selector: Selector, spans: HeldOutSpans) -> 
     return data.with_cell_columns(pd.concat(tables, ignore_index=True))
 
 
-def _fit_proposers(data: TrainingSet, is_learnt: NDArray[np.bool_]) -> Proposers:
+def _fit_proposers(data: TrainingSet, is_training: NDArray[np.bool_]) -> Proposers:
     cells, labels, mentions = (
-        rows[is_learnt[rows["product"]]]
+        rows[is_training[rows["product"]]]
         for rows in (data.cells, data.labels, data.listings.mentions)
     )
     counts = fit_counts(mentions[~mentions["is_denied"]], labels, data.listings.groups)
@@ -112,7 +115,7 @@ def _fit_proposers(data: TrainingSet, is_learnt: NDArray[np.bool_]) -> Proposers
 
 
 def _takes_first_listed(data: TrainingSet) -> NDArray[np.bool_]:
-    """Of two entries that a text joins, neither is published, unless the labels have a habit."""
+    """For each attribute, whether its labels nearly always take the first of two joined entries."""
     mentions = data.listings.mentions
     firsts = mentions[mentions["place_in_list"] == 1].drop_duplicates(["family", "attribute"])
     alone = data.labels.drop_duplicates(["product", "attribute"], keep=False)
@@ -123,7 +126,10 @@ def _takes_first_listed(data: TrainingSet) -> NDArray[np.bool_]:
 
 
 def _with_least_applies(selector: Selector, data: TrainingSet, table: pd.DataFrame) -> Selector:
-    """Partial labels seldom say where an attribute is absent, so its neighbours must."""
+    """Set how much an attribute must apply to a product, going by its neighbours, to get a value.
+
+    This stands in for absences, which partial labels seldom state.
+    """
     attributes = pd.RangeIndex(len(data.reader.names))
 
     def mean(column: "pd.Series | NDArray[np.bool_]") -> NDArray[np.float64]:

@@ -17,7 +17,7 @@ from avepipe.text.keys import value_key
 def worth_distilling(
     unlabelled: Sequence[Product], labels: Sequence[Labelled], categories: Categories
 ) -> list[Product]:
-    """Each product of the labels' categories once, unless it is labelled, and so maybe held out."""
+    """The distinct products of the labels' categories, less those that are labelled."""
     labelled = {value_key(row.product.title) for row in labels}
     products = dict.fromkeys(
         replace(product, category=category)
@@ -34,7 +34,7 @@ def worth_distilling(
 
 
 def teachers_training(student: Training) -> Training:
-    """It holds out the rows that its student is judged on."""
+    """The teacher's settings. With the same seed, it holds out the rows that its student does."""
     if student.encoder:  # which may read a language that `accurate`'s does not
         preset = "fast" if student.preset in ("fastest", "tiny") else student.preset
         return student.model_copy(update={"preset": preset, "layers": None, "inner_size": None})
@@ -63,14 +63,16 @@ def distilled(
                     if name not in answers or value.score > 0.5:
                         answers.setdefault(name, []).append(value.value)
                     chances.setdefault(name, value.score)
-            rows += (
-                [] if isinstance(values, Failed) else [Labelled(product, answers, chances=chances)]
-            )
+            if not isinstance(values, Failed):
+                rows.append(Labelled(product, answers, chances=chances))
     return rows
 
 
 def _check_knows(teacher: Extractor, attributes: Mapping[str, Sequence[str]]) -> None:
-    """A teacher would teach that an attribute which it lacks is always absent."""
+    """Refuse a teacher that lacks an attribute.
+
+    It would teach that the attribute is always absent.
+    """
     known = {
         (name_key(category), name_key(name))
         for category, names in teacher.attributes.items()

@@ -21,11 +21,14 @@ from avepipe.training.proposals import propose
 from avepipe.training.sellers import as_spans
 from avepipe.training.wanted import in_schemas_categories, wanted_labels
 
-LEAST_PRODUCTS, MOST_PROPOSED = 5, 12
+LEAST_PRODUCTS = 5
+MOST_PROPOSED = 12
 LEAST_IN_CATEGORY = 0.005  # of its products with values; below that, they are filed wrongly
-MOST_ENTRIES, LONGEST_ENTRY = 200, 60
+MOST_ENTRIES = 200
+LONGEST_ENTRY = 60
 CLOSED, LISTED = 0.9, 0.3  # the share of values that a list covers
-FITTING, SEVERAL = 0.8, 0.15
+FITTING = 0.8
+SEVERAL = 0.15
 _COUNTED = re.compile(r"count\b|pack|pieces|number of|quantity|qty", re.IGNORECASE)
 _CODED = re.compile(
     r"\b(sku|upc|ean|gtin|mpn|isbn|asin|(part|model|item|stock) n(umber|o))\b", re.IGNORECASE
@@ -35,22 +38,24 @@ _CODED = re.compile(
 def draft_schema(
     labels: Sequence[Labelled], sizes: Mapping[str, int], *, infer: bool
 ) -> tuple[Schema, dict[str, str]]:
-    """And a note on each attribute. `sizes` count all of each category's products."""
+    """Draft a schema, with a note on each attribute. `sizes` count each category's products."""
     rows = wanted_labels(labels, Schema())
-    given, uses, filled = defaultdict(list), Counter[tuple[str, str]](), Counter[str]()
+    by_attribute = defaultdict(list)
+    uses = Counter[tuple[str, str]]()
+    filled = Counter[str]()
     by_family: dict[str, set[tuple[int, tuple[str, ...]]]] = defaultdict(set)
     for row, family in zip(rows, families(rows).tolist(), strict=True):
         filled[row.product.category] += 1
         for name, values in row.attributes.items():
-            given[name].append(values)
+            by_attribute[name].append(values)
             by_family[name].add((family, tuple(map(plain, values))))
             uses[row.product.category, name] += 1
-    names = sorted(given, key=lambda name: (-len(given[name]), name))
+    names = sorted(by_attribute, key=lambda name: (-len(by_attribute[name]), name))
     attributes = {
         # Variants repeat a value without making it a common one.
         name: _rule(name, [list(values) for _, values in sorted(by_family[name])], infer)
         for name in names
-        if len(given[name]) >= LEAST_PRODUCTS and not is_private(name)
+        if len(by_attribute[name]) >= LEAST_PRODUCTS and not is_private(name)
     }
     categories = defaultdict(list)
     for (category, name), count in uses.most_common():
@@ -66,7 +71,7 @@ def draft_schema(
     rare = {
         name: "left out, as it may be private"
         if is_private(name)
-        else f"left out, with only {len(given[name]):,} values"
+        else f"left out, with only {len(by_attribute[name]):,} values"
         for name in names
         if name not in used
     }
@@ -76,17 +81,17 @@ def draft_schema(
 def with_proposals(
     schema: Schema, notes: Mapping[str, str], products: Sequence[Labelled]
 ) -> tuple[Schema, dict[str, str]]:
-    """Add what the text of these products holds. Past the commonest few, it is only noted."""
+    """Add the attributes that these products' text holds. All but the commonest become notes."""
     rows = in_schemas_categories(products, schema)
     proposals = propose(rows, schema, partial(_rule, infer=False))
     attributes: dict[str, Any] = dict(schema.attributes)
-    categories = {name: list(own.attributes) for name, own in schema.categories.items()}
+    categories = {name: list(section.attributes) for name, section in schema.categories.items()}
     for name, rule, own_categories, *_ in proposals[:MOST_PROPOSED]:
         attributes[name] = rule
         for category in own_categories:
             categories.setdefault(category, []).append(name)
     content = {"attributes": attributes, "categories": dict(sorted(categories.items()))}
-    noted = {each.name: each.note for each in proposals[: 3 * MOST_PROPOSED]}
+    noted = {proposal.name: proposal.note for proposal in proposals[: 3 * MOST_PROPOSED]}
     return Schema.model_validate(content), {**notes, **noted}
 
 
@@ -97,9 +102,9 @@ def _notes(rows: Sequence[Labelled], sizes: Mapping[str, int], schema: Schema) -
             products[name] += size
     rows = wanted_labels(rows, schema)
     for row in as_spans(rows, Rules(schema, Spellings())):
-        for name, found in row.attributes.items():
+        for name, spans in row.attributes.items():
             filled[name] += row.weight
-            stated[name] += row.weight * bool(found)
+            stated[name] += row.weight * bool(spans)
     return {
         name: f"filled for {min(count / max(products[name], 1), 1):.0%}; "
         f"the text states {stated[name] / count:.0%} of those"
@@ -107,8 +112,8 @@ def _notes(rows: Sequence[Labelled], sizes: Mapping[str, int], schema: Schema) -
     }
 
 
-def _rule(name: str, given: list[list[str]], infer: bool) -> dict[str, Any]:
-    uses = Counter(chain(*given))
+def _rule(name: str, by_product: list[list[str]], infer: bool) -> dict[str, Any]:
+    uses = Counter(chain(*by_product))
 
     def share(fits: Callable[[str], object]) -> float:
         common = uses.most_common(500)
@@ -132,8 +137,8 @@ def _rule(name: str, given: list[list[str]], infer: bool) -> dict[str, Any]:
         return {"unit": unit} | guessed
     if topics(name) & {"maker", "product"}:  # new ones keep coming
         return {}
-    parts = [[part for value in values for part in _parts(value, uses)] for values in given]
-    is_multiple = sum(len(own) > 1 for own in parts) >= SEVERAL * len(parts)
+    parts = [[part for value in values for part in _parts(value, uses)] for values in by_product]
+    is_multiple = sum(len(product_parts) > 1 for product_parts in parts) >= SEVERAL * len(parts)
     values, covered = _entries(Counter(chain(*parts)) if is_multiple else uses)
     listed = (
         {"values": values, "open": covered < CLOSED, "infer": infer} if covered >= LISTED else {}

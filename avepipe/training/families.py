@@ -1,6 +1,6 @@
 """Variants of one product, and holding them out together.
 
-A model that has learnt one size of a shirt knows the others by heart. Judged on those, it would
+A model that has learned one size of a shirt knows the others by heart. Judged on those, it would
 seem far better than it is on a new shirt.
 """
 
@@ -24,15 +24,20 @@ _WORD = re.compile(r"[^\W_]+")
 
 
 def families(labels: Sequence[Labelled]) -> NDArray[np.int64]:
-    """A number for each row. Rows share it if they share a parent or a description, or have alike
-    titles that differ only in their values."""
+    """A family number for each row.
+
+    Rows are one family if they share a parent or a description, or if their titles are alike and
+    differ only in their values.
+    """
     from scipy.cluster.hierarchy import DisjointSet
 
     values: dict[Product, set[str]] = defaultdict(set)
     for row in labels:
         values[row.product].update(chain(*map(_words, chain(*row.attributes.values()))))
     titles = {product: _words(product.title) for product in values}
-    by_title, by_description, by_id = defaultdict(list), defaultdict(list), defaultdict(list)
+    by_title = defaultdict(list)
+    by_description = defaultdict(list)
+    by_id = defaultdict(list)
     for product in sorted(titles, key=titles.__getitem__):
         by_title[tuple(w for w in titles[product] if w not in values[product])].append(product)
         if description := _words(product.description or ""):
@@ -57,7 +62,7 @@ def families(labels: Sequence[Labelled]) -> NDArray[np.int64]:
 
 
 def folds(family: NDArray[np.int64], count: int, seed: int) -> NDArray[np.int64]:
-    """A number for each row, the same for a whole family."""
+    """A fold number for each row, the same for a whole family."""
     shuffled = np.random.default_rng(seed).permutation(family.max(initial=0) + 1)
     numbers: NDArray[np.int64] = shuffled[family] % count
     return numbers
@@ -66,24 +71,26 @@ def folds(family: NDArray[np.int64], count: int, seed: int) -> NDArray[np.int64]
 def each_family_once(
     labels: Sequence[Labelled], family: NDArray[np.int64], *, partial: bool
 ) -> dict[int, Labelled]:
-    """By row number: a family's first, and with partial labels the first to give each attribute."""
-    given: dict[int, set[str]] = {}
+    """Each family's first row, by its number. With partial labels, the first for each attribute."""
+    names_by_family: dict[int, set[str]] = {}
     once = {}
     for number, row in enumerate(labels):
-        known = given.get(family[number])
+        known = names_by_family.get(family[number])
         new = {name: values for name, values in row.attributes.items() if name not in (known or ())}
         if known is None or (partial and new):
             once[number] = replace(row, attributes=new)
-            given.setdefault(family[number], set()).update(new)
+            names_by_family.setdefault(family[number], set()).update(new)
     return once
 
 
 def held_out_share(labels: Sequence[Labelled]) -> float:
-    """A tenth, or up to three where a tenth has too few values to measure precision by.
+    """A tenth of the rows, or up to three tenths if a tenth has too few values to measure by.
 
     A large set spares up to a fifth, or 10,000 rows, which measures its rarer attributes too.
     """
-    values = sum(bool(given) for row in labels for given in row.attributes.values()) or len(labels)
+    values = sum(bool(answers) for row in labels for answers in row.attributes.values()) or len(
+        labels
+    )
     return min(
         max(WANTED_VALUES / values, 0.1, min(len(labels) / 100_000, 0.2, 10_000 / len(labels))), 0.3
     )
@@ -103,7 +110,9 @@ def hold_out(
     held = {family[number] for number in rows if labels[number].chosen == RANDOM}
     others = list(dict.fromkeys(family[number] for number in rows if family[number] not in held))
     share = max(share * (len(others) + len(held)) - len(held), 0) / max(len(others), 1)
-    held |= {each for n, each in enumerate(others) if int((n + 1) * share) > int(n * share)}
+    held |= {
+        candidate for n, candidate in enumerate(others) if int((n + 1) * share) > int(n * share)
+    }
     # Of each category's families, one that is not held out, or else any.
     kept = {
         row.product.category: number
@@ -117,6 +126,10 @@ def _words(text: str) -> tuple[str, ...]:
 
 
 def _are_alike(one: Iterable[str], other: Iterable[str]) -> bool:
-    """Where labels cover nearly every word, any two titles differ only in their values."""
-    ones, others = set(one), set(other)
+    """Whether two titles share half their words.
+
+    Without this, fully labelled titles would all match.
+    """
+    ones = set(one)
+    others = set(other)
     return 2 * len(ones & others) >= max(len(ones), len(others))

@@ -34,11 +34,12 @@ def pick(
     doubts: Mapping[Product, float] | None = None,
     seed: int = 0,
 ) -> list[Labelled]:
-    """One of a family at most, and none of a family that is `done`. The two kinds come mixed.
+    """Choose `count` rows, random and picked ones mixed, from families that are not `done`.
 
     The random rows stand for the catalog, and the picked ones teach most.
     """
-    every, rng = [*done, *pool], random.Random(seed)
+    every = [*done, *pool]
+    rng = random.Random(seed)
     family = dict(zip((row.product for row in every), families(every).tolist(), strict=True))
     taken = {family[row.product] for row in done}
     # Sorted so, a row comes early in proportion to the products that it stands for.
@@ -50,9 +51,9 @@ def pick(
     aside = max(count // 10, min(LEAST_RANDOM, count * 3 // 10))
     picked = _most_telling(rows[aside:], count - aside, done, doubts or {})
     spread = [
-        (place / len(some), replace(row, chosen=kind, weight=1.0))
-        for kind, some in ((RANDOM, rows[:aside]), (PICKED, picked))
-        for place, row in enumerate(some)
+        (place / len(kind_rows), replace(row, chosen=kind, weight=1.0))
+        for kind, kind_rows in ((RANDOM, rows[:aside]), (PICKED, picked))
+        for place, row in enumerate(kind_rows)
     ]
     return [row for _, row in sorted(spread, key=lambda pair: pair[0])]
 
@@ -60,18 +61,19 @@ def pick(
 def _most_telling(
     rows: Sequence[Labelled], count: int, done: Sequence[Labelled], doubts: Mapping[Product, float]
 ) -> list[Labelled]:
-    """Each in turn has most of the common words that no labelled product has shown yet."""
+    """Pick rows one by one, each with most of the common words that no labelled product has yet."""
     words = [_words(row.product) for row in rows]
-    uses = Counter(word for own in words for word in own)
+    uses = Counter(word for row_words in words for word in row_words)
     shown = Counter(word for row in done for word in _words(row.product))
 
     def worth(number: int) -> float:
-        own = words[number]
-        gain = math.fsum(math.log(uses[word] + 0.2) * DECAY ** shown[word] for word in own)
-        return gain / math.sqrt(len(own) + 1) * (0.5 + doubts.get(rows[number].product, 0))
+        row_words = words[number]
+        gain = math.fsum(math.log(uses[word] + 0.2) * DECAY ** shown[word] for word in row_words)
+        return gain / math.sqrt(len(row_words) + 1) * (0.5 + doubts.get(rows[number].product, 0))
 
     # Worth only falls, so a row that is still first once it is brought up to date is the best.
-    heap, picked = sorted((-worth(number), number) for number in range(len(rows))), list[Labelled]()
+    heap = sorted((-worth(number), number) for number in range(len(rows)))
+    picked = list[Labelled]()
     while heap and len(picked) < count:
         _, number = heapq.heappop(heap)
         if heap and (entry := (-worth(number), number)) > heap[0]:
@@ -89,35 +91,39 @@ def _words(product: Product) -> set[Word]:
 def with_suggestions(
     rows: Sequence[Labelled],
     extractor: Extractor,
-    found: Sequence[list[Value]],
+    by_product: Sequence[list[Value]],
     rules: Rules,
     *,
     finds_any_value: bool = True,
 ) -> list[Labelled]:
-    """For the wanted attributes that the extractor knows. Where it found none, they are absent.
+    """Fill in the extractor's values for the attributes that it knows. No value means absent.
 
     Unless it `finds_any_value`, its silence says nothing of an attribute that is free text.
     """
     categories = Categories(extractor.attributes)
 
     def suggested(row: Labelled, values: list[Value]) -> Labelled:
-        category, grouped = row.product.category, by_attribute(values)
+        category = row.product.category
+        grouped = by_attribute(values)
         known = by_key(extractor.attributes.get(categories.find(category) or "", ()))
         names = [n for n in rules.schema.wanted(category) if name_key(n) in known]
         answers = {}
-        for name in [] if isinstance(values, Failed) else names:
-            own = (rules.answer(category, name, v.value) for v in grouped.get(name_key(name), []))
-            rule = rules.of(category, name)
-            suggestions = list(dict.fromkeys(own))[: None if rule.multiple else 1]
-            if suggestions or finds_any_value or rule.is_listed or rule.unit or rule.count:
-                answers[name] = suggestions
+        if not isinstance(values, Failed):
+            for name in names:
+                as_answers = (
+                    rules.answer(category, name, v.value) for v in grouped.get(name_key(name), [])
+                )
+                rule = rules.of(category, name)
+                suggestions = list(dict.fromkeys(as_answers))[: None if rule.multiple else 1]
+                if suggestions or finds_any_value or rule.is_listed or rule.unit or rule.count:
+                    answers[name] = suggestions
         return replace(row, attributes=row.attributes | answers, checked=False)
 
-    return [suggested(row, values) for row, values in zip(rows, found, strict=True)]
+    return [suggested(row, values) for row, values in zip(rows, by_product, strict=True)]
 
 
 def doubt(values: Sequence[Value]) -> float:
-    """From 0 to 1. A product in which a model finds nothing may have nothing, or be new to it."""
+    """How unsure a model is of a product, from 0 to 1. Finding nothing counts as a half."""
     return fmean(1 - abs(2 * value.score - 1) for value in values) if values else 0.5
 
 

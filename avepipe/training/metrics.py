@@ -48,9 +48,9 @@ class Evaluation(BaseModel):
 
 
 def evaluate_values(
-    labels: Sequence[Labelled], found: Sequence[Sequence[Value]], *, partial: bool = False
+    labels: Sequence[Labelled], by_product: Sequence[Sequence[Value]], *, partial: bool = False
 ) -> Evaluation:
-    answers = [best_values(values) for values in found]
+    answers = [best_values(values) for values in by_product]
     return Evaluation(
         products=len(labels),
         values_per_product=sum(map(len, answers)) / max(len(labels), 1),
@@ -60,22 +60,22 @@ def evaluate_values(
 
 
 def as_normalized(
-    labels: Sequence[Labelled], found: Sequence[Sequence[Value]]
+    labels: Sequence[Labelled], by_product: Sequence[Sequence[Value]]
 ) -> tuple[list[Labelled], list[list[Value]]]:
-    """A best value that could not be normalized is no answer."""
+    """The labels' and the model's normalized forms. A value with no such form is no answer."""
     answers = [
         [v._replace(value=v.normalized) for v in best_values(values).values() if v.normalized]
-        for values in found
+        for values in by_product
     ]
     return [Labelled(row.product, row.normalized) for row in labels], answers
 
 
 def product_counts(
-    labels: Sequence[Labelled], found: Sequence[Sequence[Value]], *, strict: bool
+    labels: Sequence[Labelled], by_product: Sequence[Sequence[Value]], *, strict: bool
 ) -> list[tuple[int, int]]:
     """For each product: its right answers, and its answers plus its labelled ones."""
     counts = []
-    for row, values in zip(labels, found, strict=True):
+    for row, values in zip(labels, by_product, strict=True):
         truth = row.truth
         best = {key: v.value for key, v in best_values(values).items() if strict or key in truth}
         right = sum(
@@ -88,7 +88,9 @@ def product_counts(
 def _judge(
     labels: Sequence[Labelled], answers: Sequence[dict[str, Value]], *, strict: bool
 ) -> Scores:
-    right, predicted, labelled = Counter[str](), Counter[str](), Counter[str]()
+    right = Counter[str]()
+    predicted = Counter[str]()
+    labelled = Counter[str]()
     names: dict[str, str] = {}
     for row, best in zip(labels, answers, strict=True):
         truth = row.truth
@@ -131,9 +133,9 @@ def _mean(scores: Sequence[Score]) -> Score:
 
 
 def as_answers(
-    labels: Sequence[Labelled], found: Sequence[Sequence[Value]], rules: Rules
+    labels: Sequence[Labelled], by_product: Sequence[Sequence[Value]], rules: Rules
 ) -> tuple[list[Labelled], list[list[Value]]]:
-    """A listed value is judged as its entry, and one that a closed list lacks is no answer."""
+    """The labels and values as list entries. A value that a closed list lacks is no answer."""
     truth = [
         replace(row, attributes={n: rules.answers(row, n) for n in row.attributes})
         for row in labels
@@ -144,6 +146,6 @@ def as_answers(
             for value in values
             if not rules.is_unlisted(row.product.category, value.attribute, value.value)
         ]
-        for row, values in zip(labels, found, strict=True)
+        for row, values in zip(labels, by_product, strict=True)
     ]
     return truth, answers

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from avepipe.config import Training
-from avepipe.core.labels import Labelled, even_quota, without
+from avepipe.core.labels import Labelled, even_quota, without_attributes
 from avepipe.core.products import Extractor, Product, Value
 from avepipe.errors import InputError
 from avepipe.schema.spellings import learn_spellings
@@ -20,7 +20,7 @@ from avepipe.training.cross_fitting import HeldOutSpans
 from avepipe.training.distillation import distilled, worth_distilling
 from avepipe.training.families import each_family_once, held_out_share, hold_out
 from avepipe.training.sellers import as_spans
-from avepipe.training.training_set import TrainingSet, only
+from avepipe.training.training_set import TrainingSet, only_attributes
 
 
 class Distillation(NamedTuple):
@@ -36,20 +36,22 @@ def train_network(
     distillation: Distillation | None,
     folder: Path,
 ) -> tuple[HeldOutSpans, dict[str, Any]]:
-    """Save it in `folder`. Returns its answers for the held-out rows, and its settings."""
+    """Train and save the network. Returns its answers for the held-out rows, and its settings."""
     from avepipe.extractors.span.languages import with_suitable_encoder
     from avepipe.extractors.span.train import new_student, train_student
 
     training = with_suitable_encoder(training, [row.product for row in data.rows])
-    rows = only(data.rows, asked)
+    rows = only_attributes(data.rows, asked)
     is_held = _split(data._replace(rows=rows), training)
-    learnt = [row for row in compress(rows, ~is_held) if row.attributes or not data.partial]
+    learned = [row for row in compress(rows, ~is_held) if row.attributes or not data.partial]
     most = round(training.max_products * np.mean(~is_held))
-    learnt, held = _with_fewer_sellers(learnt, most, training.seed), list(compress(rows, is_held))
+    learned = _with_fewer_sellers(learned, most, training.seed)
+    held = list(compress(rows, is_held))
     unasked = sorted(set(data.reader.names) - set(asked))
-    attributes, schema = without(data.reader.attributes, unasked), data.rules.schema
+    attributes = without_attributes(data.reader.attributes, unasked)
+    schema = data.rules.schema
     descriptions = {n: rule.description for _, n, rule in schema.every_rule() if rule.description}
-    student = new_student(as_spans(learnt, data.rules), attributes, descriptions, training)
+    student = new_student(as_spans(learned, data.rules), attributes, descriptions, training)
     taught = []
     if distillation:
         categories = schema.known_categories(attributes)
@@ -58,21 +60,23 @@ def train_network(
         taught = distilled(teacher, products, attributes)
     judged = as_spans(held, data.rules)
     spans = train_student(student, taught, judged, folder, training.seed, partial=data.partial)
-    found = spans.extract([row.product for row in held])
+    by_product = spans.extract([row.product for row in held])
     spans.maker.recipe.unasked = unasked
-    return held_out_spans(data, asked, is_held, found), spans.maker.recipe.model_dump()
+    return held_out_spans(data, asked, is_held, by_product), spans.maker.recipe.model_dump()
 
 
 def held_out_spans(
     data: TrainingSet,
     asked: Collection[str],
     is_held: NDArray[np.bool_],
-    found: Sequence[list[Value]],
+    by_product: Sequence[list[Value]],
 ) -> HeldOutSpans:
-    """They are vetted by what the other rows know."""
-    knows = learn_spellings(only(compress(data.rows, ~is_held), asked)).knows
-    numbered = zip(np.flatnonzero(is_held).tolist(), found, strict=True)
-    return HeldOutSpans(asked, {n: vetted(data.rows[n].product, own, knows) for n, own in numbered})
+    """Vet the held-out rows' spans, knowing only the values of the other rows."""
+    knows = learn_spellings(only_attributes(compress(data.rows, ~is_held), asked)).knows
+    numbered = zip(np.flatnonzero(is_held).tolist(), by_product, strict=True)
+    return HeldOutSpans(
+        asked, {n: vetted(data.rows[n].product, values, knows) for n, values in numbered}
+    )
 
 
 def _split(data: TrainingSet, training: Training) -> NDArray[np.bool_]:

@@ -16,7 +16,9 @@ from avepipe.text.claims import ANSWERS
 LEAST_FOUND = 5
 # An attribute needs the network if only that could find so many of its values, and such a share.
 # Its confidence then rests on the held-out rows alone, so a small gain pays only with many labels.
-LEAST_NEW, LEAST_NEW_SHARE, PLENTY_NEW = 20, 0.2, 300
+LEAST_NEW = 20
+LEAST_NEW_SHARE = 0.2
+PLENTY_NEW = 300
 NO_VALUES = "no product has a value: label some, or map it with --attribute-column"
 UNSTATED = "the text seldom states it: map a description, or give it `values` and `infer`"
 TOO_FEW = "too few checked answers to measure precision by: give it more values"
@@ -26,10 +28,10 @@ UNSURE = "none is sure enough yet: give it more values, or lower --target-precis
 @dataclass
 class AttributePlan:
     attribute: str
-    given: int = 0  # products with a value
+    labelled: int = 0  # products with a value
     stated: int = 0  # and with it in their text
     new: float = 0  # and with one that no other family has, and nothing but a network would find
-    families: float = 0  # `given`, with each family counted once as in `new`
+    families: float = 0  # `labelled`, with each family counted once as in `new`
     by_people: bool = False  # and not by sellers, for the most part
     is_listed: bool = False
     is_closed: bool = False
@@ -47,27 +49,30 @@ class AttributePlan:
 def attribute_plans(
     reader: ListingReader, labels: pd.DataFrame, mentions: pd.DataFrame, training: Training
 ) -> list[AttributePlan]:
-    """From the right answers, and the labelled cells' mentions."""
-    schema, rules = reader.rules.schema, defaultdict(list)
+    """Plan each attribute, from the right answers and the labelled cells' mentions."""
+    schema = reader.rules.schema
+    rules = defaultdict(list)
     for _, name, rule in schema.every_rule():
         rules[name_key(name)].append(rule)
     totals = _totals(labels, mentions).reindex(range(len(reader.names)), fill_value=0)
     plans = [AttributePlan(name, note=NO_VALUES) for name in schema.names.values()]
     plans = [plan for plan in plans if plan.attribute not in reader.numbers]
     for name, row in zip(reader.names, totals.to_dict("records"), strict=True):
-        plan = AttributePlan(name, int(row["given"]), int(row["stated"]), families=row["families"])
+        plan = AttributePlan(
+            name, int(row["labelled"]), int(row["stated"]), families=row["families"]
+        )
         own_rules = rules[name_key(name)]
         plan.is_listed = any(rule.is_listed for rule in own_rules)
         plan.is_closed = bool(own_rules) and all(rule.is_closed for rule in own_rules)
-        plan.by_people = row["by_people"] > plan.given / 2
+        plan.by_people = row["by_people"] > plan.labelled / 2
         plan.new = 0 if plan.is_closed else row["new"]
         is_wanted = bool(schema.names) or row["by_people"] > 0
-        least = 1 if is_wanted else max(LEAST_FOUND, training.min_found_share * plan.given)
+        least = 1 if is_wanted else max(LEAST_FOUND, training.min_found_share * plan.labelled)
         values = reader.rules.spellings.used(name_key(name))
         plan.note = _why_not(plan, own_rules, values, least - row["by_people"])
         plan.is_learned = not plan.note
         plans.append(plan)
-    return sorted(plans, key=lambda plan: (-plan.given, plan.attribute))
+    return sorted(plans, key=lambda plan: (-plan.labelled, plan.attribute))
 
 
 def choose_for_network(plans: Sequence[AttributePlan], *, is_asked_for: bool) -> list[str]:
@@ -89,7 +94,7 @@ def choose_for_network(plans: Sequence[AttributePlan], *, is_asked_for: bool) ->
 def note_fills(
     plans: Sequence[AttributePlan], names: Sequence[str], cells: pd.DataFrame, values: pd.DataFrame
 ) -> None:
-    """What the default target would publish, of these `cells` with a value."""
+    """Note on each plan the share of its labelled `cells` that the default target would fill."""
     filled = np.isin(cell_keys(cells), cell_keys(values[values["confidence"] >= TARGET_PRECISION]))
     shares = pd.Series(filled).groupby(cells["attribute"].to_numpy()).mean()
     fills = {names[number]: share for number, share in zip(shares.index, shares, strict=True)}
@@ -110,7 +115,7 @@ def _totals(labels: pd.DataFrame, mentions: pd.DataFrame) -> pd.DataFrame:
     is_stated = is_found | cells["is_spelled"]
     by_people = ~cells["by_seller"]  # whose values stand in the text, if only as part of a word
     columns = {
-        "given": 1,
+        "labelled": 1,
         "stated": is_stated,
         "by_people": by_people,
         "families": cells["weight"],
@@ -122,7 +127,7 @@ def _totals(labels: pd.DataFrame, mentions: pd.DataFrame) -> pd.DataFrame:
 def _why_not(
     plan: AttributePlan, rules: Sequence[Attribute], values: Set[str], least: float
 ) -> str:
-    if not plan.given:
+    if not plan.labelled:
         return NO_VALUES
     if not plan.is_listed and values <= {key for key in ANSWERS if key.isalpha()}:
         return "its values are yes and no: make it `yes-no` in a schema"

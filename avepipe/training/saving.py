@@ -19,7 +19,7 @@ from avepipe.training.training_set import TrainingSet
 
 
 def held_out_scores(data: TrainingSet, fitted: Fitted, spans: HeldOutSpans) -> Evaluation:
-    """Of each checked family once. With a span model, of those that it did not learn from."""
+    """Score each checked family once. With a span model, only those that it did not learn from."""
     has_value = np.isin(cell_keys(fitted.cells), cell_keys(data.labels))
     note_fills(data.plans, data.reader.names, fitted.cells[has_value], fitted.values)
     numbers = [n for n in spans.by_row or range(len(data.rows)) if data.rows[n].checked]
@@ -28,8 +28,10 @@ def held_out_scores(data: TrainingSet, fitted: Fitted, spans: HeldOutSpans) -> E
     once = each_family_once(
         [data.rows[n] for n in numbers], data.families[numbers], partial=data.partial
     )
-    rows, found = as_answers(list(once.values()), [values[numbers[n]] for n in once], data.rules)
-    return evaluate_values(rows, list(map(_as_spelled, rows, found)), partial=data.partial)
+    rows, by_product = as_answers(
+        list(once.values()), [values[numbers[n]] for n in once], data.rules
+    )
+    return evaluate_values(rows, list(map(_as_spelled, rows, by_product)), partial=data.partial)
 
 
 def save_model(
@@ -54,11 +56,18 @@ def save_model(
 
 
 def _as_spelled(row: Labelled, values: list[Value]) -> list[Value]:
-    """A seller need not spell a value as the text does."""
+    """Respell right values as their seller does, who need not spell them as the text does."""
 
     def respelled(value: Value) -> Value:
-        given = row.attributes.get(value.attribute, []) if row.by_seller else []
-        spelling = next((each for each in given if is_right(value.value, [each])), value.value)
+        seller_values = row.attributes.get(value.attribute, []) if row.by_seller else []
+        spelling = next(
+            (
+                seller_value
+                for seller_value in seller_values
+                if is_right(value.value, [seller_value])
+            ),
+            value.value,
+        )
         return value._replace(value=spelling)
 
     return list(map(respelled, values))

@@ -15,40 +15,45 @@ from avepipe.text.tokens import find_spans, stands_free
 
 
 def real_values(
-    given: Mapping[str, list[str]], is_placeholder: Callable[[str], bool]
+    attributes: Mapping[str, list[str]], is_placeholder: Callable[[str], bool]
 ) -> dict[str, list[str]]:
     real = {
-        name: [v for v in values if not is_placeholder(v)] for name, values in sorted(given.items())
+        name: [v for v in values if not is_placeholder(v)]
+        for name, values in sorted(attributes.items())
     }
     return {name: values for name, values in real.items() if values}
 
 
 def as_spans(labels: Sequence[Labelled], rules: Rules) -> list[Labelled]:
-    """Values are respelled as the text has them, synonyms too.
+    """Respell each labelled value as the text has it, also where the text has a synonym.
 
     A seller's value that the text lacks makes the attribute absent there, so that the model learns
     to say "none". A label's stays, and teaches nothing.
     """
     listed = {name for _, name, rule in rules.schema.every_rule() if rule.is_listed}
     by_category = attributes_by_category(labels).items()
-    matcher = PhraseMatcher(rules, {c: sorted(listed.intersection(own)) for c, own in by_category})
+    matcher = PhraseMatcher(
+        rules, {c: sorted(listed.intersection(names)) for c, names in by_category}
+    )
 
     def located(row: Labelled) -> Labelled:
-        category, texts, attributes = row.product.category, read_texts(row.product), {}
+        category = row.product.category
+        texts = read_texts(row.product)
+        attributes = {}
         mentioned = matcher.values(replace(row.product, keywords=None))
         for name, values in row.attributes.items():
             parts = [part for value in values for part in rules.parts(category, name, value)]
-            found = [] if rules.of(category, name).yes_no else _spelled(texts, name, parts)
-            found += [
-                each.value
-                for each in mentioned
-                if each.attribute == name
-                and rules.answer(category, name, each.value) in rules.answers(row, name)
+            spellings = [] if rules.of(category, name).yes_no else _spelled(texts, name, parts)
+            spellings += [
+                mention.value
+                for mention in mentioned
+                if mention.attribute == name
+                and rules.answer(category, name, mention.value) in rules.answers(row, name)
             ]
             is_respelled = (
-                row.by_seller or (found and name in listed) or rules.of(category, name).yes_no
+                row.by_seller or (spellings and name in listed) or rules.of(category, name).yes_no
             )
-            attributes[name] = list(dict.fromkeys(found)) if is_respelled else parts
+            attributes[name] = list(dict.fromkeys(spellings)) if is_respelled else parts
         return replace(row, attributes=attributes)
 
     return [located(row) if row.by_seller or rules.schema.names else row for row in labels]
@@ -62,7 +67,7 @@ def _spelled(texts: Sequence[Text], name: str, values: Sequence[str]) -> list[st
         for span in find_spans(text.tokens, value)
         if stands_free(text.words, span)
     )
-    return [found.value for found in spelled if found]
+    return [span_value.value for span_value in spelled if span_value]
 
 
 class Unfound(NamedTuple):
@@ -84,7 +89,8 @@ class Unfound(NamedTuple):
 
 
 def unfound_values(labels: Iterable[Labelled]) -> Unfound:
-    unfound, total = [], 0
+    unfound = []
+    total = 0
     for row in labels:
         texts = read_texts(row.product)
         for value in chain(*row.attributes.values()):

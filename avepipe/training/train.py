@@ -60,7 +60,8 @@ def train(
     from avepipe.training.saving import held_out_scores, save_model
     from avepipe.training.training_set import training_set
 
-    training, schema = training or Training(), load_schema(schema)
+    training = training or Training()
+    schema = load_schema(schema)
     if teacher and unlabelled is None:
         raise InputError("A teacher needs products to label. Add --unlabelled.")
     if training.preset == "none" and unlabelled is not None:
@@ -73,7 +74,8 @@ def train(
 
     with replacing_folder(out, "train") as folder, heartbeat():
         data = training_set(labels, schema, training, catalog, partial=partial)
-        spans, settings = HeldOutSpans(), dict[str, Any]()
+        spans = HeldOutSpans()
+        settings = dict[str, Any]()
         if asked := _asked_of_network(data, training, is_taught=unlabelled is not None):
             distillation = None if unlabelled is None else Distillation(unlabelled, teacher_for)
             spans, settings = train_network(data, asked, training, distillation, folder)
@@ -85,7 +87,7 @@ def train(
 
 
 def load_teacher(path: str | Path, training: Training) -> Model:
-    """On the device that training uses. Its faint values teach too, by their scores."""
+    """Load a teacher on the training device, with a low threshold: faint values teach too."""
     return load_model(path, Inference(device=training.device), threshold=FAINTEST)
 
 
@@ -117,12 +119,14 @@ def _save_categorizer(
 
 
 def _unfound(data: "TrainingSet") -> Unfound:
-    """Of the values that people gave, for attributes that must be stated."""
+    """The values that people gave and the text lacks, for attributes that must be stated."""
     from avepipe.extractors.span.stems import learn_stems, with_whole_words
-    from avepipe.training.training_set import only
+    from avepipe.training.training_set import only_attributes
 
     stated = {plan.attribute for plan in data.plans if not plan.is_listed}
-    rows = as_spans(only((row for row in data.rows if not row.by_seller), stated), data.rules)
+    rows = as_spans(
+        only_attributes((row for row in data.rows if not row.by_seller), stated), data.rules
+    )
     return unfound_values(with_whole_words(rows, learn_stems(rows)))
 
 
@@ -134,6 +138,7 @@ def _new_teacher(
     catalog: CatalogFacts | None,
 ) -> Model:
     with tempfile.TemporaryDirectory() as scratch:
-        folder, training = Path(scratch, "teacher"), teachers_training(student)
+        folder = Path(scratch, "teacher")
+        training = teachers_training(student)
         train(labels, folder, training, schema=schema, partial=partial, catalog=catalog)
         return load_teacher(folder, student)

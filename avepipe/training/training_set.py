@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from avepipe.config import Training
-from avepipe.core.labels import Labelled, attributes_by_category, without
+from avepipe.core.labels import Labelled, attributes_by_category, without_attributes
 from avepipe.core.names import by_key, name_key
 from avepipe.core.steps import step, with_progress
 from avepipe.errors import InputError
@@ -32,7 +32,7 @@ from avepipe.training.wanted import served_attributes, wanted_labels
 
 
 class TrainingSet(NamedTuple):
-    """`product` in each table is the number of a row."""
+    """The labels as tables. In each, `product` is the number of a row."""
 
     rows: list[Labelled]
     partial: bool
@@ -52,14 +52,15 @@ class TrainingSet(NamedTuple):
     def with_cell_columns(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Those of `rows` whose cell is labelled, with `is_right` and the columns of their cell."""
         places = pd.Index(cell_keys(self.cells)).get_indexer(pd.Index(cell_keys(rows)))
-        rows, cells = rows[places >= 0], self.cells.iloc[places[places >= 0], 2:]
+        rows = rows[places >= 0]
+        cells = self.cells.iloc[places[places >= 0], 2:]
         rows = pd.concat([rows.reset_index(drop=True), cells.reset_index(drop=True)], axis=1)
         return rows.assign(is_right=np.isin(answer_keys(rows), answer_keys(self.labels)))
 
 
 @step("prepare the labels")
 def training_set(
-    given: Sequence[Labelled],
+    labelled: Sequence[Labelled],
     schema: Schema,
     training: Training,
     catalog: CatalogFacts | None = None,
@@ -67,12 +68,12 @@ def training_set(
     partial: bool,
     only_labelled: bool = False,
 ) -> TrainingSet:
-    """It holds the values of only those attributes that are learned.
+    """Read the labelled rows, and plan each attribute. Only learned attributes keep their values.
 
     With `only_labelled`, it serves no more than the labels name, whatever the schema asks for.
     """
     catalog = catalog or CatalogFacts()
-    rows = wanted_labels(given, schema)
+    rows = wanted_labels(labelled, schema)
     attributes = served_attributes(rows, schema, catalog.categories)
     if only_labelled:
         attributes = attributes_by_category(rows)
@@ -86,9 +87,12 @@ def training_set(
     labels = data.labels.assign(is_spelled=_are_spelled(data))
     plans = attribute_plans(data.reader, labels, data.listings.mentions, training)
     unlearned = {plan.attribute for plan in plans if not plan.is_learned}
-    rows = only(rows, set(data.reader.names) - unlearned)
+    rows = only_attributes(rows, set(data.reader.names) - unlearned)
     if unlearned and not schema.names:
-        if not (attributes := without(attributes, unlearned)) and not schema.infer_category:
+        if (
+            not (attributes := without_attributes(attributes, unlearned))
+            and not schema.infer_category
+        ):
             causes = (f"{plan.attribute}: {plan.note}" for plan in plans[:20])
             raise InputError("No attribute can be learned.\n  " + "\n  ".join(causes))
         data = _read(rows, family, schema, attributes, training.seed, partial)
@@ -103,7 +107,7 @@ def training_set(
 
 
 def learned_rules(rows: Sequence[Labelled], schema: Schema, sellers: Commonest) -> Rules:
-    """The schema's, with the spellings of these rows and the synonyms that they state."""
+    """The schema's rules, with the spellings of these rows and the synonyms that they state."""
     spellings = learn_spellings(rows)
     rules = Rules(schema, spellings)
     votes: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
@@ -122,7 +126,7 @@ def learned_rules(rows: Sequence[Labelled], schema: Schema, sellers: Commonest) 
     return Rules(schema, spellings.model_copy(update=update))
 
 
-def only(rows: Iterable[Labelled], names: Collection[str]) -> list[Labelled]:
+def only_attributes(rows: Iterable[Labelled], names: Collection[str]) -> list[Labelled]:
     return [
         replace(
             row,
@@ -169,13 +173,14 @@ def _read(
 def _read_out_of_fold(
     rows: Sequence[Labelled], fold: NDArray[np.int64], reader: ListingReader
 ) -> Listings:
-    """Each row is read as a new product would be: for the values that the other folds have."""
-    products, parts = [row.product for row in rows], []
+    """Read each row as a new product would be read: knowing only the other folds' values."""
+    products = [row.product for row in rows]
+    parts = []
     for number in with_progress(range(FOLDS), "Reading"):
         rules = learned_rules(list(compress(rows, fold != number)), reader.rules.schema, {})
-        own = np.flatnonzero(fold == number)
-        mentions = ListingReader(rules, reader.attributes).mentions([products[n] for n in own])
-        parts.append(mentions.assign(product=own[mentions["product"]]))
+        in_fold = np.flatnonzero(fold == number)
+        mentions = ListingReader(rules, reader.attributes).mentions([products[n] for n in in_fold])
+        parts.append(mentions.assign(product=in_fold[mentions["product"]]))
     return reader.listings(products, pd.concat(parts, ignore_index=True), None)
 
 
@@ -183,7 +188,8 @@ def _labelled_cells(
     rows: Sequence[Labelled], reader: ListingReader, partial: bool
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     has_values = {name for row in rows for name, values in row.attributes.items() if values}
-    cells, answers = [], []
+    cells = []
+    answers = []
     for number, row in enumerate(rows):
         category = row.product.category
         served = has_values.intersection(reader.attributes.get(category, ()))
@@ -214,7 +220,8 @@ def _are_spelled(data: TrainingSet) -> list[bool]:
         return "".join(map(spaced, read_texts(data.rows[number].product)))
 
     def is_spelled(number: int, attribute: int) -> bool:
-        row, name = data.rows[number], data.reader.names[attribute]
+        row = data.rows[number]
+        name = data.reader.names[attribute]
         if data.rules.of(row.product.category, name).yes_no:
             return False
         return any(spaced_value(value) in listing(number) for value in row.attributes.get(name, ()))
@@ -231,8 +238,10 @@ def _without_labels_of(data: TrainingSet, attributes: Sequence[int]) -> Training
 
 
 def _with_vectors(data: TrainingSet) -> TrainingSet:
-    """The whole text speaks for an answer only where values need not be stated."""
-    if not data.labels["by_seller"].any() and not any(p.is_listed and p.given for p in data.plans):
+    """Add TF-IDF vectors, if sellers' values or lists may have answers that no text states."""
+    if not data.labels["by_seller"].any() and not any(
+        p.is_listed and p.labelled for p in data.plans
+    ):
         return data
     hashes = [features_of(row.product) for row in data.rows]
     vocabulary = learn_vocabulary(hashes, data.families)

@@ -18,7 +18,7 @@ MOST_SHARED = 50  # more attributes than this cannot all suit every category
 
 
 def wanted_labels(labels: Iterable[Labelled], schema: Schema) -> list[Labelled]:
-    """With no schema, all of them. A row that has nothing wanted is left out."""
+    """The labels of the schema's attributes, or all if it names none."""
     wanted = cache(lambda category: set(schema.wanted(category)))
     rows = in_schemas_categories(labels, schema)
     if not schema.names:
@@ -35,7 +35,7 @@ def wanted_labels(labels: Iterable[Labelled], schema: Schema) -> list[Labelled]:
 
 
 def in_schemas_categories(labels: Iterable[Labelled], schema: Schema) -> list[Labelled]:
-    category_of = cache(lambda given: schema.category(given) or main_category(given))
+    category_of = cache(lambda category: schema.category(category) or main_category(category))
     read = (
         replace(row, product=replace(row.product, category=category_of(row.product.category)))
         for row in labels
@@ -74,8 +74,9 @@ def combine(sellers: Sequence[Labelled], *checked: Sequence[Labelled]) -> list[L
         texts = (row.product.title, row.product.description or "")
         text = tuple(value_key(as_shown(text)[0])[:SAME_START] for text in texts)
         earlier = by_id.get(row.product_id or "") or by_text[text]
-        for other in earlier if not row.by_seller else []:
-            rows[other], rows[number] = _overruled(rows[other], rows[number])
+        if not row.by_seller:
+            for other in earlier:
+                rows[other], rows[number] = _overruled(rows[other], rows[number])
         by_text[text].append(number)
         if row.product_id:
             by_id[row.product_id].append(number)
@@ -83,10 +84,12 @@ def combine(sellers: Sequence[Labelled], *checked: Sequence[Labelled]) -> list[L
 
 
 def _overruled(earlier: Labelled, label: Labelled) -> tuple[Labelled, Labelled]:
-    """A suggestion that nobody has checked gives way instead."""
+    """Let a label overrule an earlier row of its product. An unchecked one gives way instead."""
 
-    def without(row: Labelled, other: Labelled) -> Labelled:
-        kept = {name: own for name, own in row.attributes.items() if name not in other.attributes}
+    def unless_in(row: Labelled, other: Labelled) -> Labelled:
+        kept = {
+            name: values for name, values in row.attributes.items() if name not in other.attributes
+        }
         return replace(row, attributes=kept)
 
     keywords = label.product.keywords or earlier.product.keywords
@@ -97,5 +100,5 @@ def _overruled(earlier: Labelled, label: Labelled) -> tuple[Labelled, Labelled]:
         parent_id=label.parent_id or earlier.parent_id,
     )
     if label.checked:
-        return without(earlier, label), label
-    return earlier, without(label, earlier)
+        return unless_in(earlier, label), label
+    return earlier, unless_in(label, earlier)

@@ -47,7 +47,7 @@ PUBLISH, UNDO = "publish.json", "undo.json"  # the intents; an undo overrides a 
 
 @dataclass(frozen=True)
 class Warehouse:
-    """With no other writer."""
+    """A warehouse whose lease this process holds."""
 
     root: Location
     check_lease: Callable[[], None]
@@ -98,8 +98,9 @@ class Warehouse:
         return delta_tables.merge(self.root, RUNS, as_change(RUNS, rows))
 
     def compact_if_due(self) -> None:
-        """Once a retention period: it lists every file, and rewrites the small ones."""
-        written, expired = self.root.modified(), (now() - RETENTION).timestamp()
+        """Compact once in a retention period, since that lists every file."""
+        written = self.root.modified()
+        expired = (now() - RETENTION).timestamp()
         if written.get(COMPACTED, written[MARKER]) < expired:
             with step("compact"):
                 for table in (*DATA_TABLES, RUNS):
@@ -167,7 +168,8 @@ def open_published(root: Location, *, may_be_empty: bool = False) -> Published:
     check_format(root)
     # Tables change only while a run is marked as publishing, so two equal listings with no mark
     # between them show a whole state.
-    versions, run = None, None
+    versions = None
+    run = None
     while not run and versions != (versions := latest_versions(root, [*DATA_TABLES, RUNS])):
         run = interrupted_run(root)
     if not run:

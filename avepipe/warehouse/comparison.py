@@ -31,7 +31,7 @@ class Change(NamedTuple):
 
 
 class Agreement(NamedTuple):
-    """On the attributes of the sample that a source has given, had they been gaps."""
+    """How often a model agrees with a source in the sample, had that source's values been gaps."""
 
     source: str
     model: str  # old or new
@@ -58,7 +58,10 @@ def sample_changes(draft: Trial) -> list[Change]:
 def agreements(
     draft: Trial, old: PublishingSettings, new: PublishingSettings
 ) -> tuple[list[Agreement], bool]:
-    """Both on the same cases, which neither was trained on; and whether that could be told."""
+    """Judge both models on cases that neither was trained on.
+
+    Also returns whether that is known.
+    """
     versions = _sampled(draft, draft.read(PRODUCTS)).select("model_version").distinct().collect()
     files = [stored_trained_on(draft.root, version) for (version,) in versions if version]
     files += [model.folder / TRAINED_ON_FILE for model in draft.models.values()]
@@ -71,20 +74,20 @@ def agreements(
             "attributes", F.map_filter("attributes", lambda name, values: F.lit(False))
         )
         rows = decide(tables, bare, settings, draft.read(CORRECTIONS).limit(0)).collect()
-        found = {(r.product_id, name_key(r.attribute)): r.published + r.normalized for r in rows}
+        by_cell = {(r.product_id, name_key(r.attribute)): r.published + r.normalized for r in rows}
         counts: dict[str, Counter[str]] = defaultdict(Counter)
         for key, (source, values) in truth.items():
-            own = list(filter(None, found.get(key, [])))
-            right = any(is_right(value, values) for value in own)
-            counts[source].update(cases=1, filled=int(bool(own)), right=int(right))
-        results += [Agreement(source, model, **own) for source, own in counts.items()]
-    return sorted(results, key=lambda each: each.source), len(known) == len(files)
+            published = list(filter(None, by_cell.get(key, [])))
+            right = any(is_right(value, values) for value in published)
+            counts[source].update(cases=1, filled=int(bool(published)), right=int(right))
+        results += [Agreement(source, model, **tally) for source, tally in counts.items()]
+    return sorted(results, key=lambda agreement: agreement.source), len(known) == len(files)
 
 
 def _unseen_truth(
     draft: Trial, seen: Set[int]
 ) -> Iterator[tuple[tuple[str, str], tuple[str, list[str]]]]:
-    given = draft.read(ENRICHED).where(F.col("source").isin(SELLER, PERSON))
+    trusted = draft.read(ENRICHED).where(F.col("source").isin(SELLER, PERSON))
     # A variant's inherited value was trained on under its parent's title.
     parents = draft.read(PRODUCTS).select(
         F.col("product_id").alias("parent_id"), F.col("title").alias("above")
@@ -92,11 +95,13 @@ def _unseen_truth(
     titles = draft.plan.join(parents, "parent_id", "left").select(
         "product_id", F.array_compact(F.array("title", "above")).alias("titles")
     )
-    given = given.join(titles, "product_id")
+    trusted = trusted.join(titles, "product_id")
     lists = (F.collect_list(name) for name in ("value", "normalized"))
-    rows = given.groupBy("product_id", "attribute_key", "source", "titles").agg(*lists).collect()
-    for product_id, name, source, own, values, forms in rows:
-        if seen.isdisjoint(case_hash(title, name, value) for title in own for value in values):
+    rows = trusted.groupBy("product_id", "attribute_key", "source", "titles").agg(*lists).collect()
+    for product_id, name, source, known_titles, values, forms in rows:
+        if seen.isdisjoint(
+            case_hash(title, name, value) for title in known_titles for value in values
+        ):
             yield (product_id, name), (source, values + forms)
 
 

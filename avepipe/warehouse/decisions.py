@@ -26,7 +26,9 @@ from avepipe.warehouse.draft import Draft
 from avepipe.warehouse.older_formats import with_source
 from avepipe.warehouse.tables import ATTRIBUTE_VALUES, CORRECTIONS, PRODUCTS
 
-_TEXT, _TEXTS, _SHARE = pa.string(), pa.list_(pa.string()), pa.float64()
+_TEXT = pa.string()
+_TEXTS = pa.list_(pa.string())
+_SHARE = pa.float64()
 DECISIONS = pa.schema(
     {
         **dict.fromkeys(["product_id", "category", "attribute", "source"], _TEXT),
@@ -61,11 +63,13 @@ def decide(
     `products` must be whole families.
     """
     open_rules = shipped_rules(draft, products, settings.schema)
-    target, placeholders = settings.target_precision, settings.placeholders
+    target = settings.target_precision
+    placeholders = settings.placeholders
     verdicts = settings.verdicts
 
     def decide_all(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        rules, is_placeholder = open_rules(), placeholder_test(placeholders)
+        rules = open_rules()
+        is_placeholder = placeholder_test(placeholders)
         policy = cache(lambda version: Policy(target, is_placeholder, rules(version), verdicts))
         every = (json.loads(text) for batch in batches for text in batch["product"].to_pylist())
         rows = (
@@ -116,7 +120,10 @@ def _parts(items: Iterator[Any], size: int) -> Iterator[list[Any]]:
 def _family_rows(
     family: str, members: Iterator[dict[str, Any]], policy: Callable[[str | None], Policy]
 ) -> Iterator[tuple[object, ...]]:
-    """A parent comes first. It joins each part of a large family, and gets rows from the first."""
+    """A family's decisions as rows. The parent must come first.
+
+    A large family is decided in parts, each with the parent.
+    """
     parents: list[dict[str, Any]] = []
     for part in _parts(members, LARGEST_FAMILY):
         products = {product["product_id"]: product for product in (*parents, *part)}
@@ -129,18 +136,21 @@ def _family_rows(
             parents = [products[parent]] if parent in products else []
         for product in part:
             keys = product["product_id"], product["category"]
-            yield from ((*keys, *_cells(each, keys[0]), family) for each in decisions[keys[0]])
+            yield from (
+                (*keys, *_cells(decision, keys[0]), family) for decision in decisions[keys[0]]
+            )
 
 
 def _cells(decision: Decision, product_id: str) -> tuple[object, ...]:
-    filled, suggested = decision.filled, [each.value for each in decision.suggested]
-    least_sure = min(decision.suggested, key=lambda each: each.confidence or 0, default=None)
+    filled = decision.filled
+    suggested = [offer.value for offer in decision.suggested]
+    least_sure = min(decision.suggested, key=lambda offer: offer.confidence or 0, default=None)
     whose: object = (decision.family or product_id, decision.values)
     if decision.review == UNLISTED:  # one answer serves every product that has this list
         whose = text_hash("\n".join(sorted(decision.entries)))
     return (
         *decision[:4],
-        [each.confidence for each in filled],
+        [offer.confidence for offer in filled],
         filled[0].model_version if filled else None,
         suggested,
         *((least_sure.confidence, least_sure.source) if least_sure else (None, None)),
@@ -161,21 +171,28 @@ def _gathered(
     suggestion = F.struct(*Suggestion._fields)
     values = with_source(values)
     correction = F.struct("attribute", "corrected", "seller_values", text)
-    found = values.groupBy("product_id").agg(F.collect_list(suggestion).alias("found"))
+    suggestions = values.groupBy("product_id").agg(F.collect_list(suggestion).alias("suggestions"))
     corrected = corrections.groupBy("product_id").agg(
         F.collect_list(correction).alias("corrections")
     )
     product = F.struct(
-        *("product_id", "category", "model_version", "attributes", "found", "corrections"),
+        "product_id",
+        "category",
+        "model_version",
+        "attributes",
+        "suggestions",
+        "corrections",
         "shop_format",
         F.when(F.lit(has_variants), F.col("title")).alias("title"),
         family_of(),
         F.when(F.isnotnull("corrections"), text).alias("text"),
     )
-    has_content = F.isnotnull("found") | F.isnotnull("corrections") | (F.size("attributes") > 0)
+    has_content = (
+        F.isnotnull("suggestions") | F.isnotnull("corrections") | (F.size("attributes") > 0)
+    )
     return (
         # A broadcast would leave all the work to as few tasks as `products` has files.
-        products.join(found.hint("merge"), "product_id", "left")
+        products.join(suggestions.hint("merge"), "product_id", "left")
         .join(corrected, "product_id", "left")
         .where(has_content | F.lit(has_variants))  # a variant with none may inherit some
         .select(
@@ -187,14 +204,16 @@ def _gathered(
 
 
 def _decisions(policy: Policy, product: dict[str, Any]) -> list[Decision]:
-    found = product["found"] or []
-    for value in found:  # JSON gives NaN as text, and it is for the gate to refuse, not for a crash
+    suggestions = product["suggestions"] or []
+    for (
+        value
+    ) in suggestions:  # JSON gives NaN as text, and it is for the gate to refuse, not for a crash
         value["score"] = float(value["score"])
         value["confidence"] = value["confidence"] and float(value["confidence"])
     return policy.decide(
         product["category"],
         (product["attributes"] or {}).items(),
-        [Suggestion(*_suggestion_fields(value)) for value in found],
+        [Suggestion(*_suggestion_fields(value)) for value in suggestions],
         [
             Correction(
                 c["attribute"], c["corrected"], c["seller_values"], c["text"] == product["text"]
@@ -219,7 +238,8 @@ def shipped_rules(
 
 
 def normalized_again(draft: Draft, values: DataFrame, schema: Schema) -> DataFrame:
-    open_rules, place = shipped_rules(draft, values, schema), values.columns.index("normalized")
+    open_rules = shipped_rules(draft, values, schema)
+    place = values.columns.index("normalized")
 
     def normalize(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         rules = open_rules()

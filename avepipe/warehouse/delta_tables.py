@@ -43,14 +43,14 @@ def read_table(root: Location, table: Table) -> DataFrame:
 
 
 def with_all_columns(rows: DataFrame, table: Table) -> DataFrame:
-    """An older format lacks some, until the next merge adds them."""
+    """Add the table's columns that the rows lack, as nulls."""
     if set(table.columns) <= set(rows.columns):
         return rows
     return rows.unionByName(empty_table(rows.sparkSession, table), allowMissingColumns=True)
 
 
 def as_change(table: Table, rows: DataFrame, replaced: DataFrame | None = None) -> DataFrame:
-    """`rows`, to take the place of the keys in `replaced` (by default, their own).
+    """A change in which `rows` replace the keys in `replaced`, or by default their own keys.
 
     Where `replaced` has a column `only`, just the attributes that it lists are replaced.
     """
@@ -60,14 +60,15 @@ def as_change(table: Table, rows: DataFrame, replaced: DataFrame | None = None) 
 
 
 def merge(root: Location, table: Table, change: DataFrame) -> None:
-    """A reader sees each key's rows wholly old or wholly new."""
+    """Apply a change in one commit, so that each key's rows are wholly old or wholly new."""
     if version(root, table) is None:
         append(root, table, change.where(~F.col("deletes")))
         return
     change = change.where(F.isnotnull("deletes"))
     if change.isEmpty():
         return
-    view, names = f"avepipe_{uuid4().hex}", [f"`{name}`" for name in table.columns]
+    view = f"avepipe_{uuid4().hex}"
+    names = [f"`{name}`" for name in table.columns]
     change.createTempView(view)
     try:
         with spark_setting(root.spark, ADDS_COLUMNS, "true"):
@@ -109,8 +110,10 @@ def as_merged(stored: DataFrame, table: Table, change: DataFrame) -> DataFrame:
 
 
 def _replaces(table: Table, change: DataFrame) -> str:
-    some = " AND array_contains(new.`only`, lower(old.attribute))" * ("only" in change.columns)
-    return f"new.deletes AND old.{table.key} = new.{table.key}{some}"
+    condition = f"new.deletes AND old.{table.key} = new.{table.key}"
+    if "only" in change.columns:
+        condition += " AND array_contains(new.`only`, lower(old.attribute))"
+    return condition
 
 
 def can_restore(root: Location, table: Table, to: int | None) -> bool:
@@ -163,7 +166,7 @@ def restore(root: Location, table: Table, to: int | None) -> None:
 
 
 def compact(root: Location, table: Table, before: float) -> None:
-    """Also deletes long-replaced files, and the log up to a checkpoint `before`."""
+    """Compact the table. Delete long-replaced files, and the log up to a checkpoint `before`."""
     if version(root, table) is None:
         return
     _sql(root, table, "OPTIMIZE {}")
@@ -177,5 +180,5 @@ def compact(root: Location, table: Table, before: float) -> None:
 
 
 def _sql(root: Location, table: Table, statement: str) -> None:
-    """With {} for the table. SQL serves a platform's own Delta too."""
+    """Run a statement that has {} for the table. SQL works on a platform's own Delta too."""
     run_sql(root.spark, statement.format(f"delta.{sql_name(str(root / table.name))}"))

@@ -53,7 +53,7 @@ class Draft:
         return with_keys(as_merged(self.read(table), table, self.changes[table]))
 
     def written(self, table: Table, *, or_kept: bool = False) -> DataFrame | None:
-        """`or_kept` adds the rows that the run derived again, and found as they were."""
+        """The rows that the run writes. `or_kept` adds those that it derived again, unchanged."""
         if table not in self.changes:
             return None
         rows = self.changes[table].where(~F.coalesce("deletes", F.lit(not or_kept)))
@@ -71,7 +71,7 @@ class Draft:
     def stage_change(
         self, table: Table, rows: DataFrame, replaced: DataFrame | None = None
     ) -> None:
-        """See `as_change`."""
+        """Stage `rows` to replace the keys in `replaced`, or by default their own keys."""
         change = as_change(table, rows.withColumn("run_id", F.lit(self.run_id)), replaced)
         self.changes[table] = self.stage(table.name, change)
 

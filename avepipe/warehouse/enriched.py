@@ -89,11 +89,12 @@ def stage_enriched(
 def _stage_differences(
     draft: Draft, stored: DataFrame, derived: DataFrame, target: float
 ) -> dict[str, int]:
-    """A value that stays keeps its row, with the model and confidence that first published it.
+    """Stage the cells that differ. The others keep the model and confidence that published them.
 
     Such rows are staged for the gate with a null `deletes`, which no merge takes.
     """
-    old, new = F.col("old"), F.col("new")
+    old = F.col("old")
+    new = F.col("new")
 
     def differ(*names: str) -> Column:
         return ~sorted_by(old, *names).eqNullSafe(sorted_by(new, *names))

@@ -48,8 +48,8 @@ def mark_format(root: Location) -> None:
 
 
 def latest_versions(root: Location, tables: Iterable[Table]) -> dict[str, int]:
-    found = {table.name: version(root, table) for table in tables}
-    return {name: latest for name, latest in found.items() if latest is not None}
+    versions = {table.name: version(root, table) for table in tables}
+    return {name: latest for name, latest in versions.items() if latest is not None}
 
 
 def keep_model_files(root: Location, model: ModelFolder) -> None:

@@ -27,36 +27,36 @@ RENEWAL_SECONDS = 60
 @contextmanager
 def lease(folder: Location) -> Iterator[Callable[[], None]]:
     """Hold the lease, and yield a check to call before each commit."""
-    own = folder / f"{socket.gethostname()}-pid{os.getpid()}-{uuid.uuid4().hex[:8]}"
+    lease_file = folder / f"{socket.gethostname()}-pid{os.getpid()}-{uuid.uuid4().hex[:8]}"
     released = threading.Event()
-    renewal = threading.Thread(target=_renew, args=(own, released), daemon=True)
-    with FileLock(_lock_file(own.name)):
+    renewal = threading.Thread(target=_renew, args=(lease_file, released), daemon=True)
+    with FileLock(_lock_file(lease_file.name)):
         renewal.start()
         try:
-            own.write_text("")
-            _check(own)
-            yield lambda: _check(own)
+            lease_file.write_text("")
+            _check(lease_file)
+            yield lambda: _check(lease_file)
         finally:
             released.set()
             renewal.join()
-            own.delete()
-            _lock_file(own.name).unlink(missing_ok=True)
+            lease_file.delete()
+            _lock_file(lease_file.name).unlink(missing_ok=True)
 
 
 def is_held(folder: Location) -> bool:
-    """By this machine's clock, which is near enough for a reader."""
+    """Whether a live run holds the lease. This machine's clock is near enough for a reader."""
     fresh = (name for name, at in folder.modified().items() if time.time() - at < EXPIRY_SECONDS)
     return not all(map(_died_here, fresh))
 
 
-def _check(own: Location) -> None:
-    folder = own.parent
+def _check(lease_file: Location) -> None:
+    folder = lease_file.parent
     written = folder.modified()
-    if own.name not in written:
+    if lease_file.name not in written:
         raise InputError(
             f"Another run took over {folder.parent} while this one stalled. Run again."
         )
-    now = written.pop(own.name)  # the store's clock, so that no two machines need agree
+    now = written.pop(lease_file.name)  # the store's clock, so that no two machines need agree
     for holder, renewed in written.items():
         if now - renewed < EXPIRY_SECONDS and not _died_here(holder):
             raise InputError(
@@ -68,11 +68,11 @@ def _check(own: Location) -> None:
             _lock_file(holder).unlink(missing_ok=True)
 
 
-def _renew(own: Location, released: threading.Event) -> None:
+def _renew(lease_file: Location, released: threading.Event) -> None:
     while not released.wait(RENEWAL_SECONDS):
         with suppress(*SPARK_ERRORS):  # a store that is down for a moment gets nine more tries
-            if own.exists():
-                own.write_text("")
+            if lease_file.exists():
+                lease_file.write_text("")
 
 
 def _lock_file(holder: str) -> Path:

@@ -41,22 +41,22 @@ class OpenRun:
     last: Run | None  # the one whose work the tables show
     seconds: dict[str, float]
 
-    def note(self, found: Findings) -> None:
-        self.record = self.record.plus(found)
+    def note(self, findings: Findings) -> None:
+        self.record = self.record.plus(findings)
         self.draft.has_variants = self.record.has_variants
 
     def settings(
-        self, given: PublishingSettings, model: ModelFolder | None = None
+        self, overrides: PublishingSettings, model: ModelFolder | None = None
     ) -> PublishingSettings:
-        """What this run derives the tables by."""
-        if model and (untrained := model.untrained(given.schema)):
+        """Work out the settings that this run derives the tables by, and record them."""
+        if model and (untrained := model.untrained(overrides.schema)):
             log.warning(
                 "The model must be trained with this schema to fill %s.", some_of(untrained)
             )
-        settings, own = next_settings(
-            self.draft.root, self.last, given, model.schema if model else None
+        settings, model_schema = next_settings(
+            self.draft.root, self.last, overrides, model.schema if model else None
         )
-        self.note(keep_settings(self.draft.root, settings, own))
+        self.note(keep_settings(self.draft.root, settings, model_schema))
         return settings
 
     def publish(self, status: Status = "done") -> Run:
@@ -71,7 +71,10 @@ class OpenRun:
 def new_run(
     root: Location, command: str, database: str | None = None, **known: Any
 ) -> Iterator[OpenRun]:
-    """Creates the warehouse if need be. If the block fails, only the run's record is published."""
+    """Open a run, and create the warehouse if need be.
+
+    If the block fails, only that is recorded.
+    """
     check_has_delta(root.spark)
     if database:
         check_names(root, database)

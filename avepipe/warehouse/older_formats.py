@@ -107,10 +107,8 @@ def _drop_shop_cells(draft: "Draft") -> bool:
 def _shop_columns(shop_cells: str, attributes: str) -> str | None:
     if not shop_cells:
         return None
-    stored, names = (
-        json.loads(shop_cells),
-        {field_key(n): n for n in json.loads(attributes or "[]")},
-    )
+    stored = json.loads(shop_cells)
+    names = {field_key(n): n for n in json.loads(attributes or "[]")}
     columns = {
         "option1" if key == "options" else field_key(key): [
             names[field_key(name)] for name in column["has"] if field_key(name) in names
@@ -123,7 +121,7 @@ def _shop_columns(shop_cells: str, attributes: str) -> str | None:
 
 
 def _trim_ids(draft: "Draft") -> bool:
-    """Of products whose ids become equal the newest stays, with the newest correction of any."""
+    """Trim ids. Where two become equal, the newest product and the newest correction stay."""
     turn_on_change_feed(draft.root, ENRICHED)
     trimmed = stripped(F.col("product_id"))
     ids = stacked(draft.read(t).select("product_id") for t in (PRODUCTS, CORRECTIONS, REMOVED))

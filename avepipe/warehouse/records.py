@@ -80,10 +80,10 @@ class Run(Tally, frozen=True, extra="forbid"):
     shop_export: str | None = None  # see `shop_exports.py`
     verdicts: list[str] = []  # on samples and spot checks, in words
 
-    def plus(self, found: Findings) -> "Run":
-        """Counts add up, as over a backfill's chunks. Anything else is replaced."""
+    def plus(self, findings: Findings) -> "Run":
+        """The record with these findings. Counts add up, and anything else is replaced."""
         fields = dict(self)
-        for name, new in found.items():
+        for name, new in findings.items():
             if isinstance(new, dict) and not name.startswith("versions"):
                 new = Counter(fields[name]) + Counter(new)
             fields[name] = fields[name] + new if type(new) is int else new

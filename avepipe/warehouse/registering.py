@@ -12,7 +12,7 @@ from avepipe.warehouse.tables import DATA_TABLES, RUNS
 
 
 def check_names(root: Location, database: str) -> None:
-    """Before the run: create the database, and refuse one that has other tables by these names."""
+    """Create the database, and refuse one that has other tables by these names."""
     _run(root, database, "CREATE SCHEMA IF NOT EXISTS {}")
     for table in (*DATA_TABLES, RUNS):
         if root.spark.catalog.tableExists(name := f"{_quoted(database)}.{table.name}"):
@@ -27,7 +27,7 @@ def check_names(root: Location, database: str) -> None:
 
 
 def register(root: Location, database: str) -> None:
-    """The tables are external: dropping a name leaves its files."""
+    """Name the tables in the database. They are external, so dropping a name leaves its files."""
     for table in (*DATA_TABLES, RUNS):
         path = re.sub(r"['\\]", r"\\\g<0>", str(root / table.name))
         _run(

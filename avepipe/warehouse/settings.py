@@ -13,7 +13,7 @@ SCHEMAS = "_schemas"
 
 
 def stored_settings(root: Location, run: Run | None) -> PublishingSettings:
-    """What the tables are derived by, after this run."""
+    """The settings that the tables are derived by, after this run."""
     fields = json.loads(run.cleaning) if run else {}
     fields.pop("model_schema", None)
     schema = pop_rules(fields) or _read(root, fields.get("schema"))
@@ -21,27 +21,28 @@ def stored_settings(root: Location, run: Run | None) -> PublishingSettings:
 
 
 def next_settings(
-    root: Location, last: Run | None, given: PublishingSettings, model: Schema | None
+    root: Location, last: Run | None, overrides: PublishingSettings, model: Schema | None
 ) -> tuple[PublishingSettings, Schema]:
-    """A new model's schema lies over the stored one, and a given one over both.
+    """The stored settings, overridden by a new model's schema, and then by the run's own.
 
     Returns the settings and the model's schema, which for a run with no model is the last one's.
     """
-    stored, earlier = (
-        stored_settings(root, last),
-        json.loads(last.cleaning if last else "{}").get("model_schema"),
-    )
-    model, schema = model or _read(root, earlier), stored.schema
+    stored = stored_settings(root, last)
+    earlier = json.loads(last.cleaning if last else "{}").get("model_schema")
+    model = model or _read(root, earlier)
+    schema = stored.schema
     if model.version != earlier:
         schema = schema.overridden_by(model)
-    if "schema" in given.model_fields_set:
-        schema = schema.overridden_by(given.schema)
-    chosen = {name: getattr(given, name) for name in given.model_fields_set} | {"schema": schema}
+    if "schema" in overrides.model_fields_set:
+        schema = schema.overridden_by(overrides.schema)
+    chosen = {name: getattr(overrides, name) for name in overrides.model_fields_set} | {
+        "schema": schema
+    }
     return stored.model_copy(update=chosen), model
 
 
 def wanted_attributes(root: Location, run: Run | None) -> Callable[[str], list[str]]:
-    """Each category's, by the last model's schema. The stored one keeps those that were dropped."""
+    """A function from a category to the attributes that the last model's schema wants there."""
     return _read(root, json.loads(run.cleaning if run else "{}").get("model_schema")).wanted
 
 

@@ -30,7 +30,7 @@ def record_written(root: Location, news: Sequence[tuple[str, Written]]) -> None:
 
 
 def record_appeared(root: Location, products: DataFrame) -> None:
-    """From what `without_written_back` gave."""
+    """Record the written values that `without_written_back` found in a feed for the first time."""
     rows = products.select("product_id", F.explode("appeared").alias("written"))
     rows.coalesce(1).write.parquet(str(root / FOLDER), mode="append")
 
@@ -49,13 +49,13 @@ def with_written(products: DataFrame, root: Location) -> DataFrame:
 
 def parse_written(text: str | None) -> list[Written]:
     return [
-        written_from_keys(*own) if len(own) == 1 else Written(*own)
-        for own in json.loads(text or "[]")
+        written_from_keys(*entry) if len(entry) == 1 else Written(*entry)
+        for entry in json.loads(text or "[]")
     ]
 
 
 def without_written_back(products: DataFrame, root: Location) -> DataFrame:
-    """With only the seller's `attributes`, and the written values that have newly `appeared`."""
+    """Take avepipe's own values out of `attributes`, and add those that have newly `appeared`."""
     if "attributes" not in products.columns or not (root / FOLDER).exists():
         return products.withColumn("appeared", F.lit(None).cast("array<string>"))
     is_due = F.isnotnull("written") & F.isnotnull("attributes")

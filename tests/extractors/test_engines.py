@@ -5,12 +5,14 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from helpers import cli, spans
 
 import avepipe
 from avepipe import Inference
+from avepipe.extractors.span.engines import onnx_engine
 from avepipe.extractors.span.extractor import batches
 from avepipe.extractors.span.torch_engine import GPU_TOKENS, load_network, torch_engine
 
@@ -93,7 +95,21 @@ def test_padding_changes_no_value_and_fills_a_gpus_batches(network, exact, produ
     assert sum(lengths) / len(list(batches(lengths, GPU_TOKENS, pads=True))) > 0.8 * GPU_TOKENS
 
 
-def test_the_check_compares_a_device_with_float32(capsys, model):
-    status, printed = cli(capsys, "check-gpu", "--model", model, "--device", "cpu")
-    assert ("values are the same on cpu" in printed, "titles a second" in printed) == (True, True)
-    assert status == (float(printed.split("%")[0]) < 98)
+def test_the_check_passes_a_sound_engine_and_fails_a_broken_one(capsys, model, monkeypatch):
+    command = ["check-gpu", "--model", model, "--device", "cpu"]
+    status, printed = cli(capsys, *command)
+    assert (status, "titles a second" in printed) == (0, True)
+    assert float(printed.split("%")[0]) >= 98
+
+    def one_word_late(folder, threads):
+        engine = onnx_engine(folder, threads)
+
+        def start(batch):
+            attributes, first, last, scores = engine.start(batch)()
+            return lambda: (attributes, np.minimum(first + 1, last), last, scores)
+
+        return engine._replace(start=start)
+
+    monkeypatch.setattr("avepipe.extractors.span.extractor.onnx_engine", one_word_late)
+    status, printed = cli(capsys, *command)
+    assert (status, "Use --precision float32" in printed) == (1, True)

@@ -73,11 +73,12 @@ def test_a_value_at_the_end_of_long_text_is_found(model):
     texts = [
         "Ships in the original box. " * n + "Worn twice. Colour is Olive." for n in range(190, 221)
     ]
-    extractor = avepipe.load_model(model, threshold=0.05)
-    found = extractor.extract([Product("Shoes", "Clogs", text) for text in texts])
-    hits = [(v.attribute, v.value) for values in found for v in values if v.start > 5_000]
-    # The lengths put the value at each place of a window, and the tiny model has not met them all.
-    assert hits.count(("Color", "Olive")) > len(texts) / 5
+    extractor = avepipe.load_model(model)
+    products = [Product("Shoes", "Clogs", text) for text in texts]
+    found = extractor.extract(products)
+    # The lengths put the value at each place of a window.
+    for text, values in zip(texts, found, strict=True):
+        assert [v.start for v in values if v[:2] == ("Color", "Olive")] == [text.index("Olive")]
 
 
 def test_odd_products_have_no_values_or_a_clear_error(model):

@@ -6,7 +6,7 @@ from avepipe import Product
 from avepipe.extractors.encoders import load_encoder
 from avepipe.extractors.span.languages import MULTILINGUAL, cut_vocabulary, with_suitable_encoder
 
-pytestmark = pytest.mark.long  # these download two encoders
+pytestmark = pytest.mark.slow  # these download two encoders
 
 SPANISH = ["Zapatillas deportivas de piel para hombre, negras", "Sartén antiadherente con tapa"]
 CHINESE = ["男士运动鞋 黑色 真皮", "不锈钢炒锅32厘米"]

@@ -1,7 +1,20 @@
 import random
 
 import pytest
-from helpers import BEANS, BOOT, CLOGS, LOAFER, MAY_LOSE, cli, contents, expected, found, row, table
+from helpers import (
+    BEANS,
+    BOOT,
+    CLOGS,
+    LOAFER,
+    MAY_LOSE,
+    cli,
+    contents,
+    expected,
+    found,
+    row,
+    seeds,
+    table,
+)
 
 from avepipe import Config
 from avepipe.pipelines.backfill import backfill
@@ -31,7 +44,7 @@ def test_backfill_redoes_an_older_models_work(capsys, night, tmp_path, other_mod
     assert found(table(tmp_path / "w", "attribute_values")) == expected(other_model, ROWS)
 
 
-@pytest.mark.long
+@pytest.mark.slow
 def test_filling_an_attribute_leaves_the_rest_alone(capsys, night, tmp_path, model, other_model):
     night(ROWS)
     before = table(tmp_path / "w", "attribute_values")
@@ -86,8 +99,7 @@ def random_feed(rng, is_thin):
     return rows
 
 
-@pytest.mark.long
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", seeds(in_ci=[1], others=[2, 3, 4]))
 def test_any_history_then_a_backfill_equals_a_fresh_run(
     spark, night, tmp_path, model, other_model, crf, seed
 ):

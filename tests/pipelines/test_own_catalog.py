@@ -26,7 +26,7 @@ def test_a_model_learns_from_sellers_values_and_can_still_say_none(spark, tmp_pa
     training = avepipe.Training(encoder=encoder, epochs=12, max_products=700, **TINY)
     labels = catalog_labels(spark, LabelSources(feed(tmp_path, rows)), training).labels
     plans = avepipe.train(labels, tmp_path / "m", training, partial=True).plans
-    assert [(a.attribute, a.given, a.stated) for a in plans if not a.is_learned] == [
+    assert [(a.attribute, a.labelled, a.stated) for a in plans if not a.is_learned] == [
         ("Warranty", len(labels), 0)
     ]
 
@@ -34,10 +34,11 @@ def test_a_model_learns_from_sellers_values_and_can_still_say_none(spark, tmp_pa
     truth = avepipe.read_labels(feed(tmp_path, shoes))
     model = avepipe.load_model(tmp_path / "m")
     scores = avepipe.evaluate(model, truth).strict.attributes
-    assert min(scores["Brand"].f1, scores["Color"].f1) > 70
+    assert min(scores["Brand"].f1, scores["Color"].f1) > 90
     unbranded = model.extract([r.product for r in truth if "Brand" not in r.attributes])
     guesses = [value for values in unbranded for value in values if value.attribute == "Brand"]
-    assert len(guesses) < len(unbranded) / 2
+    assert len(unbranded) > 10
+    assert guesses == []
 
 
 def test_gaps_are_filled_and_corrections_last(capsys, spark, night, tmp_path, other_model):

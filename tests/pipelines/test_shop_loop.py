@@ -109,7 +109,7 @@ def test_a_column_that_an_export_lacks_is_neither_cleared_nor_overwritten(shop):
     assert "--catalog" in shop.write_back("shopify", status=2)
 
 
-@pytest.mark.long
+@pytest.mark.slow
 def test_one_answer_covers_a_family_and_spot_checks_are_reported(capsys, night, tmp_path):
     warehouse, queue = tmp_path / "w", tmp_path / "queue.csv"
     variants = [

@@ -64,7 +64,7 @@ def test_sellers_values_become_labels_where_their_text_holds_them():
     spans = as_spans(rows, rules())
     assert [row.attributes.get("Brand") for row in spans] == [["PAVIO"]] * 5 + [[], None]
     plans = training_set(rows, Schema(), Training(), partial=True).plans
-    assert [(plan.attribute, plan.given, plan.stated, plan.is_learned) for plan in plans] == [
+    assert [(plan.attribute, plan.labelled, plan.stated, plan.is_learned) for plan in plans] == [
         ("Brand", 6, 5, True),
         ("Color", 5, 0, False),
         ("Size", 5, 0, False),

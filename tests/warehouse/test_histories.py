@@ -5,7 +5,7 @@ import random
 from contextlib import suppress
 
 import pytest
-from helpers import BEANS, BOOT, CLOGS, LOAFER, row, table
+from helpers import BEANS, BOOT, CLOGS, LOAFER, row, seeds, table
 from importers import imported, load, save
 
 import avepipe
@@ -17,7 +17,6 @@ from avepipe.pipelines.undo import undo
 from avepipe.warehouse import delta_tables
 from avepipe.warehouse.commits import Warehouse
 
-pytestmark = pytest.mark.slow
 KNOWN = ("Shoes", "Coffee")
 STEPS = ["night", "night", "snapshot", "retry", "correct", "undo", "undo", "killed", "interrupted"]
 
@@ -114,7 +113,7 @@ def dying_after(calls, function):
     return dying
 
 
-@pytest.mark.parametrize("seed", [3])
+@pytest.mark.parametrize("seed", seeds(in_ci=[3, 4], others=[5, 6]))
 def test_a_warehouse_follows_its_plain_model(spark, night, tmp_path, model, monkeypatch, seed):
     rng, plain, warehouse = random.Random(seed), Plain(), tmp_path / "w"
     config, extractor = avepipe.Config(warehouse=str(warehouse)), avepipe.load_model(model)
@@ -159,7 +158,7 @@ def test_a_warehouse_follows_its_plain_model(spark, night, tmp_path, model, monk
 COLOR = "Color (product.metafields.custom.color)"
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", seeds(in_ci=[1, 2], others=[3, 4]))
 def test_a_shop_gets_what_the_table_of_written_values_says(spark, tmp_path, model, seed):
     rng, paths = random.Random(seed), {"warehouse": str(tmp_path / "w"), "model": str(model)}
     config = avepipe.Config(**paths, catalog=str(tmp_path / "shop.csv"))

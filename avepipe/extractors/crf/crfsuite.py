@@ -63,8 +63,10 @@ def as_arrays(fitted: CRF, encoder: Encoder) -> Crf:
     weights_at, tags_at, names_at = struct.unpack_from("<3I", data, 28)
     (count,) = struct.unpack_from("<I", data, weights_at + 8)
     weights = np.frombuffer(data, _WEIGHT, count, weights_at + 12)
-    moves, states = weights[weights["is_transition"] == 1], weights[weights["is_transition"] == 0]
-    tags, names = _strings(data, tags_at), np.array(_strings(data, names_at), dtype=np.intp)
+    moves = weights[weights["is_transition"] == 1]
+    states = weights[weights["is_transition"] == 0]
+    tags = _strings(data, tags_at)
+    names = np.array(_strings(data, names_at), dtype=np.intp)
 
     transitions = np.zeros((len(tags), len(tags)), dtype=np.float32)
     transitions[moves["source"], moves["tag"]] = moves["value"]

@@ -43,13 +43,13 @@ class CrfExtractor:
     version: str = ""
 
     def extract(self, products: Sequence[Product]) -> list[list[Value]]:
-        found: list[list[Value]] = [[] for _ in products]
+        by_product: list[list[Value]] = [[] for _ in products]
         for product, _, text, tags, marginals in self.tag(products):
             for name, first, last in tagged_spans(tags):
                 # An entity is no surer than its least sure tag.
                 if value := text.value(name, first, last, min(marginals[first : last + 1])):
-                    found[product].append(value)
-        return [select_values(values) for values in found]
+                    by_product[product].append(value)
+        return [select_values(values) for values in by_product]
 
     def token_f1(self, labels: Sequence[Labelled]) -> dict[str, float]:
         """The paper's weighted token-level F1, by category."""

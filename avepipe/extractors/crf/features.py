@@ -8,7 +8,7 @@ POSITION_STEPS = 10
 
 
 def word_features(word: str) -> list[str]:
-    """What a word tells of itself and to both neighbours. It comes with any space before it."""
+    """The features that a word gives itself and both neighbours. `word` has its leading space."""
     bare = lowered(word)
     features = [f"word={bare}", f"class={word_class(word)}"]
     for size in range(1, min(len(bare), 3) + 1):
@@ -17,7 +17,7 @@ def word_features(word: str) -> list[str]:
 
 
 def place_features(words: Sequence[str]) -> list[tuple[str, ...]]:
-    """For each word, what tells of it alone: the bigrams on each side, length, and position."""
+    """The features that each word keeps to itself: the bigrams on each side, length, position."""
     around = [EDGE, EDGE, *map(lowered, words), EDGE, EDGE]
     return [
         (

@@ -17,7 +17,7 @@ FILE_SUFFIXES = {".txt", ".vec", ".bin", ".gz", ".bz2"}
 
 
 def general_vectors(source: str, size: int) -> Vectors:
-    """Reduced to `size` dimensions at most: CRFsuite's training time grows with each one."""
+    """Load the vectors, with at most `size` dimensions: each one slows CRFsuite's training."""
     path = Path(source).expanduser()
     if path.is_file() or path.suffix in FILE_SUFFIXES:
         words, matrix = _read_file(path)

@@ -40,12 +40,13 @@ class Crf:
         """For each text's words, the likeliest tags and each one's marginal probability."""
         lengths = np.array([len(words) for words in texts])
         best, marginals = decode(self._scores(texts, vectors), lengths, self.transitions)
-        tags, certainty = [self.tags[number] for number in best.tolist()], marginals.tolist()
+        tags = [self.tags[number] for number in best.tolist()]
+        certainty = marginals.tolist()
         ends = np.cumsum(lengths).tolist()
         return [(tags[a:b], certainty[a:b]) for a, b in zip([0, *ends], ends, strict=False)]
 
     def _scores(self, texts: Sequence[Sequence[str]], vectors: Sequence[Vectors]) -> Floats:
-        """By token, through all the texts, and tag."""
+        """A score for each token of all the texts, and each tag."""
         numbers = {word: n for n, word in enumerate(dict.fromkeys(chain([EDGE], *texts)))}
         by_word = self._summed([word_features(word) for word in numbers], self.feature_weights)
         by_word += np.tensordot(embed(list(numbers), vectors), self.vector_weights.astype(float), 1)
@@ -74,8 +75,10 @@ def decode(scores: Floats, lengths: Integers, transitions: Floats) -> tuple[Inte
     steps = [starts[lengths > place] + place for place in range(1, lengths.max())]
     potentials = np.exp(scores - scores.max(1, keepdims=True))
     moves = np.exp(transitions.astype(float))
-    best, came_from = scores.copy(), np.zeros(scores.shape, dtype=np.intp)
-    forward, backward = potentials.copy(), np.ones_like(potentials)
+    best = scores.copy()
+    came_from = np.zeros(scores.shape, dtype=np.intp)
+    forward = potentials.copy()
+    backward = np.ones_like(potentials)
     for at in steps:
         paths = best[at - 1, None, :] + transitions.T
         came_from[at] = paths.argmax(-1)

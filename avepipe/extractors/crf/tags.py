@@ -37,7 +37,8 @@ def tagged_spans(tags: Sequence[str]) -> Iterator[tuple[str, int, int]]:
 def token_f1(truth: Iterable[str], predicted: Iterable[str]) -> float:
     """The paper's score: F1 of each plain tag, "no tag" included, weighted by its frequency."""
     pairs = [(a[2:], b[2:]) for a, b in zip(truth, predicted, strict=True)]
-    labelled, guessed = Counter(a for a, _ in pairs), Counter(b for _, b in pairs)
+    labelled = Counter(a for a, _ in pairs)
+    guessed = Counter(b for _, b in pairs)
     right = Counter(a for a, b in pairs if a == b)
     weighted = sum(n * 2 * right[tag] / (n + guessed[tag]) for tag, n in labelled.items())
     return 100 * weighted / max(len(pairs), 1)

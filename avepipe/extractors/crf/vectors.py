@@ -28,15 +28,17 @@ class Vectors:
             spaced = [f" {word}" if word else "" for word in words]
             encodings = self.vocabulary.encode_batch_fast(spaced, add_special_tokens=False)
             pieces = [encoding.ids for encoding in encodings]
-        if known := [number for number, some in enumerate(pieces) if some]:
+        if known := [number for number, word_pieces in enumerate(pieces) if word_pieces]:
             starts = np.cumsum([0, *(len(pieces[number]) for number in known[:-1])])
-            rows = self.matrix[[piece for some in pieces for piece in some]].astype(float)
+            rows = self.matrix[[piece for word_pieces in pieces for piece in word_pieces]].astype(
+                float
+            )
             summed[known] = np.add.reduceat(rows, starts)
         summed /= np.linalg.norm(summed, axis=1, keepdims=True).clip(min=1e-9)
         return summed
 
     def only(self, words: Iterable[str]) -> "Vectors":
-        """The few vectors that a training task needs."""
+        """Only these words' vectors, which are all that a training task needs."""
         wanted = sorted(set(map(lowered, words)))
         return word_vectors(wanted, self(wanted))
 
@@ -56,7 +58,7 @@ class Vectors:
 
 
 def word_vectors(words: Sequence[str], matrix: NDArray[np.floating]) -> Vectors:
-    """Of words that differ only in letter case, the first counts."""
+    """Vectors by lower-case word. Where words differ only in letter case, the first counts."""
     rows = {word.lower(): row for row, word in reversed(list(enumerate(words)))}
     return Vectors(rows, np.ascontiguousarray(matrix, dtype=np.float16))
 

@@ -25,8 +25,8 @@ class VectorIndex(BaseModel):
     corpora: dict[str, int]  # the categories that have vectors of their own
 
     def corpus(self, category: str | None) -> int:
-        own = by_key(self.corpora).get(name_key(category or ""), "")
-        return self.corpora.get(own, WHOLE_CATALOG)
+        name = by_key(self.corpora).get(name_key(category or ""), "")
+        return self.corpora.get(name, WHOLE_CATALOG)
 
 
 def file_name(corpus: int, size: int) -> str:
@@ -34,7 +34,7 @@ def file_name(corpus: int, size: int) -> str:
 
 
 def min_count(tokens: int) -> int:
-    """The paper's 50 from 25 million tokens up. A corpus of 100,000 would keep next to nothing."""
+    """The paper's 50 from 25 million tokens up, and less for a small corpus, to keep its words."""
     return min(max(round(tokens**0.5 / 100), 2), 50)
 
 
@@ -46,7 +46,7 @@ def epochs(tokens: int) -> int:
 def train_vectors(
     corpus: Path, tokens: int, size: int, settings: Embedding, threads: int
 ) -> "KeyedVectors | None":
-    """From a file of a text a line, which is streamed. None if no word is common enough."""
+    """Train on a file with one text a line. Returns None if no word is common enough."""
     from gensim.models import Word2Vec
 
     model = Word2Vec(

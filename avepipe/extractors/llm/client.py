@@ -31,7 +31,10 @@ class Reply(NamedTuple):
 
     @property
     def answers(self) -> dict[str, Any] | None:
-        """A model may think aloud first. One that is not held to the format may fence its JSON."""
+        """The reply's JSON object, or None.
+
+        Any thinking before it, or fence around it, is ignored.
+        """
         text = self.text.rpartition("</think>")[2].strip().strip("`").removeprefix("json")
         try:
             answers = json.loads(text)
@@ -42,7 +45,7 @@ class Reply(NamedTuple):
 
 
 def ask(settings: Llm, requests: Sequence[Request]) -> list[Reply]:
-    """Each usable reply is stored as it comes, so that a run which is stopped resumes."""
+    """Get a reply to each request. Usable ones are cached, so that a stopped run resumes."""
     cap = {"max_completion_tokens": settings.max_tokens}
     options = {key: value for key, value in (cap | settings.options).items() if value is not None}
     requests = [request | {"extra_body": options} for request in requests]
@@ -52,13 +55,16 @@ def ask(settings: Llm, requests: Sequence[Request]) -> list[Reply]:
         stored = (cache.execute("SELECT * FROM replies WHERE key = ?", [key]) for key in keys)
         replies = {key: Reply(text, why) for rows in stored for key, text, why in rows}
         replies = {key: reply for key, reply in replies.items() if reply.answers is not None}
-        due = {key: each for key, each in zip(keys, requests, strict=True) if key not in replies}
+        due = {
+            key: request for key, request in zip(keys, requests, strict=True) if key not in replies
+        }
         tokens = len(json.dumps(list(due.values()), ensure_ascii=False)) // CHARACTERS_A_TOKEN
         log.info(
             f"Asking {settings.name} about {len(due):,} products, in about {tokens:,} tokens. "
             f"{len(replies):,} more are answered already."
         )
-        replies |= _ask_all(settings, due, cache) if due else {}
+        if due:
+            replies |= _ask_all(settings, due, cache)
     return [replies[key] for key in keys]
 
 
@@ -75,7 +81,8 @@ def _ask_all(
         http_client=openai.DefaultHttpxClient(follow_redirects=False),  # listings go nowhere else
     )
     replies: dict[str, Reply] = {}
-    used, pool = Counter[str](), ThreadPoolExecutor(settings.concurrency)
+    used = Counter[str]()
+    pool = ThreadPoolExecutor(settings.concurrency)
     failures = successes = 0  # the failures are those in a row
 
     def reply_to(request: Request) -> Reply:
@@ -97,7 +104,7 @@ def _ask_all(
     finally:
         pool.shutdown(cancel_futures=True)
         client.close()
-        for future in (each for each in pending if not each.cancelled() and not each.exception()):
+        for future in (sent for sent in pending if not sent.cancelled() and not sent.exception()):
             replies[pending[future]] = reply = future.result()
             _keep(cache, pending[future], reply)  # also those that were under way at a stop
             used.update(dict(zip(("read", "written"), reply.tokens, strict=True)))
@@ -115,7 +122,8 @@ def _reply(client: Any, settings: Llm, request: Request) -> Reply:
 
     try:
         completion = client.chat.completions.create(model=settings.name, **request)
-        choice, usage = completion.choices[0], completion.usage
+        choice = completion.choices[0]
+        usage = completion.usage
         message = choice.message
         text = (message.content or "").encode(errors="replace").decode()
     except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
@@ -141,7 +149,7 @@ def _without_secrets(text: str) -> str:
 
 
 def _key(settings: Llm, request: Request) -> str:
-    """A whole reply is the same under any cap on its length."""
+    """The request's key in the cache. The cap on length is no part of it."""
     asked = {key: part for key, part in request.items() if key != "extra_body"}
     parts = [settings.url, settings.name, asked | settings.options]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

@@ -34,8 +34,11 @@ class LlmExtractor:
         attributes: Mapping[str, Sequence[str]],
         examples: Sequence[Labelled] = (),
     ) -> None:
-        self.settings, self.attributes, self.version = settings, attributes, settings.name or ""
-        self.rules, self.losses = Rules(schema, Spellings()), Counter[str]()
+        self.settings = settings
+        self.attributes = attributes
+        self.version = settings.name or ""
+        self.rules = Rules(schema, Spellings())
+        self.losses = Counter[str]()
         self.categories = Categories(attributes)
         self._matcher = PhraseMatcher(self.rules, attributes)
         self._examples = defaultdict(list)
@@ -56,12 +59,12 @@ class LlmExtractor:
             )
             for p in asked
         ]
-        found = dict(
+        by_product = dict(
             zip(asked, map(self._values, asked, ask(self.settings, requests)), strict=True)
         )
         losses = some_of(f"{count:,} {what}" for what, count in self.losses.most_common())
-        failures = [values.reason for values in found.values() if isinstance(values, Failed)]
-        usable = len(found) - len(failures)
+        failures = [values.reason for values in by_product.values() if isinstance(values, Failed)]
+        usable = len(by_product) - len(failures)
         if len(failures) > 1 and (not usable or failures.count(NOT_SENT) > usable):
             raise InputError(
                 f"{self.version} gave {usable or 'no'} usable replies: {losses}. Check "
@@ -69,10 +72,10 @@ class LlmExtractor:
             )
         if losses:
             log.warning(f"Of what {self.version} gave: {losses}.")
-        return [found.get(product, []) for product in read]
+        return [by_product.get(product, []) for product in read]
 
     def _nearest_examples(self, products: Sequence[Product]) -> dict[Product, list[Labelled]]:
-        """The nearest comes last."""
+        """For each product, the checked rows that are most like it. The nearest comes last."""
         from avepipe.extractors.tfidf import features_of, learn_vocabulary
 
         nearest = {}
@@ -93,32 +96,39 @@ class LlmExtractor:
             return Failed(failure)
         names = {name_key(key_of(name)): name for name in self.attributes[product.category]}
         values = []
-        for key, given in answers.items():
-            listed = given if isinstance(given, list) else [given]
-            for place, answer in enumerate(each for each in listed if each not in (None, "")):
-                name, score = names.get(name_key(key)), 1 / (1 + place / 10)
-                if value := name and next(self._tied(product, name, str(answer)), None):
+        for key, reply_value in answers.items():
+            listed = reply_value if isinstance(reply_value, list) else [reply_value]
+            for place, answer in enumerate(item for item in listed if item not in (None, "")):
+                name = names.get(name_key(key))
+                score = 1 / (1 + place / 10)
+                if value := name and next(self._as_values(product, name, str(answer)), None):
                     form = self.rules.normalize(product.category, value.attribute, value.value)
                     values.append(value._replace(score=score, normalized=form))
                 else:
                     self.losses[DROPPED] += 1
         return select_values(values)
 
-    def _tied(self, product: Product, name: str, answer: str) -> Iterator[Value]:
-        """Vetted, and in the text's own spelling if it has one."""
-        category, rule = product.category, self.rules.of(product.category, name)
+    def _as_values(self, product: Product, name: str, answer: str) -> Iterator[Value]:
+        """The answer as vetted values, in the text's own spelling if it has one."""
+        category = product.category
+        rule = self.rules.of(product.category, name)
         if entry := rule.is_listed and self.rules.normalize(category, name, answer):
             if (name, value_key(entry)) in self._matcher.ruled_out(product):
                 return
             mentions = [value for value in self._matcher.values(product) if value.attribute == name]
             answers = [self.rules.answer(category, name, value.value) for value in mentions]
-            yield from (value for value, own in zip(mentions, answers, strict=True) if own == entry)
+            yield from (
+                value
+                for value, mentioned in zip(mentions, answers, strict=True)
+                if mentioned == entry
+            )
             if not (rule.yes_no and self._says_otherwise(product, name, entry)):
                 yield Value(name, entry, None, None, None, 1.0)
-        for text in [] if rule.is_closed else read_texts(product):
-            spans = (s for s in find_spans(text.tokens, answer) if stands_free(text.words, s))
-            values = filter(None, (text.value(name, *span, 1.0) for span in spans))
-            yield from vetted(product, list(values), self.rules.spellings.knows)
+        if not rule.is_closed:
+            for text in read_texts(product):
+                spans = (s for s in find_spans(text.tokens, answer) if stands_free(text.words, s))
+                values = filter(None, (text.value(name, *span, 1.0) for span in spans))
+                yield from vetted(product, list(values), self.rules.spellings.knows)
 
     def _says_otherwise(self, product: Product, name: str, entry: str) -> bool:
         return any(

@@ -13,7 +13,8 @@ from avepipe.text.keys import plain
 from avepipe.text.markup import as_shown
 
 LONGEST_DESCRIPTION = 4_000  # characters
-MOST_VALUES, MOST_CHOICES = 5, 250
+MOST_VALUES = 5
+MOST_CHOICES = 250
 MOST_ENUM_VALUES = 1_000  # in one schema, at OpenAI
 _ESCAPED = re.compile(r'["\\\n\t]')  # servers refuse a strict schema with these in its literals
 INSTRUCTIONS = """\
@@ -31,8 +32,8 @@ def request_for(
     lines = (f"- {name}{_explained(rule)}" for name, rule in rules.items())
     messages = [{"role": "system", "content": INSTRUCTIONS + "\n".join(lines)}]
     for row in examples:
-        given = {key_of(name): values for name, values in row.attributes.items()}
-        answers = json.dumps({name: given.get(name, []) for name in rules}, ensure_ascii=False)
+        by_name = {key_of(name): values for name, values in row.attributes.items()}
+        answers = json.dumps({name: by_name.get(name, []) for name in rules}, ensure_ascii=False)
         messages += [_listing(row.product), {"role": "assistant", "content": answers}]
     # Without an enum, the instructions still give the choices, and the answer is held to them.
     fit = sum(len(_choices(rule)) for rule in rules.values()) <= MOST_ENUM_VALUES
@@ -50,14 +51,15 @@ def request_for(
 
 
 def key_of(attribute: str) -> str:
-    """Its name in a request and in the reply."""
+    """The attribute's name in a request and in the reply."""
     return _ESCAPED.sub(" ", attribute.replace('"', "″"))
 
 
 def _listing(product: Product) -> dict[str, str]:
     description = plain(as_shown(product.description or "")[0])[:LONGEST_DESCRIPTION]
     listing = {"category": product.category, "title": plain(as_shown(product.title)[0])}
-    listing |= {"description": description} if description else {}
+    if description:
+        listing |= {"description": description}
     return {"role": "user", "content": json.dumps(listing, ensure_ascii=False)}
 
 

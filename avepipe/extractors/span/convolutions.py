@@ -21,7 +21,8 @@ class Block(nn.Module):
     def __init__(self, size: int, dilation: int) -> None:
         super().__init__()
         self.dilation = dilation
-        self.near, self.whole = nn.Linear(3 * size, size), nn.Linear(size, size, bias=False)
+        self.near = nn.Linear(3 * size, size)
+        self.whole = nn.Linear(size, size, bias=False)
         self.norm = nn.LayerNorm(size)
 
     def forward(self, states: Tensor, mask: Tensor | None) -> Tensor:

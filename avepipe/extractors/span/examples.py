@@ -38,15 +38,17 @@ def make_examples(
     ]
     examples = []
     for passage in maker.passages([row.product for row in labels], chosen):
-        row, spans = labels[passage.product], located[passage.product]
-        given = row.attributes
-        answers, weights = [], []
+        row = labels[passage.product]
+        spans = located[passage.product]
+        labelled = row.attributes
+        answers = []
+        weights = []
         for name in (maker.names[number] for number in passage.attributes):
             answers.append(_within(passage, spans.get(name, [])) or [NO_VALUE])
-            if name not in given:
+            if name not in labelled:
                 weights.append((UNKNOWN_WEIGHT if partial else 1.0) * row.checked)
             else:  # a value that the text spells another way is neither a span nor an absence
-                weights.append(float(bool(spans[name]) or not given[name]))
+                weights.append(float(bool(spans[name]) or not labelled[name]))
         if any(weights):
             chances = [row.chances.get(maker.names[number], 1.0) for number in passage.attributes]
             examples.append(_softened(Example(passage, answers, weights), chances))
@@ -54,7 +56,7 @@ def make_examples(
 
 
 def _softened(example: Example, chances: Sequence[float]) -> Example:
-    """What a teacher doubts is asked twice: with its answer, and with none."""
+    """Ask twice about an answer that the teacher doubts: once with that answer, once with none."""
     passage, answers, weights = example
     doubted = [n for n, chance in enumerate(chances) if chance < SURE and answers[n] != [NO_VALUE]]
     if not doubted:
@@ -68,7 +70,7 @@ def _softened(example: Example, chances: Sequence[float]) -> Example:
 
 
 def masked(examples: Sequence[Example], maker: PassageMaker, rng: random.Random) -> list[Example]:
-    """With some sub-words hidden, so that the model leans on context, as for unseen values."""
+    """Hide some sub-words, so that the model learns to use context, as unseen values need."""
     special = maker.tokenizer.get_added_tokens_decoder()
     mask = next((id_ for id_, token in special.items() if "mask" in token.content.lower()), None)
     if mask is None or not (share := maker.recipe.mask_share):

@@ -33,7 +33,8 @@ class Int8Linear(nn.Module):
         # A few input channels are far larger than the rest. Moving half of that spread into the
         # weights leaves both sides with levels to spare (as in SmoothQuant).
         spread = torch.maximum(-low, high).clamp(min=1e-2).sqrt()
-        bottom, top = (low / spread).min().clamp(max=0), (high / spread).max().clamp(min=1e-2)
+        bottom = (low / spread).min().clamp(max=0)
+        top = (high / spread).max().clamp(min=1e-2)
         weight = linear.weight.detach() * spread
         self.shrink = 1 / spread
         self.input_scale = (top - bottom) / 255
@@ -67,12 +68,12 @@ class Int8Linear(nn.Module):
 
 
 def _fused_attention(
-    module: nn.Module, query: Tensor, key: Tensor, value: Tensor, *_: object, **given: Any
+    module: nn.Module, query: Tensor, key: Tensor, value: Tensor, *_: object, **options: Any
 ) -> tuple[Tensor, None]:
     """One operator, with the heads side by side, so that the transposes around it cancel."""
     passages, heads, length, size = query.shape
-    inputs = [each.transpose(1, 2).flatten(2) for each in (query, key, value)]
-    settings = {"q_num_heads": heads, "kv_num_heads": heads, "scale": given["scaling"]}
+    inputs = [tensor.transpose(1, 2).flatten(2) for tensor in (query, key, value)]
+    settings = {"q_num_heads": heads, "kv_num_heads": heads, "scale": options["scaling"]}
     mixed = torch.onnx.ops.symbolic(
         "Attention", inputs, settings, dtype=torch.float32, shape=inputs[0].shape
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 
-from avepipe.core.labels import without
+from avepipe.core.labels import without_attributes
 from avepipe.core.products import Failed, Product, Value, in_chunks, select_values
 from avepipe.extractors.devices import LoadOptions, usable_device
 from avepipe.extractors.span.engines import TOKENIZER_FILE, Engine, onnx_engine
@@ -49,15 +49,17 @@ class SpanExtractor:
         """Each distinct description is read once, as a product with no title."""
         keys = dict.fromkeys((p.category, p.description) for p in products if p.description)
         titles = (Product(p.category, p.title) if p.description else p for p in products)
-        found = self._read([*titles, *(Product(category, "", text) for category, text in keys)])
-        described = dict(zip(keys, found[len(products) :], strict=True))
+        by_text = self._read([*titles, *(Product(category, "", text) for category, text in keys)])
+        described = dict(zip(keys, by_text[len(products) :], strict=True))
         both = (
-            (own, described.get((p.category, p.description or ""), []))
-            for p, own in zip(products, found, strict=False)
+            (in_title, described.get((p.category, p.description or ""), []))
+            for p, in_title in zip(products, by_text, strict=False)
         )
         return [
-            Failed(OVERFLOW) if own is None or more is None else select_values(own + more)
-            for own, more in both
+            Failed(OVERFLOW)
+            if title_values is None or more is None
+            else select_values(title_values + more)
+            for title_values, more in both
         ]
 
     def _read(self, products: Sequence[Product]) -> list[list[Value] | None]:
@@ -75,18 +77,22 @@ class SpanExtractor:
             key: passage for key, passage in zip(keys, passages, strict=True) if key not in known
         }
         spans = dict(zip(due, self._spans(list(due.values())), strict=True))
-        known.update((key, own) for key, own in spans.items() if not isinstance(key, int))
-        found: list[list[Value] | None] = [[] for _ in products]
+        known.update(
+            (key, passage_spans) for key, passage_spans in spans.items() if not isinstance(key, int)
+        )
+        by_product: list[list[Value] | None] = [[] for _ in products]
         for key, passage in zip(keys, passages, strict=True):
-            own, values = spans[key] if key in spans else known[key], found[passage.product]
-            if own is None or values is None:
-                found[passage.product] = None
-            elif own:
-                values += filter(None, (self._value(passage, *span) for span in own))
-        return found
+            passage_spans = spans[key] if key in spans else known[key]
+            values = by_product[passage.product]
+            if passage_spans is None or values is None:
+                by_product[passage.product] = None
+            elif passage_spans:
+                values += filter(None, (self._value(passage, *span) for span in passage_spans))
+        return by_product
 
     def _spans(self, passages: Sequence[Passage]) -> list[Spans]:
-        engine, results = self.engine, list[Spans]([] for _ in passages)
+        engine = self.engine
+        results = list[Spans]([] for _ in passages)
         groups = batches([len(p.ids) for p in passages], engine.batch_tokens, pads=engine.pads)
         # All are started first, so that a GPU works while the next ones are put together.
         running = [(g, engine.start(make_batch([passages[n] for n in g]))) for g in groups]
@@ -106,22 +112,23 @@ class SpanExtractor:
     def _value(
         self, passage: Passage, number: int, first: int, last: int, score: float
     ) -> Value | None:
-        part, window, name = passage.part, passage.window, self.maker.names[number]
-        first, last = window[first - 1], window[last - 1]
+        part = passage.part
+        window = passage.window
+        name = self.maker.names[number]
+        first = window[first - 1]
+        last = window[last - 1]
         # A span at a cut edge may be the stump of a value, and the next window sees it whole.
         if part.start < first == window.start or last + 1 == window.stop < part.stop:
             return None
-        value, stems = (
-            passage.text.value(name, first, last, score),
-            self.maker.recipe.stems.get(name),
-        )
+        value = passage.text.value(name, first, last, score)
+        stems = self.maker.recipe.stems.get(name)
         return cut_to_stem(value, stems) if value and stems else value
 
 
 def load(folder: Path, manifest: Manifest, options: LoadOptions) -> SpanExtractor:
     inference, threads, threshold = options
     recipe = Recipe.model_validate(manifest.settings)
-    attributes = without(manifest.attributes, recipe.unasked)
+    attributes = without_attributes(manifest.attributes, recipe.unasked)
     device = usable_device(inference.device)
     tuned = inference.precision == "auto"
     if device == "cpu" and tuned:
@@ -138,7 +145,7 @@ def load(folder: Path, manifest: Manifest, options: LoadOptions) -> SpanExtracto
 
 
 def batches(lengths: Sequence[int], tokens: int, *, pads: bool) -> Iterator[list[int]]:
-    """Passages' numbers. With no padding, no arithmetic is wasted, but batches are small."""
+    """Group the passages' numbers into batches. Unless it `pads`, a batch has one length."""
     batch: list[int] = []
     for number in sorted(range(len(lengths)), key=lengths.__getitem__):
         size = lengths[number]

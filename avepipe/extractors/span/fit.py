@@ -38,7 +38,8 @@ def fit(
     optimizer = _optimizer(network.to(device))
     # Gradients come from a bfloat16 copy, which is a third faster than autocast on a CPU.
     working = copy.deepcopy(network).bfloat16() if _has_bfloat16(device) else network
-    examples, errors = draw(0), list[float]()
+    examples = draw(0)
+    errors = list[float]()
     steps = recipe.epochs * -(-len(examples) // recipe.batch_size)
     schedule = get_linear_schedule_with_warmup(optimizer, steps // 10, steps)
     judged = list(_batches(held_out[:MOST_JUDGED], recipe.batch_size, random.Random(0)))
@@ -74,12 +75,13 @@ def fit(
 def has_stopped_gaining(errors: Sequence[float], epochs: int) -> bool:
     """`errors` are the held-out ones after each epoch so far."""
     patience = max(round(PATIENCE * epochs), 2)
-    earlier, recent = errors[:-patience], errors[-patience:]
+    earlier = errors[:-patience]
+    recent = errors[-patience:]
     return bool(earlier) and min(recent) > (1 - LEAST_GAIN) * min(earlier) - LEAST_GAIN / 10
 
 
 def _falling(schedule: torch.optim.lr_scheduler.LambdaLR, steps: int) -> Callable[[int], float]:
-    """From where the schedule stands to zero. The weights settle only as the rate falls."""
+    """Lower the learning rate to zero, since the weights settle only as it falls."""
     share: float = schedule.lr_lambdas[0](schedule.last_epoch)
     return lambda step: share * (1 - step / steps)
 
@@ -101,7 +103,7 @@ def _error(network: Network, batches: Sequence[Sequence[Example]], device: torch
 
 @torch.no_grad()
 def _step(optimizer: torch.optim.Optimizer, network: Network, working: Network) -> None:
-    """Small updates would be lost in bfloat16, so they are summed in the float32 network."""
+    """One optimizer step. It updates the float32 network, since bfloat16 loses small updates."""
     pairs = zip(network.parameters(), working.parameters(), strict=True)
     learning = [(weight, twin, twin.grad) for weight, twin in pairs if twin.grad is not None]
     for weight, _, gradient in learning:
@@ -114,10 +116,11 @@ def _step(optimizer: torch.optim.Optimizer, network: Network, working: Network) 
 
 
 def _optimizer(network: Network) -> torch.optim.Optimizer:
-    recipe, layers = network.recipe, network.reader.encoder.config.num_hidden_layers
+    recipe = network.recipe
+    layers = network.reader.encoder.config.num_hidden_layers
 
     def rate(name: str) -> float:
-        """The lower a weight lies, the more of its pretraining it should keep."""
+        """A lower layer learns more slowly, so that it keeps more of its pretraining."""
         if ".encoder." not in name:
             return recipe.head_learning_rate
         layer = re.search(r"\.layers?\.(\d+)\.", name)
@@ -128,7 +131,7 @@ def _optimizer(network: Network) -> torch.optim.Optimizer:
     for name, weight in network.named_parameters():
         groups.setdefault(rate(name), []).append(weight)
     return torch.optim.AdamW(
-        [{"params": some, "lr": lr} for lr, some in groups.items()], fused=True
+        [{"params": parameters, "lr": lr} for lr, parameters in groups.items()], fused=True
     )
 
 
@@ -153,7 +156,7 @@ def _answered(
 
 
 def _has_bfloat16(device: torch.device) -> bool:
-    """In hardware: emulated, it is slower than float32."""
+    """Whether the hardware has it. Emulated, it is slower than float32."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

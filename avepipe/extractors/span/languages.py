@@ -20,12 +20,13 @@ MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 LAYERS = {"fast": 6}  # as many as its own encoder, so that it is as fast
 SURELY_ENGLISH = 0.68  # the share of words that are whole entries of the vocabulary
 SAMPLE = 2_000
-LARGE_VOCABULARY, SPARE_PIECES = 100_000, 20_000
+LARGE_VOCABULARY = 100_000
+SPARE_PIECES = 20_000
 _WORD = re.compile(r"[^\W\d_]{4,}|[^\x00-\u052f\W]+")
 
 
 def with_suitable_encoder(training: Training, products: Sequence[Product]) -> Training:
-    """Unless the user has named one."""
+    """Take the multilingual encoder if the titles need it, unless the user has named an encoder."""
     recipe = recipe_for(training)
     if training.encoder or suits(recipe.encoder, products):
         return training
@@ -44,12 +45,14 @@ def suits(encoder: str, products: Sequence[Product]) -> bool:
     def pieces(name: str) -> list[int]:
         encodings = load_tokenizer(name).encode_batch(words, add_special_tokens=False)
         return [
-            len(each) + len(word) * ("[UNK]" in each.tokens)
-            for each, word in zip(encodings, words, strict=True)
+            len(encoding) + len(word) * ("[UNK]" in encoding.tokens)
+            for encoding, word in zip(encodings, words, strict=True)
         ]
 
-    own = pieces(encoder)
-    return own.count(1) >= SURELY_ENGLISH * len(own) or sum(own) <= sum(pieces(MULTILINGUAL))
+    english = pieces(encoder)
+    return english.count(1) >= SURELY_ENGLISH * len(english) or sum(english) <= sum(
+        pieces(MULTILINGUAL)
+    )
 
 
 def cut_vocabulary(
@@ -73,7 +76,7 @@ def cut_vocabulary(
     single = (number for number, (piece, _) in enumerate(pieces) if len(piece) == 1)
     special = (token["id"] for token in content["added_tokens"])
     # The special tokens come first, and keep their ids. Only the mask lies at the end.
-    kept = sorted({*chain(*(each.ids for each in encodings)), *spare, *single, *special})
+    kept = sorted({*chain(*(encoding.ids for encoding in encodings)), *spare, *single, *special})
     content["model"]["vocab"] = [pieces[number] for number in kept]
     for token in content["added_tokens"]:
         token["id"] = kept.index(token["id"])

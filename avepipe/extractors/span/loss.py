@@ -9,7 +9,7 @@ from avepipe.extractors.span.network import Proposal
 
 
 class Losses(NamedTuple):
-    """By passage and attribute."""
+    """The losses for each passage and attribute."""
 
     start: Tensor
     end: Tensor
@@ -21,7 +21,8 @@ def losses(proposal: Proposal, answers: Tensor) -> Losses:
 
     An absent attribute has the one answer (0, 0), the "no value" position.
     """
-    firsts, lasts = answers[..., None, :, 0], answers[..., None, :, 1]
+    firsts = answers[..., None, :, 0]
+    lasts = answers[..., None, :, 1]
     positions = torch.arange(proposal.start.shape[-1], device=answers.device)[:, None]
     is_span = proposal.first > 0
     is_right = ((proposal.first[..., None] == firsts) & (proposal.last[..., None] == lasts)).any(-1)
@@ -36,7 +37,7 @@ def losses(proposal: Proposal, answers: Tensor) -> Losses:
 
 
 def inside_loss(inside: Tensor, answers: Tensor) -> Tensor:
-    """Not in the paper: it teaches from every word, where equations 5 and 6 teach from two."""
+    """Teach every word whether it lies inside a value. The paper teaches only the two ends."""
     positions = torch.arange(1, inside.shape[-1], device=answers.device)[:, None]
     is_inside = (answers[..., None, :, 0] <= positions) & (positions <= answers[..., None, :, 1])
     return nn.functional.binary_cross_entropy_with_logits(

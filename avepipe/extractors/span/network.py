@@ -20,7 +20,7 @@ MOST_VERIFIED = 32  # attributes of one passage
 
 
 class Proposal(NamedTuple):
-    """By passage and attribute. Word 0 stands for "no value"."""
+    """Ask's output for each passage and attribute. Word 0 stands for "no value"."""
 
     attributes: Tensor
     start: Tensor  # log-probability of each word
@@ -75,7 +75,7 @@ def word_evidence(
     return (odds + total / (last - first + 1)) / 2
 
 
-def pick(states: Tensor, positions: Tensor) -> Tensor:
+def states_at(states: Tensor, positions: Tensor) -> Tensor:
     """Each passage's states at its own positions."""
     passages, length, size = states.shape
     offsets = torch.arange(passages, device=states.device)[:, None] * length
@@ -96,8 +96,8 @@ class SpanFeatures(nn.Module):
 
     def forward(self, states: Tensor, first: Tensor, last: Tensor) -> Tensor:
         summed = (
-            pick(self.from_first(states), first)
-            + pick(self.from_last(states), last)
+            states_at(self.from_first(states), first)
+            + states_at(self.from_last(states), last)
             + nn.functional.embedding(last - first, self.from_length(self.lengths.weight))
         )
         features: Tensor = self.dropout(summed.relu())
@@ -132,7 +132,7 @@ class Network(nn.Module):
         mask: Tensor | None = None,  # passages of one length need none
     ) -> Proposal:
         states, queries = self.reader(ids, marks, category, mask)
-        states = pick(states, words.clamp(min=0))
+        states = states_at(states, words.clamp(min=0))
         size = states.shape[-1]
         if self.prunes and not self.training:
             attributes = likeliest(attributes, word_scores(queries[:, :size], states, words))

@@ -79,7 +79,9 @@ class PassageMaker:
         self, tokenizer: Tokenizer, recipe: Recipe, attributes: Mapping[str, Sequence[str]]
     ) -> None:
         tokenizer.encode_special_tokens = True
-        self.tokenizer, self.recipe, self.attributes = tokenizer, recipe, attributes
+        self.tokenizer = tokenizer
+        self.recipe = recipe
+        self.attributes = attributes
         self.names = sorted(set(chain(*attributes.values())))
         self.numbers = {name: number for number, name in enumerate(self.names)}
         self._categories = {
@@ -109,15 +111,20 @@ class PassageMaker:
         self, product: int, text: Text, category: int, attributes: list[int]
     ) -> Iterator[Passage]:
         pieces, shapes = zip(*map(self._pieces, text.words), strict=True)
-        sizes, skimming = list(map(len, pieces)), self.recipe.skimming
+        sizes = list(map(len, pieces))
+        skimming = self.recipe.skimming
         is_skimmed = skimming and text.field == "description"
         for part in skimming.sentences(text) if skimming and is_skimmed else [range(len(sizes))]:
             # With this overlap, each span lies clear of the cut edges in one window at least.
             overlap = self.recipe.max_span_words + 1
-            for own in windows(sizes[part.start : part.stop], self.recipe.window_tokens, overlap):
-                window = part[own.start : own.stop]
-                first, stop = window.start, window.stop
-                ids, own_shapes = list(chain(*pieces[first:stop])), list(chain(*shapes[first:stop]))
+            for sub_range in windows(
+                sizes[part.start : part.stop], self.recipe.window_tokens, overlap
+            ):
+                window = part[sub_range.start : sub_range.stop]
+                first = window.start
+                stop = window.stop
+                ids = list(chain(*pieces[first:stop]))
+                own_shapes = list(chain(*shapes[first:stop]))
                 for before, after, marks, asked in self._layouts(own_shapes, attributes):
                     words = [0, *accumulate(sizes[first : stop - 1], initial=len(before))]
                     framed = before + ids + after

@@ -10,7 +10,7 @@ from avepipe.errors import InputError
 
 
 def keep_lower_layers(encoder: PreTrainedModel, count: int) -> None:
-    """The upper ones have learned most about pretraining's task, and least about words."""
+    """Drop the upper layers, which know most about the pretraining task and least about words."""
     layers = _layers(encoder)
     del layers[count:]
     encoder.config.num_hidden_layers = len(layers)
@@ -18,7 +18,7 @@ def keep_lower_layers(encoder: PreTrainedModel, count: int) -> None:
 
 @torch.no_grad()
 def keep_busiest_units(encoder: PreTrainedModel, count: int, samples: Sequence[list[int]]) -> None:
-    """Of each feed-forward block, the units that add most to its output on these texts' ids."""
+    """Keep the units of each feed-forward block that add most to its output on these texts."""
     blocks = [
         (layer.get_submodule("intermediate.dense"), layer.get_submodule("output.dense"))
         for layer in _layers(encoder)
@@ -38,7 +38,8 @@ def keep_busiest_units(encoder: PreTrainedModel, count: int, samples: Sequence[l
     for widen, narrow in blocks:
         assert isinstance(widen, nn.Linear) and isinstance(narrow, nn.Linear)
         kept = (activity[narrow] * narrow.weight.norm(dim=0)).topk(count).indices
-        widen.weight, widen.bias = nn.Parameter(widen.weight[kept]), nn.Parameter(widen.bias[kept])
+        widen.weight = nn.Parameter(widen.weight[kept])
+        widen.bias = nn.Parameter(widen.bias[kept])
         narrow.weight = nn.Parameter(narrow.weight[:, kept].contiguous())
         widen.out_features = narrow.in_features = count
 

@@ -18,7 +18,8 @@ class PairReader(nn.Module):
 
     def __init__(self, encoder: PreTrainedModel, attributes: int, verify_size: int) -> None:
         super().__init__()
-        self.encoder, self.attributes = encoder, attributes
+        self.encoder = encoder
+        self.attributes = attributes
         self.query = nn.Parameter(0.02 * torch.randn(2 * encoder.config.hidden_size + verify_size))
 
     def forward(

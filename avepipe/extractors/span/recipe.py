@@ -119,7 +119,7 @@ PRESETS = {
 
 
 def recipe_for(training: Training) -> Recipe:
-    """The preset under the user's settings."""
+    """The preset's recipe, overridden by the user's settings."""
     names = Recipe.model_fields.keys() - {"threshold"}  # the user's is of values, not of spans
     overrides = training.model_dump(include=names, exclude_none=True)
     if training.epochs:

@@ -25,15 +25,16 @@ class SentenceFilter(BaseModel):
     least: float = 0.0
 
     def sentences(self, text: Text) -> Iterator[range]:
-        for own in sentences(text):
-            cues = _cues(text, own) if self.weights else ()
+        for sentence in sentences(text):
+            cues = _cues(text, sentence) if self.weights else ()
             if math.fsum(self.weights.get(cue, 0) for cue in cues) >= self.least:
-                yield own
+                yield sentence
 
 
 def sentences(text: Text) -> Iterator[range]:
     """Ranges of tokens. A full stop after a short word, as in `oz.`, ends none."""
-    words, starts = text.words, text.tokens_after(_BREAK)
+    words = text.words
+    starts = text.tokens_after(_BREAK)
     starts |= {
         place + 1
         for place, word in enumerate(words[1:-1], start=1)
@@ -43,22 +44,23 @@ def sentences(text: Text) -> Iterator[range]:
 
 
 def learn_sentence_filter(labels: Sequence[Labelled]) -> SentenceFilter:
-    """A sentence counts if it holds a value that the title lacks."""
+    """Learn which sentences to read: those that hold a value which the title lacks."""
     from sklearn.feature_extraction import DictVectorizer
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import cross_val_predict
 
     places = [_places(row) for row in labels if row.product.description]
-    values = [holding for _, own in places for holding in own]
+    values = [holding for _, sentence_places in places for holding in sentence_places]
     cases = {cues: False for every, _ in places for cues in every}
     cases |= dict.fromkeys(chain.from_iterable(values), True)
     holds = np.array(list(cases.values()), bool)
-    in_all = sum(len(own) for row in labels for own in row.attributes.values())
+    in_all = sum(len(spellings) for row in labels for spellings in row.attributes.values())
     if len(places) >= LEAST_SENTENCES and len(values) <= NOT_WORTH_READING * in_all:
         return SentenceFilter(least=1.0)
     if min(holds.sum(), (~holds).sum()) < LEAST_SENTENCES:
         return SentenceFilter()
-    encoder, model = DictVectorizer(), LogisticRegression(C=0.3, fit_intercept=False)
+    encoder = DictVectorizer()
+    model = LogisticRegression(C=0.3, fit_intercept=False)
     features = encoder.fit_transform(dict.fromkeys(("", *cues), 1) for cues in cases)
     odds = cross_val_predict(model, features, holds, method="decision_function")
     weights = dict(
@@ -79,13 +81,16 @@ def learn_sentence_filter(labels: Sequence[Labelled]) -> SentenceFilter:
 def _places(row: Labelled) -> tuple[list[Cues], list[list[Cues]]]:
     """A description's sentences, and for each value that the title lacks, those that hold it."""
     *titles, text = read_texts(row.product)
-    cues = {own: _cues(text, own) for own in sentences(text)}
+    cues = {sentence: _cues(text, sentence) for sentence in sentences(text)}
     spans = (
         find_spans(text.tokens, value)
         for value in chain.from_iterable(row.attributes.values())
         if not any(find_spans(title.tokens, value) for title in titles)
     )
-    holding = [[cues[own] for first, _ in some for own in cues if first in own] for some in spans]
+    holding = [
+        [cues[sentence] for first, _ in value_spans for sentence in cues if first in sentence]
+        for value_spans in spans
+    ]
     return list(cues.values()), list(filter(None, holding))
 
 

@@ -68,7 +68,7 @@ def _last_word(value: str) -> str:
 
 
 def _rest_of_word(texts: Sequence[Text], value: str) -> str:
-    """The letters that follow a value which the texts hold only as the start of a longer word."""
+    """The letters after a value that the texts hold only as the start of a longer word."""
     words = [token.text.casefold() for token in tokenize(value)]
     if not words or len(stem := words[-1]) < LEAST_LETTERS or not stem.isalpha():
         return ""

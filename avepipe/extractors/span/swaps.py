@@ -35,16 +35,18 @@ def _swapped(
         for name, values in row.attributes.items()
         for number, value in enumerate(values)
     }
-    everywhere = [place for some in places.values() for place in some]
+    everywhere = [place for occurrences in places.values() for place in occurrences]
     attributes = {name: list(values) for name, values in row.attributes.items()}
     edits = []
-    for (name, number), own in places.items():
-        stands_alone = all(sum(_overlap(one, other) for other in everywhere) == 1 for one in own)
-        if own and stands_alone and rng.random() < share:
+    for (name, number), value_places in places.items():
+        stands_alone = all(
+            sum(_overlap(one, other) for other in everywhere) == 1 for one in value_places
+        )
+        if value_places and stands_alone and rng.random() < share:
             attributes[name][number] = rng.choice(pools[row.product.category, name])
-            edits += [(place, attributes[name][number]) for place in own]
+            edits += [(place, attributes[name][number]) for place in value_places]
 
-    fields = {text.field: text.given for text in texts}
+    fields = {text.field: text.raw for text in texts}
     for (field, start, end), value in sorted(edits, reverse=True):
         fields[field] = fields[field][:start] + value + fields[field][end:]
     if any(len(text) > MAX_LENGTHS[field] for field, text in fields.items()):

@@ -33,10 +33,9 @@ def torch_engine(network: Network, device: str, *, half: bool, threads: int | No
     if threads:
         torch.set_num_threads(threads)
     candidates = Candidates(network).to(device)
-    for weight in (
-        candidates.parameters() if half else ()
-    ):  # buffers, such as frequencies, stay exact
-        weight.data = weight.data.half()
+    if half:
+        for weight in candidates.parameters():  # buffers, such as frequencies, stay exact
+            weight.data = weight.data.half()
 
     @_within_memory
     @torch.inference_mode()
@@ -58,7 +57,7 @@ def on_device(batch: Batch, device: str | torch.device) -> list[Tensor]:
 
 
 def _within_memory(run: Forward) -> Forward:
-    """Halve a batch that the GPU has no room for, and later ones of that size untried."""
+    """Run a batch, and halve it if the GPU has no room. Later batches that large are halved too."""
     most_tokens = math.inf
 
     def run_in_parts(batch: Batch) -> Sequence[Tensor]:

@@ -34,27 +34,28 @@ SAMPLE_SIZE = 256  # of the passages by which units are chosen, and int8 scales 
 
 
 class Student(NamedTuple):
-    """A network that is ready to train. Whatever could fail before the long wait, has."""
+    """A network that is ready to train. All checks that could fail have been made."""
 
     maker: PassageMaker
     network: Network
-    learnt: Sequence[Labelled]
+    learned: Sequence[Labelled]
     device: str
 
 
 def new_student(
-    learnt: Sequence[Labelled],
+    learned: Sequence[Labelled],
     attributes: dict[str, list[str]],
     descriptions: dict[str, str],
     training: Training,
 ) -> Student:
     torch.manual_seed(training.seed)
     recipe = recipe_for(training)
-    recipe.stems, recipe.descriptions = learn_stems(learnt), descriptions
+    recipe.stems = learn_stems(learned)
+    recipe.descriptions = descriptions
     if recipe.reader == "one-pass":
-        recipe.skimming = learn_sentence_filter(learnt)
+        recipe.skimming = learn_sentence_filter(learned)
     device = usable_device(training.device)
-    return Student(*untrained(recipe, attributes, learnt), learnt, device)
+    return Student(*untrained(recipe, attributes, learned), learned, device)
 
 
 def train_student(
@@ -66,17 +67,20 @@ def train_student(
     *,
     partial: bool,
 ) -> SpanExtractor:
-    """`taught` rows have a teacher's answers for labels. Returns the int8 graph, as it will run."""
-    maker, network, learnt, device = student
-    recipe, rng = network.recipe, random.Random(seed)
-    learnt, taught = (with_whole_words(rows, recipe.stems) for rows in (learnt, taught))
-    plain = [example.passage for example in make_examples(learnt, maker, rng, partial=partial)]
+    """Train and export the network, and return the int8 graph. `taught` rows are a teacher's."""
+    maker, network, learned, device = student
+    recipe = network.recipe
+    rng = random.Random(seed)
+    learned, taught = (with_whole_words(rows, recipe.stems) for rows in (learned, taught))
+    plain = [example.passage for example in make_examples(learned, maker, rng, partial=partial)]
     recipe.epochs = recipe.epochs_for(sum(len(passage.ids) for passage in plain))
     once = make_examples(taught, maker, rng, partial=False)
-    lessons = [each for _ in range(recipe.taught_passes) for each in rng.sample(once, len(once))]
+    lessons = [
+        example for _ in range(recipe.taught_passes) for example in rng.sample(once, len(once))
+    ]
 
     def draw(epoch: int) -> list[Example]:
-        swapped = swap_values(learnt, recipe.swap_share, rng)
+        swapped = swap_values(learned, recipe.swap_share, rng)
         start, stop = (len(lessons) * n // recipe.epochs for n in (epoch, epoch + 1))
         examples = make_examples(swapped, maker, rng, partial=partial)
         return masked(examples + lessons[start:stop], maker, rng)

@@ -26,10 +26,12 @@ XML_SUFFIXES = (".xml", ".xml.gz")
 
 
 class Export:
-    """A shop's, in one file or in several with the same header."""
+    """A shop's export, in one file or in several with the same header."""
 
     def __init__(self, files: Sequence[Path], name: str, layout: Layout) -> None:
-        self.files, self.name, self.layout = files, name, layout
+        self.files = files
+        self.name = name
+        self.layout = layout
         self.shop = SHOPS[name](self._sheet(files[0]).header)
         if "product_id" not in self.shop.mapped:
             raise InputError(
@@ -37,15 +39,15 @@ class Export:
                 f"{self.shop.columns['product_id'][0]!r}. Check the file, or give --format plain."
             )
         self.shop.survey(record for _, record in self.records())
-        own = self.shop.mapped["product_id"]
-        self.id_column = self.shop.column(layout.columns.get("product_id", own)) or own
+        id_column = self.shop.mapped["product_id"]
+        self.id_column = self.shop.column(layout.columns.get("product_id", id_column)) or id_column
         # If the user has chosen other ids, the shop's parents would name nothing.
-        self.has_own_ids = self.id_column == own
+        self.has_own_ids = self.id_column == id_column
 
     def records(self) -> Iterator[tuple[Row, Record]]:
         for file in self.files:
             header, rows = self._sheet(file)
-            if header != self.shop.given_header:
+            if header != self.shop.raw_header:
                 raise InputError(
                     f"{file} and {self.files[0]} differ in columns. Give --catalog one of them."
                 )
@@ -63,12 +65,12 @@ class Export:
 
 
 def read_catalog_sheet(path: Path, layout: Layout, wanted: Collection[str]) -> Sheet:
-    """A shop's export gains a column for each of avepipe's, in front of its own."""
+    """Read a catalog's sheet. A shop's export gains avepipe's columns, in front of its own."""
     if not (name := format_of(path, layout)):
         return read_sheet(path, layout, wanted)
     export = Export([path], name, layout)
     ours = [name for name in export.shop.mapped if name != "parent_id" or export.has_own_ids]
-    header = [*(OURS + column for column in (*ours, *MADE)), *export.shop.given_header]
+    header = [*(OURS + column for column in (*ours, *MADE)), *export.shop.raw_header]
     return Sheet(header, (_converted(export, *pair, ours) for pair in export.records()))
 
 
@@ -97,11 +99,12 @@ def _recognized(cells: list[str]) -> list[str]:
 
 
 def _converted(export: Export, row: Row, record: Record, ours: list[str]) -> Row:
-    shop, surplus = export.shop, row.cells[len(export.shop.header) :]
+    shop = export.shop
+    surplus = row.cells[len(export.shop.header) :]
     if not export.is_product(record):  # with only its id, it counts as one more row of the product
         made = [record[export.id_column], *[""] * (len(ours) - 1), "", "", export.name, ""]
-        own = [record[name] if name == export.id_column else "" for name in shop.header]
-        return row._replace(cells=made + own + surplus)
+        id_cells = [record[name] if name == export.id_column else "" for name in shop.header]
+        return row._replace(cells=made + id_cells + surplus)
     cells, by_column, hidden = shop.listing(record)
     if export.layout.date_format:
         cells.pop("updated_at", None)
@@ -112,28 +115,35 @@ def _converted(export: Export, row: Row, record: Record, ours: list[str]) -> Row
     def is_read(name: str) -> bool:
         return not (is_private(name) or name in hidden or field_key(name) in overruled)
 
-    read = {key: {n: v for n, v in own.items() if is_read(n)} for key, own in by_column.items()}
-    attributes = {n: v for own in (*read.values(), *mapped.values()) for n, v in own.items()}
+    read = {
+        key: {n: v for n, v in attributes.items() if is_read(n)}
+        for key, attributes in by_column.items()
+    }
+    attributes = {
+        n: v for attributes in (*read.values(), *mapped.values()) for n, v in attributes.items()
+    }
     # Which attributes each column holds, or null if it is empty.
     columns = {
-        key: list(own) if (by_column | mapped)[key] else None
-        for key, own in (read | mapped).items()
+        key: list(attributes) if (by_column | mapped)[key] else None
+        for key, attributes in (read | mapped).items()
     }
     keywords = "\n".join(shop.keywords(record))
     made = [json.dumps(attributes), keywords, export.name, json.dumps(columns)]
     lacks = [] if columns else [OURS + "attributes"]
-    lacks += [] if shop.keyword_columns else [OURS + "keywords"]
-    own = ["" if name in taken else record[name] for name in shop.header]
-    return row._replace(cells=texts + made + own + surplus, lacks=lacks)
+    if not shop.keyword_columns:
+        lacks.append(OURS + "keywords")
+    id_cells = ["" if name in taken else record[name] for name in shop.header]
+    return row._replace(cells=texts + made + id_cells + surplus, lacks=lacks)
 
 
 def _mapped_attributes(export: Export, record: Record) -> tuple[dict[str, Values], set[str]]:
-    """Those of `--attribute-column`, each under its own key, and the columns that they took."""
-    mapped, taken = {}, set()
+    """The attributes of `--attribute-column`, each under its own key, and the columns they took."""
+    mapped = {}
+    taken = set()
     for attribute, name in export.layout.attribute_columns.items():
         if column := export.shop.column(name):
-            given = export.shop.values(record, column, attribute)
-            values = [part for value in given for part in parts(value, r"\|")]
+            cell_values = export.shop.values(record, column, attribute)
+            values = [part for value in cell_values for part in parts(value, r"\|")]
             mapped[field_key(f"{column} as {attribute}")] = {attribute: values} if values else {}
             taken.add(column)
     return mapped, taken

@@ -18,9 +18,9 @@ from avepipe.io.shops.shop import (
     Shop,
     Values,
     check_separators,
-    given,
+    first_named,
     in_googles_words,
-    named,
+    non_empty,
     parts,
 )
 from avepipe.schema.schema import Attribute
@@ -58,12 +58,12 @@ class Google(Shop):
     def standard(self, name: str) -> str:
         if _NAMES_ITS_PARTS.fullmatch(name):
             return DETAIL
-        return named([name], ("id", *FIELDS, DETAIL)) or name
+        return first_named([name], ("id", *FIELDS, DETAIL)) or name
 
     def record(self, cells: Sequence[str]) -> Record:
         """A field with several values may repeat its column."""
         record = dict.fromkeys(self.header, "")
-        for name, as_given, cell in zip(self.header, self.given_header, cells, strict=False):
+        for name, as_given, cell in zip(self.header, self.raw_header, cells, strict=False):
             if name == DETAIL and (match := _NAMES_ITS_PARTS.fullmatch(as_given)):
                 cell = _in_usual_order(cell, list(map(field_key, match[1].split(":"))))
             mark = SEVERAL.get(name, ",")[0]
@@ -81,19 +81,19 @@ class Google(Shop):
     def listing(self, record: Record) -> Listing:
         attributes = {field_key(DETAIL): _by_name(record)} if DETAIL in record else {}
         for name in (name for name in FIELDS if name in record):
-            attributes[field_key(name)] = given([(name, self.values(record, name, name))])
+            attributes[field_key(name)] = non_empty([(name, self.values(record, name, name))])
         category = self.cell(record, "category") or record.get(self._taxonomy, "")
         return Listing({"category": category}, attributes)
 
     def values(self, record: Record, column: str, attribute: str) -> list[str]:
         if column == DETAIL:
-            return (details := _by_name(record)).get(named([attribute], details) or "", [])
+            return (details := _by_name(record)).get(first_named([attribute], details) or "", [])
         return parts(record.get(column, ""), SEVERAL[column][0] if column in SEVERAL else r"\|")
 
     def field(self, names: Sequence[str], rule: Attribute) -> Field:
-        if column := named(names, FIELDS):
+        if column := first_named(names, FIELDS):
             return Field(column, column, field_key(column))
-        name = named(names, (name for name, _ in self._names.most_common())) or names[0]
+        name = first_named(names, (name for name, _ in self._names.most_common())) or names[0]
         return Field(name, DETAIL, field_key(DETAIL), is_shared=True)
 
     def fitted(self, record: Record, field: Field, values: list[str]) -> list[str]:
@@ -114,16 +114,16 @@ class Google(Shop):
                 row[field.column] = SEVERAL.get(field.column, ",")[0].join(values)
                 continue
             cell = row.get(DETAIL, record.get(DETAIL, ""))
-            kept = [e for e in _entries(cell) if not named([field.name], _detail(e)[1:2])]
+            kept = [e for e in _entries(cell) if not first_named([field.name], _detail(e)[1:2])]
             new = [str(Detail("", field.name, " | ".join(values)))] if values else []
             row[DETAIL] = ",".join(kept + new)
         return [row]
 
 
 def _entries(cell: str) -> list[str]:
-    """As written. An unquoted comma stands in a value, unless a whole entry follows it."""
+    """The cell's details as written. An unquoted comma splits only before a whole detail."""
     entry = rf'(?:"(?:[^"]|"")*"(?=\s*(?:[,:]|$))|,(?!{_PART}:{_PART}:)|[^,])+'
-    return [found.strip() for found in re.findall(entry, cell) if found.strip()]
+    return [detail.strip() for detail in re.findall(entry, cell) if detail.strip()]
 
 
 def _detail(entry: str) -> Detail:
@@ -179,11 +179,11 @@ def _items(path: Path) -> Iterator[Record]:
 
 def _record(item: ElementTree.Element) -> Record:
     """Google's own tags win over RSS's and Atom's of the same name."""
-    own: dict[str, str] = {}
+    by_field: dict[str, str] = {}
     for tag in sorted({child.tag for child in item}, key=lambda tag: "base.google.com" in tag):
         name = tag.rpartition("}")[2].replace("summary", "description")
-        own[name] = ",".join(_text(child, name) for child in item if child.tag == tag)
-    return own
+        by_field[name] = ",".join(_text(child, name) for child in item if child.tag == tag)
+    return by_field
 
 
 def _text(element: ElementTree.Element, name: str) -> str:

@@ -18,8 +18,8 @@ from avepipe.io.shops.shop import (
     Shop,
     check_separators,
     code,
-    given,
-    named,
+    first_named,
+    non_empty,
     parts,
 )
 from avepipe.schema.schema import Attribute
@@ -63,7 +63,7 @@ class Magento(Shop):
     def is_recognized(self) -> bool:
         marks = {VIEW, ATTRIBUTES, ATTRIBUTE_SET, "product_websites"}
         # Many a plain catalog has SKU, Name and Categories.
-        is_marked = marks & {*self.header} or {"sku", "name", "categories"} <= {*self.given_header}
+        is_marked = marks & {*self.header} or {"sku", "name", "categories"} <= {*self.raw_header}
         return {"sku", "name"} <= {*self.header} and bool(is_marked)
 
     def survey(self, records: Iterable[Record]) -> None:
@@ -95,7 +95,9 @@ class Magento(Shop):
             time = " ".join(record.get("updated_at", "").split())
             cells["updated_at"] = datetime.strptime(time, self._date_format).isoformat()
         pairs = _pairs(record.get(ATTRIBUTES, "")).items()
-        attributes = given((name, _listed(cell)) for name, cell in pairs if name not in SETTINGS)
+        attributes = non_empty(
+            (name, _listed(cell)) for name, cell in pairs if name not in SETTINGS
+        )
         return Listing(cells, {field_key(ATTRIBUTES): attributes} if ATTRIBUTES in record else {})
 
     def values(self, record: Record, column: str, attribute: str) -> list[str]:
@@ -116,10 +118,11 @@ class Magento(Shop):
             raise LeftOut(f"its {TYPE} is empty")
 
     def field(self, names: Sequence[str], rule: Attribute) -> Field:
-        known = named(names, self._codes)
-        name, key = known or code(names[0]), field_key(ATTRIBUTES)
+        known = first_named(names, self._codes)
+        name = known or code(names[0])
+        key = field_key(ATTRIBUTES)
         # An export has columns only for Magento's own fields, but a file made by hand may add some.
-        column = None if known else named(names, self.header)
+        column = None if known else first_named(names, self.header)
         if (column or name) in SYSTEM or (column and not (rule.is_listed or rule.column)):
             raise LeftOut(NOT_A_FILTER)
         if known or column:
@@ -149,7 +152,7 @@ class Magento(Shop):
 
 
 def _pairs(cell: str) -> dict[str, str]:
-    """A comma stands in a value, unless a code and = follow it. Values may be quoted."""
+    """The cell's `code=value` pairs. A comma splits only before a code. Values may be quoted."""
     pairs = re.findall(r'(\w+)=((?:"(?:[^"]|"")*"\|?)+(?=,|$)|.*?(?=,\w+=|$))', cell, re.DOTALL)
     return dict(pairs)
 

@@ -70,10 +70,10 @@ class Shop:
     has_options = False  # whether a field's values must be defined before an import
 
     def __init__(self, header: Sequence[str]) -> None:
-        self.given_header = header
+        self.raw_header = header
         self.header = [self.standard(name) for name in header]
-        found = {ours: self.column(*names) for ours, names in self.columns.items()}
-        self.mapped = {ours: name for ours, name in found.items() if name}
+        columns = {ours: self.column(*names) for ours, names in self.columns.items()}
+        self.mapped = {ours: name for ours, name in columns.items() if name}
         self.keyword_columns = list(filter(None, map(self.column, self.tags)))
 
     def standard(self, name: str) -> str:
@@ -82,12 +82,17 @@ class Shop:
 
     def column(self, *names: str) -> str | None:
         """The first of these that the export has."""
-        headers = (self.header, self.given_header)
-        places = (place for name in names for each in headers for place in places_of(name, each))
+        headers = (self.header, self.raw_header)
+        places = (
+            place for name in names for header in headers for place in places_of(name, header)
+        )
         return next((self.header[place] for place in places), None)
 
     def record(self, cells: Sequence[str]) -> Record:
-        """Some programs save no empty cells at the end of a row."""
+        """A row by column name.
+
+        It is padded, since some programs save no empty cells at its end.
+        """
         return dict.fromkeys(self.header, "") | dict(zip(self.header, cells, strict=False))
 
     def cell(self, record: Record, ours: str) -> str:
@@ -97,28 +102,31 @@ class Shop:
         raise NotImplementedError
 
     def survey(self, records: Iterable[Record]) -> None:
-        """A first pass, for what one row says of another."""
+        """Pass over all rows once, to note what one row says about another."""
 
     def is_product(self, record: Record) -> bool:
-        """Or else it only adds a variant, an image or a translation to another row."""
+        """False for a row that only adds a variant, an image or a translation to another."""
         return True
 
     def listing(self, record: Record) -> Listing:
         raise NotImplementedError
 
     def keywords(self, record: Record) -> list[str]:
-        """Its tags, and whatever else the shop knows it by."""
+        """The row's tags, and any other short texts that the shop knows it by."""
         cells = (record.get(column, "") for column in self.keyword_columns)
         return [keyword for cell in cells for keyword in parts(cell, KEYWORD_BREAK)]
 
     def values(self, record: Record, column: str, attribute: str) -> list[str]:
-        """The attribute's, in a column that it may share with others."""
+        """The attribute's values in this column, which it may share with other attributes."""
         return [record.get(column, "")]
 
     # The rest is for writing back.
 
     def check_export(self, lacked: Collection[str]) -> None:
-        """Refuse one that no update can be made from. It `lacked` the columns with these keys."""
+        """Refuse an export that no update can be made from.
+
+        `lacked` are its missing columns' keys.
+        """
 
     def cautions(self) -> list[str]:
         """What an update takes for granted, since this export does not tell."""
@@ -128,7 +136,7 @@ class Shop:
         """Raises `LeftOut` if no row can be written for it."""
 
     def field(self, names: Sequence[str], rule: Attribute) -> Field:
-        """The shop's by one of these names, or else a new one by the first. May raise `LeftOut`."""
+        """The shop's field with one of these names, or else a new one. May raise `LeftOut`."""
         raise NotImplementedError
 
     def fitted(self, record: Record, field: Field, values: list[str]) -> list[str]:
@@ -140,8 +148,8 @@ class Shop:
         raise NotImplementedError
 
 
-def named(wanted: Iterable[str], names: Iterable[str]) -> str | None:
-    """The one of `names` that is the first of the `wanted`."""
+def first_named(wanted: Iterable[str], names: Iterable[str]) -> str | None:
+    """The first of the `wanted` that is among `names`, as `names` spells it."""
     by_key = {field_key(name): name for name in reversed(list(names))}
     return next(filter(None, (by_key.get(field_key(name)) for name in wanted)), None)
 
@@ -151,14 +159,14 @@ def code(name: str) -> str:
 
 
 def parts(cell: str, between: str) -> list[str]:
-    return [part for each in re.split(between, cell) if (part := each.strip())]
+    return [part for piece in re.split(between, cell) if (part := piece.strip())]
 
 
 def is_private(name: str) -> bool:
     return bool(_PRIVATE.search(name.replace("_", " ")))
 
 
-def given(pairs: Iterable[tuple[str, list[str]]]) -> Values:
+def non_empty(pairs: Iterable[tuple[str, list[str]]]) -> Values:
     return {name: values for name, values in pairs if values}
 
 
@@ -168,7 +176,7 @@ def check_separators(values: Iterable[str], marks: str) -> None:
 
 
 def in_googles_words(field: str, values: list[str]) -> list[str]:
-    """Some of its fields take only a few. Shopify's columns for Google do too."""
+    """Translate values for a Google field that takes only a few words, also in Shopify."""
     if not (words := _GOOGLES_WORDS.get(field)):
         return values
 
@@ -178,5 +186,5 @@ def in_googles_words(field: str, values: list[str]) -> list[str]:
                 return word
         raise LeftOut("Google has no word for it")
 
-    found = list(dict.fromkeys(map(word_for, values)))
-    return ["unisex"] if field == "gender" and len(found) > 1 else found
+    googles = list(dict.fromkeys(map(word_for, values)))
+    return ["unisex"] if field == "gender" and len(googles) > 1 else googles

@@ -26,9 +26,9 @@ from avepipe.io.shops.shop import (
     Values,
     check_separators,
     code,
-    given,
+    first_named,
     in_googles_words,
-    named,
+    non_empty,
     parts,
 )
 from avepipe.schema.schema import Attribute
@@ -87,7 +87,9 @@ class Shopify(Shop):
         return {"product_id", "title"} <= self.mapped.keys() and bool(self.column(*marks))
 
     def survey(self, records: Iterable[Record]) -> None:
-        self._metafields = {name: own for name in self.header if (own := _metafield(name))}
+        self._metafields = {
+            name: metafield for name in self.header if (metafield := _metafield(name))
+        }
         self._option_columns = [name for name in self.header if _OPTION.fullmatch(name)]
         self._taxonomy = self.column("Product category", "Category") or ""
         self._is_matrixify = bool(self.column("Body HTML", "Top Row", "Command"))
@@ -96,14 +98,16 @@ class Shopify(Shop):
         self._categories: dict[str, set[str]] = defaultdict(set)  # in which each metafield is used
         firsts: dict[str, list[int]] = {}
         shared = [*self.mapped.values(), VENDOR, *self._metafields]
-        vendors, self._has_further_rows = set(), False
+        vendors = set()
+        self._has_further_rows = False
         for record in records:
-            handle, cells = self.cell(record, "product_id"), [record.get(n, "") for n in shared]
+            handle = self.cell(record, "product_id")
+            cells = [record.get(n, "") for n in shared]
             hashes = list(map(hash, cells))
             # Matrixify, and people who fill down, repeat some of a product's cells on its rows.
             repeats = handle in firsts and all(
-                not cell or own == first
-                for cell, own, first in zip(cells, hashes, firsts[handle], strict=True)
+                not cell or digest == first
+                for cell, digest, first in zip(cells, hashes, firsts[handle], strict=True)
             )
             options = {name: record[name] for name in self._option_columns}
             if repeats or not record.get(TITLE, "has no such column"):
@@ -129,9 +133,9 @@ class Shopify(Shop):
             if column in record:
                 values = self.values(record, column, name)
                 is_read = column != VENDOR or self._vendor_is_brand
-                attributes[field_key(column)] = given([(name, values)]) if is_read else {}
+                attributes[field_key(column)] = non_empty([(name, values)]) if is_read else {}
         for column, (name, key, _) in self._metafields.items():
-            attributes[field_key(key)] = given([(name, self.values(record, column, name))])
+            attributes[field_key(key)] = non_empty([(name, self.values(record, column, name))])
         attributes |= self._options(record)
         category = self.cell(record, "category") or record.get(self._taxonomy, "")
         return Listing({"category": category}, attributes)
@@ -144,7 +148,7 @@ class Shopify(Shop):
     def values(self, record: Record, column: str, attribute: str) -> list[str]:
         if _OPTION.fullmatch(column):  # each product says which of its options is which
             options = {n: v for option in self._options(record).values() for n, v in option.items()}
-            return options.get(named([attribute], options) or "", [])
+            return options.get(first_named([attribute], options) or "", [])
         cell = record.get(column, "").strip()
         if column not in self._metafields:
             return [cell] if cell else []
@@ -181,30 +185,34 @@ class Shopify(Shop):
         if column and column not in self._metafields:
             raise LeftOut(NOT_A_FILTER)
         if column := column or self._column_named(names):
-            own = self._metafields[column]
+            metafield = self._metafields[column]
             return Field(
-                own.name,
+                metafield.name,
                 column,
-                field_key(own.key),
-                is_closed=own.holds_handles,
-                is_numeric=own.type.removeprefix("list.").startswith("number"),
+                field_key(metafield.key),
+                is_closed=metafield.holds_handles,
+                is_numeric=metafield.type.removeprefix("list.").startswith("number"),
             )
-        if named(names, [BRAND]) and VENDOR in self.header and not rule.column:
+        if first_named(names, [BRAND]) and VENDOR in self.header and not rule.column:
             return Field(BRAND, VENDOR, field_key(VENDOR))
         return self._new_field(names[0], rule)
 
     def fitted(self, record: Record, field: Field, values: list[str]) -> list[str]:
-        own = _metafield(field.column)
+        metafield = _metafield(field.column)
         if field.column in GOOGLES:
             values = in_googles_words(code(field.name), values)
-        takes_several = own and (not own.type or own.type.startswith("list."))
+        takes_several = metafield and (not metafield.type or metafield.type.startswith("list."))
         if len(values) > 1 and not takes_several:
             raise LeftOut(TOO_MANY)
-        check_separators(values, "[;\n]" if own else "\n")
-        kind = own.type.removeprefix("list.") if own and not own.holds_handles else ""
+        check_separators(values, "[;\n]" if metafield else "\n")
+        kind = (
+            metafield.type.removeprefix("list.")
+            if metafield and not metafield.holds_handles
+            else ""
+        )
         if not all(re.fullmatch(_TYPES.get(kind, "(?!)"), value) for value in values):
             raise LeftOut(WRONG_TYPE)
-        if own and any(own.key in record[name] for name in self._option_columns):
+        if metafield and any(metafield.key in record[name] for name in self._option_columns):
             raise LeftOut("the field is linked to the product's options")
         if field.is_closed and record.get(self._taxonomy, "") not in self._categories[field.column]:
             raise LeftOut("no product of its Shopify category has that field")
@@ -221,37 +229,46 @@ class Shopify(Shop):
         return [row, *({HANDLE: record[HANDLE]} | options for options in variants)]
 
     def _column_named(self, names: Sequence[str]) -> str | None:
-        """By its label or its key. The shop's own metafields come before Shopify's."""
+        """The column with this label or key. The shop's own metafields come before Shopify's."""
         by_name: dict[str, str] = {}
-        for column, own in sorted(self._metafields.items(), key=lambda pair: pair[1].holds_handles):
-            for name in (own.name, own.key, own.key.partition(".")[2], column):
+        for column, metafield in sorted(
+            self._metafields.items(), key=lambda pair: pair[1].holds_handles
+        ):
+            for name in (metafield.name, metafield.key, metafield.key.partition(".")[2], column):
                 by_name.setdefault(name, column)
         wanted = (name.removeprefix("product.metafields.") for name in names)
-        return by_name.get(named(wanted, by_name) or "")
+        return by_name.get(first_named(wanted, by_name) or "")
 
     def _new_field(self, name: str, rule: Attribute) -> Field:
         key = f"custom.{code(name)}"
         if chosen := _metafield(name) or _metafield(f"product.metafields.{name}"):
-            name, key = chosen.name, chosen.key
+            name = chosen.name
+            key = chosen.key
         if not re.fullmatch(r"[\w-]+\.[\w-]{2,64}", key, re.ASCII):
             raise LeftOut(NO_FIELD)
         kind = "boolean" if rule.yes_no else "single_line_text_field"
         kind = f"list.{kind}" if rule.multiple else kind
         column = f"{name} (product.metafields.{key})"
         if self._is_matrixify:
-            name, column = key.partition(".")[2], f"Metafield: {key} [{kind}]"
-        is_closed, to_create = key.startswith("shopify."), f"the metafield {key} ({kind})"
+            name = key.partition(".")[2]
+            column = f"Metafield: {key} [{kind}]"
+        is_closed = key.startswith("shopify.")
+        to_create = f"the metafield {key} ({kind})"
         return Field(name, column, field_key(key), is_closed=is_closed, to_create=to_create)
 
     def _options(self, record: Record) -> dict[str, Values]:
-        """Only a product's first row need name its options. With one variant, that is `Title`."""
-        variants, options = self._variants[self.cell(record, "product_id")], {}
+        """The product's options.
+
+        Only its first row names them, and `Title` means that it has none.
+        """
+        variants = self._variants[self.cell(record, "product_id")]
+        options = {}
         for column in (name for name in self._option_columns if name.endswith("Value")):
             slot = column.removesuffix(" Value")
             names = (variant.get(f"{slot} Name", "").strip() for variant in variants)
             name = next(filter(None, names), TITLE)
-            values = dict.fromkeys(filter(None, (each[column].strip() for each in variants)))
-            options[slot.lower()] = given([(name, list(values))]) if name != TITLE else {}
+            values = dict.fromkeys(filter(None, (variant[column].strip() for variant in variants)))
+            options[slot.lower()] = non_empty([(name, list(values))]) if name != TITLE else {}
         return options
 
 
@@ -259,8 +276,8 @@ def _metafield(column: str) -> Metafield | None:
     match = _METAFIELD.fullmatch(column) or _MATRIXIFYS.fullmatch(column)
     if not match or _NO_FILTERS.fullmatch(key := match["key"]):
         return None
-    found = match.groupdict()
-    return Metafield(found.get("label") or key.partition(".")[2], key, found.get("type", ""))
+    groups = match.groupdict()
+    return Metafield(groups.get("label") or key.partition(".")[2], key, groups.get("type", ""))
 
 
 def _is_option(key: str) -> bool:

@@ -21,13 +21,17 @@ PAIRS = [("TRUE", "FALSE"), ("true", "false"), ("1", "0")]
 
 
 class Speller:
-    """For one attribute in one category. `uses` counts the values of its field in the export."""
+    """Spells one attribute's values in one category. `uses` counts its field's exported values."""
 
     def __init__(
         self, shop: Shop, field: Field, uses: Counter[str], rules: Rules, category: str, name: str
     ) -> None:
-        self.shop, self.field, self.uses = shop, field, uses
-        self.rules, self.category, self.name = rules, category, name
+        self.shop = shop
+        self.field = field
+        self.uses = uses
+        self.rules = rules
+        self.category = category
+        self.name = name
         self.rule = rules.of(category, name)
         self._holds_no_text = any(use.startswith(("gid://", "{")) for use in uses)
         self._shops: dict[str, str] = {}
@@ -72,7 +76,7 @@ class Speller:
         return self.rules.normalize(self.category, self.name, value) if has_rule else None
 
     def _folded(self, value: str) -> str:
-        """A handle has no accents."""
+        """A value's key. Shopify's own fields hold handles, which have no accents."""
         return value_key(unaccented(value) if self.field.is_closed else value)
 
     def _is_in_the_unit(self, value: str) -> bool:
@@ -84,7 +88,7 @@ class Speller:
         return units.pint_name(unit) == units.pint_name(self.rule.unit)
 
     def _is_a_kind_of_its_entry(self, value: str) -> bool:
-        """`Gray` spells Grey, and `Male` Men. But what is Blue need not be `Navy`."""
+        """`Gray` only spells Grey, but `Navy` is a kind of Blue."""
         entry = self.rule.values and self._normalized(value)
         if not entry or not topics(self.name) & {"colour", "material", "taste"}:
             return False

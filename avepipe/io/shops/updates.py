@@ -1,13 +1,13 @@
 """An update: the shop's own export, cut down to the products that change, with values put in."""
 
 import csv
+import dataclasses
 import json
 import re
 import tempfile
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -22,8 +22,8 @@ from avepipe.io.shops.shop import (
     LeftOut,
     Listing,
     Record,
+    first_named,
     is_private,
-    named,
 )
 from avepipe.io.shops.spelling import NO_ENTRY, Speller
 from avepipe.io.shops.written_back import (
@@ -60,16 +60,22 @@ class Stored(NamedTuple):
     written: list[Written]
 
 
-@dataclass
+@dataclasses.dataclass
 class Outcome:
     products: int = 0
     values: int = 0
-    left_out: Counter[str] = field(default_factory=Counter)  # attributes of products, by reason
-    to_create: dict[str, set[str]] = field(default_factory=dict)  # fields, with their options
+    left_out: Counter[str] = dataclasses.field(
+        default_factory=Counter
+    )  # attributes of products, by reason
+    to_create: dict[str, set[str]] = dataclasses.field(
+        default_factory=dict
+    )  # fields, with their options
     cautions: Sequence[str] = ()
-    by_hand: list[str] = field(default_factory=list)  # corrections of the shop's own values
-    withdrawn: list[str] = field(default_factory=list)
-    written: list[tuple[str, Written]] = field(default_factory=list)  # news, by product
+    by_hand: list[str] = dataclasses.field(
+        default_factory=list
+    )  # corrections of the shop's own values
+    withdrawn: list[str] = dataclasses.field(default_factory=list)
+    written: list[tuple[str, Written]] = dataclasses.field(default_factory=list)  # news, by product
 
 
 def check_update_name(name: str, out: str) -> None:
@@ -98,7 +104,10 @@ def write_update(path: Path, export: Export, stored: Mapping[str, Stored], rules
 
 class _Update:
     def __init__(self, export: Export, stored: Mapping[str, Stored], rules: Rules) -> None:
-        self.export, self.shop, self.stored, self.rules = export, export.shop, stored, rules
+        self.export = export
+        self.shop = export.shop
+        self.stored = stored
+        self.rules = rules
         self.outcome = Outcome(cautions=self.shop.cautions())
         self._field = cache(self._field_for)
         self._speller = cache(self._speller_for)
@@ -111,13 +120,13 @@ class _Update:
     def rows(self) -> Iterator[tuple[list[Record], Record]]:
         """Each changed product's rows, and its exported cells in the columns to be written."""
         unmet = set(self.stored)
-        columns = {each.column for each in self._uses}
+        columns = {field.column for field in self._uses}
         for product_id, record in self._products():
             if product_id not in unmet:
                 continue
             unmet.remove(product_id)
             if changes := self._changes(product_id, record):
-                rows = self.shop.update(record, {own: values for own, _, values in changes})
+                rows = self.shop.update(record, {field: values for field, _, values in changes})
                 exported = {name: record.get(name, "") for name in columns}
                 if self._fits(rows, exported):
                     self._note(product_id, record, changes)
@@ -139,42 +148,49 @@ class _Update:
 
     def _survey(self) -> None:
         """How the shop fills the fields that are to be written, and what its export lacks."""
-        wanted = {(each.category, name) for each in self.stored.values() for name in each.values}
+        wanted = {
+            (product.category, name) for product in self.stored.values() for name in product.values
+        }
         fields = {self._field(*pair) for pair in wanted}
-        self._uses |= {own: Counter() for own in fields if isinstance(own, Field)}
+        self._uses |= {field: Counter() for field in fields if isinstance(field, Field)}
         contents: dict[str, int] = {}
         for product_id, record in self._products():
             content = hash(tuple((record | {LINE: ""}).values()))
             if contents.setdefault(product_id, content) != content:
                 self._unsound.add(product_id)
-            for own, uses in self._uses.items():
-                uses.update(self.shop.values(record, own.column, own.name))
+            for field, uses in self._uses.items():
+                uses.update(self.shop.values(record, field.column, field.name))
             if product := self.stored.get(product_id):
                 self._lacked.update(set(product.columns) - {*self.shop.listing(record).attributes})
         self.shop.check_export(self._lacked)
 
     def _changes(self, product_id: str, record: Record) -> list[tuple[Field, str, list[str]]]:
         """Each field that is to be written, with its attribute and its values."""
-        product, listing = self.stored[product_id], self.shop.listing(record)
-        has = {n: values for own in listing.attributes.values() for n, values in own.items()}
+        product = self.stored[product_id]
+        listing = self.shop.listing(record)
+        has = {
+            n: values
+            for attributes in listing.attributes.values()
+            for n, values in attributes.items()
+        }
         sellers, appeared = without_written_back(has, product.written)
-        self.outcome.written += [(product_id, each) for each in appeared]
+        self.outcome.written += [(product_id, entry) for entry in appeared]
         product = product._replace(written=[*product.written, *appeared])
         for name in has.keys() - sellers.keys():
             if not any(
-                each.is_of(name) and each.is_of(*product.values) for each in product.written
+                entry.is_of(name) and entry.is_of(*product.values) for entry in product.written
             ):
                 self.outcome.withdrawn.append(f"{product_id}: {name} {' | '.join(has[name])}")
         changes: dict[Field, tuple[Field, str, list[str]]] = {}
         for name in product.values:
             try:
-                own = self._field(product.category, name)
-                if not isinstance(own, Field):
-                    raise LeftOut(own)
-                values = self._due(product_id, product, name, own, record, sellers)
+                field = self._field(product.category, name)
+                if not isinstance(field, Field):
+                    raise LeftOut(field)
+                values = self._due(product_id, product, name, field, record, sellers)
                 if values is not None:
-                    self._check(product_id, product, own, record, listing)
-                    if changes.setdefault(own, (own, name, values))[1] != name:
+                    self._check(product_id, product, field, record, listing)
+                    if changes.setdefault(field, (field, name, values))[1] != name:
                         raise LeftOut("another attribute goes to the same field")
             except LeftOut as reason:
                 self.outcome.left_out[str(reason)] += bool(product.values[name])
@@ -185,15 +201,16 @@ class _Update:
         product_id: str,
         product: Stored,
         name: str,
-        own: Field,
+        field: Field,
         record: Record,
         sellers: Iterable[str],
     ) -> list[str] | None:
         """What the field is to hold, or None if it is to stay as it is."""
-        speller, cell = self._speller(product.category, name), self._cell(record, own)
-        written = [each for each in product.written if each.is_of(name, own.name)]
+        speller = self._speller(product.category, name)
+        cell = self._cell(record, field)
+        written = [entry for entry in product.written if entry.is_of(name, field.name)]
         holds_only_ours = appeared_in(cell, written).keys() >= set(cell)
-        is_sellers = not holds_only_ours or named([name, own.name], sellers)
+        is_sellers = not holds_only_ours or first_named([name, field.name], sellers)
         if is_sellers and {*map(speller.key, cell)} == {*map(speller.key, product.values[name])}:
             return None
         if is_sellers and name in product.corrected:
@@ -205,7 +222,8 @@ class _Update:
         kept = [value for value in values if speller.key(value) not in removed]
         if values and not kept:
             raise LeftOut(REJECTED)
-        there, wanted = {*map(speller.key, cell)}, {*map(speller.key, kept)}
+        there = {*map(speller.key, cell)}
+        wanted = {*map(speller.key, kept)}
         if there == wanted:
             return None
         if not cell or name in product.corrected:
@@ -215,19 +233,19 @@ class _Update:
             return None
         raise LeftOut(WRITTEN_BEFORE)
 
-    def _cell(self, record: Record, own: Field) -> list[str]:
-        return self.shop.values(record, own.column, own.name)
+    def _cell(self, record: Record, field: Field) -> list[str]:
+        return self.shop.values(record, field.column, field.name)
 
-    def _spelled(self, speller: Speller, record: Record, given: Sequence[str]) -> list[str]:
+    def _spelled(self, speller: Speller, record: Record, published: Sequence[str]) -> list[str]:
         try:
-            values = list(dict.fromkeys(map(speller.spelled, given)))
+            values = list(dict.fromkeys(map(speller.spelled, published)))
         except LeftOut as reason:
             if str(reason) == NO_ENTRY:
                 known = {*map(speller.key, speller.uses)}
                 entries = self.outcome.to_create.setdefault(
                     f"entries of {speller.field.name}", set()
                 )
-                entries.update(value for value in given if speller.key(value) not in known)
+                entries.update(value for value in published if speller.key(value) not in known)
             raise
         # An importer would keep the quote that guards a formula.
         texts = [speller.field.name, *values]
@@ -236,13 +254,13 @@ class _Update:
         return self.shop.fitted(record, speller.field, values)
 
     def _check(
-        self, product_id: str, product: Stored, own: Field, record: Record, listing: Listing
+        self, product_id: str, product: Stored, field: Field, record: Record, listing: Listing
     ) -> None:
         lacked = set(product.columns) - listing.attributes.keys()
         if product_id in self._unsound:
             raise LeftOut(UNSOUND)
         self.shop.check_product(record, lacked)
-        if own.key in (lacked if own.is_shared else self._lacked):
+        if field.key in (lacked if field.is_shared else self._lacked):
             raise LeftOut(LACKS_COLUMN)
         for name, checksum in (("title", product.title), ("description", product.description)):
             if chosen := self.export.layout.columns.get(name):  # type: ignore[call-overload]
@@ -266,27 +284,27 @@ class _Update:
     ) -> None:
         self.outcome.products += 1
         self.outcome.values += len(changes)
-        for own, name, values in changes:
-            added = [value for value in values if value not in self._cell(record, own)]
-            news = news_of(name, own.name, added, self.stored[product_id].written)
-            self.outcome.written += [(product_id, each) for each in news]
+        for field, name, values in changes:
+            added = [value for value in values if value not in self._cell(record, field)]
+            news = news_of(name, field.name, added, self.stored[product_id].written)
+            self.outcome.written += [(product_id, entry) for entry in news]
             is_yes_no = self.rules.of(self.stored[product_id].category, name).yes_no
-            options = set(values) - self._uses[own].keys()
+            options = set(values) - self._uses[field].keys()
             options = options if self.shop.has_options and not is_yes_no else set()
-            if own.to_create or options:
-                what = own.to_create or f"options of {own.name}"
+            if field.to_create or options:
+                what = field.to_create or f"options of {field.name}"
                 self.outcome.to_create.setdefault(what, set()).update(options)
 
     def _field_for(self, category: str, name: str) -> Field | str:
-        """Or why there is none."""
+        """The attribute's field, or the reason why it has none."""
         rule = self.rules.of(category, name)
         try:
-            own = self.shop.field([rule.column] if rule.column else [name, *rule.also], rule)
+            field = self.shop.field([rule.column] if rule.column else [name, *rule.also], rule)
         except LeftOut as reason:
             return str(reason)
-        return NOT_A_FILTER if is_private(own.name) and not rule.column else own
+        return NOT_A_FILTER if is_private(field.name) and not rule.column else field
 
     def _speller_for(self, category: str, name: str) -> Speller:
-        own = self._field(category, name)
-        assert isinstance(own, Field)
-        return Speller(self.shop, own, self._uses[own], self.rules, category, name)
+        field = self._field(category, name)
+        assert isinstance(field, Field)
+        return Speller(self.shop, field, self._uses[field], self.rules, category, name)

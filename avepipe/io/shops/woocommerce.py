@@ -21,8 +21,8 @@ from avepipe.io.shops.shop import (
     Record,
     Shop,
     code,
-    given,
-    named,
+    first_named,
+    non_empty,
     parts,
 )
 from avepipe.schema.schema import Attribute
@@ -66,7 +66,7 @@ class WooCommerce(Shop):
     def is_recognized(self) -> bool:
         marks = ("Attribute 1 name", "Regular price", "Visibility in catalog")
         is_named = {"product_id", "title"} <= self.mapped.keys()
-        is_bare = {"ID", "Name", "Categories"} <= {*self.given_header}  # in this very letter case
+        is_bare = {"ID", "Name", "Categories"} <= {*self.raw_header}  # in this very letter case
         return is_named and bool(self.column(*marks) or is_bare)
 
     def survey(self, records: Iterable[Record]) -> None:
@@ -88,7 +88,8 @@ class WooCommerce(Shop):
             self.mapped["product_id"] = "SKU"
 
     def listing(self, record: Record) -> Listing:
-        parent, slots = self.cell(record, "parent_id"), self._slots(record)
+        parent = self.cell(record, "parent_id")
+        slots = self._slots(record)
         categories = _listed(self.cell(record, "category"))
         cells = {
             "parent_id": self._ids.get(parent, parent.removeprefix("id:")),
@@ -96,18 +97,21 @@ class WooCommerce(Shop):
             "category": ",".join(name.replace(",", "\\,") for name in categories),
             "description": self.cell(record, "description") or record.get(SHORT, ""),
         }
-        attributes, own = {}, {name: slots[n] for name, n in self._numbers(record).items()}
+        attributes = {}
+        by_name = {name: slots[n] for name, n in self._numbers(record).items()}
         if BRANDS in record:
-            attributes[field_key(BRANDS)] = given([("Brand", _listed(record[BRANDS]))])
+            attributes[field_key(BRANDS)] = non_empty([("Brand", _listed(record[BRANDS]))])
         if slots:
-            attributes[ATTRIBUTES] = given((n, _listed(own[n].get("value(s)", ""))) for n in own)
-        hidden = [name for name, slot in own.items() if slot.get("visible", "").strip() == "0"]
+            attributes[ATTRIBUTES] = non_empty(
+                (n, _listed(by_name[n].get("value(s)", ""))) for n in by_name
+            )
+        hidden = [name for name, slot in by_name.items() if slot.get("visible", "").strip() == "0"]
         return Listing(cells, attributes, hidden)
 
     def values(self, record: Record, column: str, attribute: str) -> list[str]:
         if column == ATTRIBUTES:
             numbers = self._numbers(record)
-            column = f"Attribute {numbers.get(named([attribute], numbers) or '')} value(s)"
+            column = f"Attribute {numbers.get(first_named([attribute], numbers) or '')} value(s)"
         return _listed(record.get(column, ""))
 
     def cautions(self) -> list[str]:
@@ -115,7 +119,7 @@ class WooCommerce(Shop):
         return [] if self._slot_columns else [caution]
 
     def fitted(self, record: Record, field: Field, values: list[str]) -> list[str]:
-        if field.is_shared and named([field.name], self.listing(record).hidden):
+        if field.is_shared and first_named([field.name], self.listing(record).hidden):
             raise LeftOut("the product's attribute is not visible, and so private")
         return values
 
@@ -126,8 +130,8 @@ class WooCommerce(Shop):
             raise LeftOut("the export lacks its attributes, and an import would drop them")
 
     def field(self, names: Sequence[str], rule: Attribute) -> Field:
-        name = named(names, (name for name, _ in self._names.most_common()))
-        is_brand = named(names, ["Brand", BRANDS, *_WORDS["brand"]]) and BRANDS in self.header
+        name = first_named(names, (name for name, _ in self._names.most_common()))
+        is_brand = first_named(names, ["Brand", BRANDS, *_WORDS["brand"]]) and BRANDS in self.header
         if is_brand and (not name or (self._uses_brands and not rule.column)):
             return Field("Brand", BRANDS, field_key(BRANDS))
         if name and name in self._global_names:
@@ -148,7 +152,9 @@ class WooCommerce(Shop):
             if not field.is_shared:
                 row[field.column] = joined
                 continue
-            slot = f"Attribute {numbers.get(named([field.name], numbers) or '') or next(free)}"
+            slot = (
+                f"Attribute {numbers.get(first_named([field.name], numbers) or '') or next(free)}"
+            )
             # Only a global attribute can be a shop's filter.
             cells = {"name": field.name, "value(s)": joined, "visible": "1", "global": "1"}
             for kind, cell in cells.items():
@@ -163,7 +169,7 @@ class WooCommerce(Shop):
         return slots
 
     def _numbers(self, record: Record) -> dict[str, str]:
-        """Of the product's attributes, by their names."""
+        """The number of each of the product's attributes, by its name."""
         slots = self._slots(record).items()
         names = {unguarded(slot.get("name", "")).strip(): number for number, slot in slots}
         return {name: number for name, number in names.items() if name}

@@ -22,15 +22,19 @@ class Written(NamedTuple):
 
 
 def appeared_in(values: Iterable[str], written: Sequence[Written]) -> dict[str, Written]:
-    """Those of one field's values that are among the `written`, each as it has now appeared."""
-    latest_last = sorted(written, key=lambda each: each.number)
-    exact = {caseless(each.value): each for each in latest_last if not each.holds_keys}
+    """Those of a field's values that avepipe wrote, each with its record marked as appeared."""
+    latest_last = sorted(written, key=lambda entry: entry.number)
+    exact = {caseless(entry.value): entry for entry in latest_last if not entry.holds_keys}
     # Once it has appeared, the exact value is known.
-    is_known = any(each.has_appeared for each in written)
-    loose = {field_key(each.value): each for each in written if each.holds_keys and not is_known}
-    found = {value: exact.get(caseless(value)) or loose.get(field_key(value)) for value in values}
+    is_known = any(entry.has_appeared for entry in written)
+    loose = {
+        field_key(entry.value): entry for entry in written if entry.holds_keys and not is_known
+    }
+    entries = {value: exact.get(caseless(value)) or loose.get(field_key(value)) for value in values}
     return {
-        value: Written(*each[:2], value, True, each.number) for value, each in found.items() if each
+        value: Written(*entry[:2], value, True, entry.number)
+        for value, entry in entries.items()
+        if entry
     }
 
 
@@ -39,20 +43,25 @@ def removed_by_merchant(
 ) -> set[str]:
     """The `key`s of values that were there, and are gone though no update has replaced them."""
     latest = {
-        key(each.value): each for each in sorted(written, key=lambda w: (w.number, w.has_appeared))
+        key(entry.value): entry
+        for entry in sorted(written, key=lambda w: (w.number, w.has_appeared))
     }
-    oldest_there = min((each.number for each in appeared_in(cell, written).values()), default=0)
-    gone = {own: each for own, each in latest.items() if own not in map(key, cell)}
-    return {own for own, each in gone.items() if each.has_appeared and each.number >= oldest_there}
+    oldest_there = min((entry.number for entry in appeared_in(cell, written).values()), default=0)
+    gone = {value: entry for value, entry in latest.items() if value not in map(key, cell)}
+    return {
+        value
+        for value, entry in gone.items()
+        if entry.has_appeared and entry.number >= oldest_there
+    }
 
 
 def news_of(
     attribute: str, field: str, values: Iterable[str], written: Sequence[Written]
 ) -> list[Written]:
-    """What to record of an update's values. One that is written again as it was is known."""
-    own = [each for each in written if each.is_of(attribute, field)]
-    last = max((each.number for each in own), default=0)
-    latest = {each.value for each in own if each.number == last and not each.holds_keys}
+    """The records to add for an update's values. A value that is written again needs none."""
+    earlier = [entry for entry in written if entry.is_of(attribute, field)]
+    last = max((entry.number for entry in earlier), default=0)
+    latest = {entry.value for entry in earlier if entry.number == last and not entry.holds_keys}
     return [Written(attribute, field, v, False, last + 1) for v in values if v not in latest]
 
 
@@ -63,10 +72,11 @@ def without_written_back(
 
     An attribute to which the shop has added a value is the seller's as a whole.
     """
-    sellers, appeared = {}, set[Written]()
+    sellers = {}
+    appeared = set[Written]()
     for name, values in attributes.items():
-        found = appeared_in(values, [each for each in written if each.is_of(name)])
-        appeared.update(found.values())
-        if not found.keys() >= set(values):
+        ours = appeared_in(values, [entry for entry in written if entry.is_of(name)])
+        appeared.update(ours.values())
+        if not ours.keys() >= set(values):
             sellers[name] = values
     return sellers, appeared - set(written)

@@ -30,12 +30,12 @@ def parse_cells(texts: DataFrame, layout: Layout) -> DataFrame:
         {name: F.when(~is_empty(F.col(name)), as_utf8(F.col(name))) for name in names}
         | {"reason": F.coalesce("reason", F.when(~is_sound, "not UTF-8"))}
     )
-    given = stripped(F.col("category")) if "category" in names else F.lit(None).cast("string")
+    category = stripped(F.col("category")) if "category" in names else F.lit(None).cast("string")
     default = layout.default_category and layout.default_category.strip()
     absent = [name for name in COLUMNS if name not in names]
     parsed = {
         "product_id": stripped(F.col("product_id")),
-        "category": F.coalesce(given, F.lit(default)),
+        "category": F.coalesce(category, F.lit(default)),
         "lacks": F.concat("lacks", F.lit(absent).cast("array<string>")),
     }
     reasons = {f"no {name}": parsed.get(name, F.col(name)).isNull() for name in REQUIRED}
@@ -59,7 +59,8 @@ def parse_cells(texts: DataFrame, layout: Layout) -> DataFrame:
         reasons["attributes is not a map of names to values"] = is_lost
         entries.append(F.coalesce(F.map_entries("attributes"), F.array()))
     if "updated_at" in names:
-        time, text = _time(F.col("updated_at"), layout.date_format), F.col("updated_at")
+        time = _time(F.col("updated_at"), layout.date_format)
+        text = F.col("updated_at")
         parsed["updated_at"] = unless_future(time, F.now())
         is_lost = time.isNull() & ~text.rlike(ZERO_DATE)
         reasons["updated_at fits neither ISO 8601 nor --date-format"] = is_lost
@@ -74,7 +75,7 @@ def parse_cells(texts: DataFrame, layout: Layout) -> DataFrame:
 
 
 def unless_future(time: Column, now: Column) -> Column:
-    """Such a time is a slip. Believed, it would make every later change seem outdated."""
+    """The time, or null if it lies ahead. Such a slip would make every later change outdated."""
     return F.when(time <= now + F.expr(AHEAD), time)
 
 

@@ -15,17 +15,18 @@ _NAN = r"""\G((?:[^"NI-]++|"(?:[^"\\]++|\\.)*+"|-(?!I))*+)-?(?:NaN|Infinity)"""
 
 
 def json_frame(reader: DataFrameReader, location: Location, *, is_whole: bool) -> DataFrame:
-    """In a feed that `is_whole`, a row that lacks a key has nothing there."""
+    """Read JSON. In a feed that `is_whole`, a key that a row lacks counts as empty."""
     lines = reader.load(location.literal)
-    partitions, text = lines.columns[1:], F.col("value")
+    partitions = lines.columns[1:]
+    text = F.col("value")
     first = lines.where(text.rlike(r"\S")).select(F.left(F.trim(text), F.lit(9))).first()
     if first and first[0].strip("\ufeff\t").startswith("["):
         rows = _array_items(reader.load(location.literal, wholetext=True), partitions)
     else:
         rows = _numbered(lines).where(text.rlike(r"\S"))
     parsed = rows.withColumn("_fields", _fields(text))
-    found = parsed.select(F.explode(F.map_keys("_fields"))).distinct().limit(MAX_KEYS + 1)
-    keys = sorted(key for (key,) in found.collect())
+    key_rows = parsed.select(F.explode(F.map_keys("_fields"))).distinct().limit(MAX_KEYS + 1)
+    keys = sorted(key for (key,) in key_rows.collect())
     if len(keys) > MAX_KEYS or (first and not keys):
         raise InputError(
             f"{location} is not a catalog in JSON. Save it as UTF-8, with one object a line or as "
@@ -33,12 +34,14 @@ def json_frame(reader: DataFrameReader, location: Location, *, is_whole: bool) -
         )
     reason = F.when(~is_utf8(text), "not UTF-8").when(F.isnull("_fields"), MALFORMED)
     names = F.concat(F.map_keys("_fields"), F.lit(partitions).cast("array<string>"))
-    given = F.lit(None) if is_whole else F.transform(names, lambda name: F.lower(stripped(name)))
+    mentioned = (
+        F.lit(None) if is_whole else F.transform(names, lambda name: F.lower(stripped(name)))
+    )
     place = {"file": file_name(F.col("_file")), "line": F.col("_line")}
     return parsed.select(
         *(F.try_element_at("_fields", F.lit(key)).alias(key) for key in keys),
         *(name for name in partitions if name not in keys),
-        about(**place, reason=reason, given=given, text=text),
+        about(**place, reason=reason, mentioned=mentioned, text=text),
     )
 
 
@@ -48,14 +51,17 @@ def _without_nan(text: Column) -> Column:
 
 
 def _fields(text: Column) -> Column:
-    """Read as a list, since Spark would stop after one object and drop the rest of the line."""
+    """A line's object. It is parsed as a list, or Spark would silently drop a second object."""
     listed = F.concat(F.lit("["), _without_nan(text), F.lit("]"))
     objects = F.from_json(listed, "array<map<string,string>>")
-    return F.transform(F.array(objects), lambda found: F.when(F.size(found) == 1, found[0]))[0]
+    return F.transform(F.array(objects), lambda items: F.when(F.size(items) == 1, items[0]))[0]
 
 
 def _array_items(files: DataFrame, partitions: list[str]) -> DataFrame:
-    """A file that does not parse gives one malformed row."""
+    """A row for each item of each file's array.
+
+    A file that does not parse gives a malformed row.
+    """
     text = F.regexp_replace("value", "^\ufeff", "")
     items = F.when(text.rlike(r"^\s*\["), F.from_json(_without_nan(text), "array<string>"))
     numbered = files.select(
@@ -69,7 +75,7 @@ def _array_items(files: DataFrame, partitions: list[str]) -> DataFrame:
 
 
 def _numbered(lines: DataFrame) -> DataFrame:
-    """Spark reads a large file in blocks, and counts lines only within each."""
+    """Add each line's number. Spark reads a large file in blocks, and counts only within each."""
     block = ["_file", "_block"]
     rows = lines.withColumns(
         {

@@ -60,10 +60,15 @@ def read_catalog(
             raise missing_column(path, header, name, layout)
         return places
 
-    def lacked(found: Mapping[str, list[int]]) -> Column:
-        given = F.col(f"{ABOUT}.given")
-        keys = {name: F.lit([name_key(header[n]) for n in at]) for name, at in found.items()}
-        names = (F.when(~F.arrays_overlap(given, keys[name]), name_key(name)) for name in found)
+    def lacked(places_by_name: Mapping[str, list[int]]) -> Column:
+        mentioned = F.col(f"{ABOUT}.mentioned")
+        keys = {
+            name: F.lit([name_key(header[n]) for n in at]) for name, at in places_by_name.items()
+        }
+        names = (
+            F.when(~F.arrays_overlap(mentioned, keys[name]), name_key(name))
+            for name in places_by_name
+        )
         return F.array_compact(F.array(*names).cast("array<string>"))
 
     fields = {n: at for n, column in ours.items() if (at := find(n, column, n in required))}
@@ -108,7 +113,7 @@ def _keyword_places(path: object, column: str, header: list[str]) -> list[int]:
 
 
 def _keyword_lines(field: T.StructField) -> Column:
-    """From a list, a list in JSON, or text with commas, semicolons or bars between keywords."""
+    """Keywords, one a line: from a list, a JSON list, or text with commas, semicolons or bars."""
     if isinstance(field.dataType, T.ArrayType):
         return F.array_join(F.col(field.name).cast("array<string>"), "\n")
     text = _as_text(field, "keywords")
@@ -117,9 +122,12 @@ def _keyword_lines(field: T.StructField) -> Column:
 
 
 def _json_id(cell: Column, key: str) -> Column:
-    """pandas writes the id 7 as 7.0. And a line too broken to parse may still show its id, which a
-    snapshot then counts as present."""
-    text, start = F.col(f"{ABOUT}.text"), rf'(?i)"\Q{key}\E"\s*:\s*'
+    """A JSON row's id. pandas writes the id 7 as 7.0.
+
+    A line too broken to parse may still show its id, which a snapshot then counts as present.
+    """
+    text = F.col(f"{ABOUT}.text")
+    start = rf'(?i)"\Q{key}\E"\s*:\s*'
     is_float = cell.rlike(r"^\d+(\.\d+)?([eE]\+?\d+)?$") & ~cell.rlike(r"^\d+$")
     number = F.when(cell.cast("double") < 1e27, cell.cast("decimal(38,10)"))
     number = F.when(is_float, number)
@@ -150,7 +158,8 @@ def _check_date_format(spark: SparkSession, pattern: str | None) -> None:
 
 
 def _as_text(field: T.StructField, name: str) -> Column:
-    column, kind = F.col(field.name), field.dataType
+    column = F.col(field.name)
+    kind = field.dataType
     if name == "attributes" and isinstance(kind, NESTED):
         return F.to_json(column)
     if name == "parent_id" and isinstance(
@@ -170,16 +179,19 @@ def _as_text(field: T.StructField, name: str) -> Column:
 
 
 def with_inherited(catalog: DataFrame, parents: DataFrame, default: str | None) -> DataFrame:
-    """`parents` may hold any products. A parent's category beats the `default` one."""
+    """Give a variant its parent's category and description, where it has none.
+
+    `parents` may hold any products. A parent's category beats the `default` one.
+    """
     if "parent_id" not in catalog.columns:
         return catalog
     names = [name for name in INHERITED if name in catalog.columns]
-    given = parents.groupBy(F.col("product_id").alias("parent_id")).agg(
+    by_parent = parents.groupBy(F.col("product_id").alias("parent_id")).agg(
         *(F.max(name).alias(f"parents_{name}") for name in names)
     )
-    own = {name: F.col(name) for name in names}
-    own["category"] = F.when(~F.col("category").eqNullSafe(F.lit(default)), F.col("category"))
-    cells = {name: F.coalesce(own[name], f"parents_{name}", name) for name in names}
+    variants = {name: F.col(name) for name in names}
+    variants["category"] = F.when(~F.col("category").eqNullSafe(F.lit(default)), F.col("category"))
+    cells = {name: F.coalesce(variants[name], f"parents_{name}", name) for name in names}
     is_mended = (F.col("reason") == "no category") & F.isnotnull("parents_category")
     cells["reason"] = F.when(is_mended, None).otherwise(F.col("reason"))
-    return catalog.join(given, "parent_id", "left").withColumns(cells).select(*catalog.columns)
+    return catalog.join(by_parent, "parent_id", "left").withColumns(cells).select(*catalog.columns)

@@ -24,7 +24,7 @@ def column_entry(name: str, field: T.StructField) -> Column:
 
 
 def seller_attributes(entries: Column) -> Column:
-    """From entries whose value is one text, or a JSON list. Equal attributes then compare equal."""
+    """A sorted map, so that equal attributes compare equal. A value may be text or a JSON list."""
 
     def as_list(text: Column) -> Column:
         values = F.coalesce(F.from_json(text, "array<string>"), F.array(text))
@@ -39,9 +39,13 @@ def seller_attributes(entries: Column) -> Column:
     return _as_map(F.filter(listed, lambda entry: F.size(entry["value"]) > 0))
 
 
-def with_others_kept(stored: Column, given: Column, is_kept: Callable[[Column], Column]) -> Column:
+def with_others_kept(
+    stored: Column, incoming: Column, is_kept: Callable[[Column], Column]
+) -> Column:
     """The given attributes, and the stored ones whose name, in lower case, `is_kept`."""
-    old, new = (F.coalesce(F.map_entries(attributes), F.array()) for attributes in (stored, given))
+    old, new = (
+        F.coalesce(F.map_entries(attributes), F.array()) for attributes in (stored, incoming)
+    )
 
     def stays(entry: Column) -> Column:
         name = F.lower(entry["key"])

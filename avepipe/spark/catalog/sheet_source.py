@@ -23,7 +23,8 @@ from avepipe.spark.storage import Location
 
 def sheet_frame(file: Location, sheet: Sheet, wanted: Collection[str]) -> DataFrame:
     """The sheet's columns, of which only the `wanted` ones hold anything, and then `about`."""
-    spark, header = file.spark, _distinct(sheet.header)
+    spark = file.spark
+    header = _distinct(sheet.header)
     places = sorted({place for name in wanted for place in places_of(name, header)})
     cells = (
         [
@@ -35,7 +36,8 @@ def sheet_frame(file: Location, sheet: Sheet, wanted: Collection[str]) -> DataFr
         for _, row, line, _, lacks in sheet.rows
     )
     columns = ["line", "width", "lacks", *(f"c{place}" for place in places)]
-    name, groups = f"avepipe-sheet-{uuid4().hex}.parquet", 0
+    name = f"avepipe-sheet-{uuid4().hex}.parquet"
+    groups = 0
 
     def write(path: Path) -> None:
         nonlocal groups
@@ -52,15 +54,16 @@ def sheet_frame(file: Location, sheet: Sheet, wanted: Collection[str]) -> DataFr
     frame = spark.range(groups, numPartitions=max(groups, 1)).mapInArrow(
         read_groups, ", ".join(f"{column} string" for column in columns)
     )
-    width, none = F.col("width").cast("int"), F.lit(None).cast("string")
-    given = F.slice(F.lit(list(map(name_key, header))), 1, width)
+    width = F.col("width").cast("int")
+    none = F.lit(None).cast("string")
+    mentioned = F.slice(F.lit(list(map(name_key, header))), 1, width)
     return frame.select(
         *((F.col(f"c{n}") if n in places else none).alias(name) for n, name in enumerate(header)),
         about(
             file=file_name(F.lit(quote(str(file), safe="/:@"))),
             line=F.col("line"),
             reason=F.when(width > len(header), TOO_WIDE),
-            given=F.array_except(given, F.split("lacks", ",")),
+            mentioned=F.array_except(mentioned, F.split("lacks", ",")),
         ),
     )
 

@@ -6,10 +6,11 @@ from pyspark.sql import functions as F
 from avepipe.spark.columns import quoted
 
 ABOUT = "_avepipe"
-# `reason` is why the row could not be parsed. `given` lists the columns that it has, in lower case,
+# `reason` is why the row could not be parsed. `mentioned` lists its columns in lower case,
 # unless it has all. `text` is a JSON row as written.
 FIELDS = {
-    "file": "string", "line": "long", "reason": "string", "given": "array<string>", "text": "string"
+    "file": "string", "line": "long", "reason": "string", "mentioned": "array<string>",
+    "text": "string",
 }  # fmt: skip
 
 

@@ -44,7 +44,10 @@ def read_source(
     *,
     snapshot: bool = False,
 ) -> DataFrame:
-    """The last column is `source_rows.about`. A spreadsheet's header is known by the `wanted`."""
+    """Read a catalog in any format. The last column is `source_rows.about`.
+
+    A spreadsheet's header is the row that names most of the `wanted` columns.
+    """
     if path.startswith(TABLE) or is_connect(spark):
         return _by_name(spark, path).select("*", about(file=F.lit(without_passwords(path))))
     location = Location.of(spark, path)
@@ -82,7 +85,7 @@ def read_source(
 
 
 def _by_name(spark: SparkSession, path: str) -> DataFrame:
-    """What Spark can read with no look at the files, which Connect does not allow."""
+    """Read a table, Delta or Parquet without listing files, which Connect does not allow."""
     readers: list[Callable[[], DataFrame]]
     if path.startswith(TABLE):
         readers = [lambda: spark.table(path.removeprefix(TABLE))]
@@ -109,34 +112,41 @@ def _by_name(spark: SparkSession, path: str) -> DataFrame:
 
 
 def _parquet(reader: DataFrameReader, location: Location, files: list[str]) -> DataFrame | None:
-    """None if Spark refuses the type of a column."""
+    """Read Parquet. Returns None if Spark refuses the type of a column."""
     try:
         frame = reader.load(location.literal)
     except SPARK_ERRORS as error:
         if refuses_parquet_type(error):
             return None
         raise
-    file, row = file_name(F.col("_metadata.file_path")), F.col("_metadata.row_index") + 1
-    return frame.select("*", about(file=file, line=row, given=_given(location, files, frame)))
+    file = file_name(F.col("_metadata.file_path"))
+    row = F.col("_metadata.row_index") + 1
+    return frame.select(
+        "*", about(file=file, line=row, mentioned=_columns_of_file(location, files, frame))
+    )
 
 
-def _given(location: Location, files: list[str], merged: DataFrame) -> Column:
+def _columns_of_file(location: Location, files: list[str], merged: DataFrame) -> Column:
     """The columns of each row's own file, where files differ. Spark fills the others with nulls."""
-    spark, alike = location.spark, defaultdict(list)
-    for file in files if len(files) > 1 else []:
-        alike[parquet_schema(spark, hadoop_path(unquote(file)))].append(file)
+    spark = location.spark
+    alike = defaultdict(list)
+    if len(files) > 1:
+        for file in files:
+            alike[parquet_schema(spark, hadoop_path(unquote(file)))].append(file)
     if len(alike) < 2:
         return F.lit(None)
-    columns = [spark.read.parquet(as_literal(unquote(own[0]))).columns for own in alike.values()]
+    columns = [
+        spark.read.parquet(as_literal(unquote(group[0]))).columns for group in alike.values()
+    ]
     partitions = set(merged.columns).difference(*columns)
     own_file = file_name(F.col("_metadata.file_path"))
     return F.coalesce(
         *(
             F.when(
-                F.array_contains(F.transform(F.lit(own), file_name), own_file),
+                F.array_contains(F.transform(F.lit(group), file_name), own_file),
                 F.lit([name_key(name) for name in (*names, *partitions)]),
             )
-            for own, names in zip(alike.values(), columns, strict=True)
+            for group, names in zip(alike.values(), columns, strict=True)
         )
     )
 
@@ -167,7 +177,10 @@ def _format(location: Location, files: list[str]) -> str:
 
 
 def _is_partitioned(location: Location, files: list[str]) -> bool:
-    """Spark passes over a file that lies beside partitions, so that is refused."""
+    """Whether the folder is partitioned.
+
+    A file beside the partitions, which Spark skips, is refused.
+    """
     depth = len(PurePosixPath(str(location)).parts)
     folders = {file: PurePosixPath(file).parent.parts[depth:] for file in files}
     strays = [file for file, parts in folders.items() if not any("=" in part for part in parts)]

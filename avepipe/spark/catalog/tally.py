@@ -28,7 +28,7 @@ class Tally(BaseModel, frozen=True):
 
     @property
     def outcomes(self) -> dict[str, int]:
-        """For people, to whom a variant is no duplicate."""
+        """The counts as people should see them, with variant rows apart from duplicates."""
         names = ("extracted", "unchanged", "variant_rows", "duplicate", "outdated", "uncovered")
         counts = {name: getattr(self, name) for name in (*names, "rejected")}
         return counts | {"duplicate": self.duplicate - self.variant_rows}
@@ -57,7 +57,9 @@ def tally(rows: DataFrame) -> Tally:
     return Tally.model_validate(
         {
             **outcomes,
-            "shop_format": max(filter(None, (own for *_, own in groups)), default=None),
+            "shop_format": max(
+                filter(None, (shop_format for *_, shop_format in groups)), default=None
+            ),
             "rows": outcomes.total(),
             "variant_rows": details["duplicate"]["variant"],
             "reject_reasons": dict(details["rejected"].most_common()),

@@ -21,9 +21,11 @@ def triage(catalog: DataFrame) -> DataFrame:
     # An undated row may be the newest.
     rows = rows.withColumn("competes", is_titled & (updated_at.isNull() | (updated_at == newest)))
 
-    competes, rival = F.col("competes"), F.when(F.col("competes"), F.col("content"))
+    competes = F.col("competes")
+    rival = F.when(F.col("competes"), F.col("content"))
     order = [competes.desc(), F.isnotnull("reason"), updated_at.cast("timestamp").desc_nulls_last()]
-    order += [F.size("lacks")] if "lacks" in catalog.columns else []
+    if "lacks" in catalog.columns:
+        order.append(F.size("lacks"))
     rows = rows.withColumns(
         {
             "has_title": F.max(competes).over(product),
@@ -55,9 +57,9 @@ def accepted(triaged: DataFrame) -> DataFrame:
     return triaged.where(F.col("outcome") == "accepted").drop("outcome", "reason", "raw")
 
 
-def reject_failed(rows: DataFrame, found: DataFrame) -> DataFrame:
+def reject_failed(rows: DataFrame, extracted: DataFrame) -> DataFrame:
     """Reject the extracted rows whose product has a `failure` in what `find_values` gave."""
-    failures = found.groupBy("product_id").agg(F.min("failure").alias("failure"))
+    failures = extracted.groupBy("product_id").agg(F.min("failure").alias("failure"))
     failed = F.isnotnull("failure") & (F.col("outcome") == "extracted")
     cells = {
         "outcome": F.lit("rejected"),

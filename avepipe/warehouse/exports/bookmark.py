@@ -20,7 +20,7 @@ BOOKMARK, LAST = "_exported.json", "last"
 
 
 class State(NamedTuple):
-    """Of `enriched_catalog`. Both are None before the first run."""
+    """A state of `enriched_catalog`. Both fields are None before the first run."""
 
     run_id: str | None
     version: int | None
@@ -37,7 +37,7 @@ def start_of(tables: Published, since: str) -> State:
 
 
 def move_bookmark(tables: Published, start: State | None = None) -> None:
-    """After an export of the changes from `start`, or else of everything."""
+    """Record an export of the changes since `start`, or with no `start` a full export."""
     now = _present(tables)
     (tables.root / BOOKMARK).publish_text(json.dumps([start or now, now]))
 
@@ -60,7 +60,7 @@ def _bookmarked(tables: Published) -> State:
 
 
 def _at_version(tables: Published, version: int | None) -> State:
-    """With the last run that left it so. After an undo, that run left an earlier, equal one."""
+    """The state at a version, with the last run that left it or an equal one before an undo."""
     left = F.try_element_at("versions_after", F.lit(ENRICHED.name))
     run = None if version is None else last_published(tables.read(RUNS).where(left <= version))
     return State(run.run_id if run else None, version)

@@ -34,7 +34,7 @@ class NightsExport(BaseModel):
 
 
 def describe_export(spark: SparkSession, path: str, layout: Layout) -> Findings:
-    """For a night's record."""
+    """The path, checksums and layout of a shop's export, for the night's record."""
     location = Location.of(spark, path)
     place = str(location.local) if location.local else without_passwords(path)
     checksums = list(map(checksum, _files(spark, path)))
@@ -43,7 +43,7 @@ def describe_export(spark: SparkSession, path: str, layout: Layout) -> Findings:
 
 
 def open_export(tables: Published, config: Config, shop: str) -> Export:
-    """`config.catalog`, or else the last night's file. It is read as that night's was."""
+    """Open `config.catalog`, or else the last night's file, with that night's layout."""
     nights = tables.read(RUNS).where("command = 'enrich' AND status NOT IN ('failed', 'killed')")
     night = next(iter(newest_runs(nights, 1)), None)
     known = night and night.shop_export and NightsExport.model_validate_json(night.shop_export)
@@ -59,16 +59,17 @@ def open_export(tables: Published, config: Config, shop: str) -> Export:
         raise InputError(f"The last night's file {known.path} has changed since. {MEND}")
     else:
         path = known.path
-    given = config.model_dump(include=config.model_fields_set & Layout.model_fields.keys())
-    layout = (known.layout if known else Layout()).model_copy(update=given)
+    overrides = config.model_dump(include=config.model_fields_set & Layout.model_fields.keys())
+    layout = (known.layout if known else Layout()).model_copy(update=overrides)
     if not files or format_of(files[0], layout) != shop:
         raise InputError(f"{path} is no {SHOPS[shop].name} export. {MEND}")
     return Export(files, shop, layout)
 
 
 def stored_products(tables: Published) -> dict[str, Stored]:
-    """Those that have anything to write, or that tell what an export lacks."""
-    keys, enriched = ["product_id", "attribute_key"], tables.read(ENRICHED)
+    """The products that have values to write, or whose stored columns show what an export lacks."""
+    keys = ["product_id", "attribute_key"]
+    enriched = tables.read(ENRICHED)
     absent = tables.read(CORRECTIONS).where(F.size("corrected") == 0)
     absent = absent.join(enriched, keys, "left_anti").withColumn("source", F.lit(PERSON))
     rows = stacked(
@@ -83,7 +84,10 @@ def stored_products(tables: Published) -> dict[str, Stored]:
     )
     products = with_written(tables.read(PRODUCTS).join(cells, "product_id", "left"), tables.root)
     product = F.struct(
-        *("product_id", "category", "cells", "written"),
+        "product_id",
+        "category",
+        "cells",
+        "written",
         *(F.crc32(F.encode(name, "utf-8")).alias(name) for name in ("title", "description")),
         F.map_keys("shop_columns").alias("columns"),
     )
@@ -91,13 +95,13 @@ def stored_products(tables: Published) -> dict[str, Stored]:
     texts = products.where(is_wanted).select(F.to_json(product)).toLocalIterator(True)
     stored = {}
     for row in (json.loads(text) for (text,) in texts):
-        own = row.get("cells", [])
+        published = row.get("cells", [])
         stored[row["product_id"]] = Stored(
             row["category"],
             row["title"],
             row.get("description"),
-            {cell["attribute"]: cell["values"] for cell in own},
-            [cell["attribute"] for cell in own if cell["source"] == PERSON],
+            {cell["attribute"]: cell["values"] for cell in published},
+            [cell["attribute"] for cell in published if cell["source"] == PERSON],
             row.get("columns", []),
             parse_written(row.get("written")),
         )
@@ -105,7 +109,7 @@ def stored_products(tables: Published) -> dict[str, Stored]:
 
 
 def _files(spark: SparkSession, path: str) -> Sequence[Path]:
-    """None, unless they are of a kind that shops export."""
+    """The path's spreadsheets and XML files, which are the kinds that shops export."""
     if path.startswith(TABLE):
         return []
     if not (location := Location.of(spark, path)).exists():

@@ -32,12 +32,12 @@ def plan_backfill(
             )
         products = products.withColumns(columns)
     outcomes = {
-        "extracted": any_of(F.col(each.reads) for each in extractions),
+        "extracted": any_of(F.col(extraction.reads) for extraction in extractions),
         "uncovered": ~extractions[0].covers(),
         "unchanged": F.lit(True),
     }
     flags = {
-        "changed": any_of(F.col(each.replaces) for each in extractions),
+        "changed": any_of(F.col(extraction.replaces) for extraction in extractions),
         "cleared": any_of(
             F.col(extraction.replaces) & ~F.col(extraction.reads) for extraction in extractions
         ),
@@ -46,7 +46,7 @@ def plan_backfill(
 
 
 def _whole_product(extraction: Extraction) -> dict[str, Column]:
-    """As a fresh run would leave it: with no values, if the model lacks its category."""
+    """Plan to leave a product as a fresh run would: with no values, if its category is unknown."""
     is_covered = extraction.covers()
     reads = is_covered & (F.isnull(extraction.version) | extraction.has_other_model())
     return {
@@ -61,7 +61,8 @@ def _whole_product(extraction: Extraction) -> dict[str, Column]:
 
 def _some_attributes(extraction: Extraction) -> dict[str, Column]:
     wanted = sorted(by_key(extraction.attributes))
-    only, patch = (extraction.wanted(), f"{extraction.model_version}: {', '.join(wanted)}")
+    only = extraction.wanted()
+    patch = f"{extraction.model_version}: {', '.join(wanted)}"
     is_due = F.isnull(extraction.version) | extraction.has_other_model()
     reads = (
         F.coalesce(F.size(only) > 0, F.lit(False))

@@ -19,40 +19,48 @@ from avepipe.warehouse.tables import PRODUCTS, REJECTS
 
 @step("extract")
 def stage_values(draft: Draft, extractions: Sequence[Extraction]) -> Findings:
-    """A product that a model fails to read is rejected, and keeps what is stored."""
-    flags = [flag for each in extractions for flag in (each.reads, each.replaces)]
+    """Have the models read, and stage their values. A product that fails is rejected, and stays."""
+    flags = [flag for extraction in extractions for flag in (extraction.reads, extraction.replaces)]
     counts = (F.count_if(flag).alias(flag) for flag in flags)
     due = draft.plan.agg(*counts, F.count("description").alias("described")).collect()[0]
-    found, written, failures = {}, {}, 0
-    for each in extractions:
-        if each.model and due[each.reads]:
+    extracted = {}
+    written = {}
+    failures = 0
+    for extraction in extractions:
+        if extraction.model and due[extraction.reads]:
             rows = find_values(
-                draft.plan.where(each.reads), each.model, due[each.reads], due.described > 0
+                draft.plan.where(extraction.reads),
+                extraction.model,
+                due[extraction.reads],
+                due.described > 0,
             )
-            found[each.name] = rows = draft.stage(f"found-by-{each.name}", _wanted(each, rows))
-            written[each.table.name], failed = rows.agg(
+            extracted[extraction.name] = rows = draft.stage(
+                f"found-by-{extraction.name}", _wanted(extraction, rows)
+            )
+            written[extraction.table.name], failed = rows.agg(
                 F.count("value"), F.count("failure")
             ).collect()[0]
             failures += failed
-            draft.keep(each.model)
+            draft.keep(extraction.model)
     if failures:
-        plan = reject_failed(draft.plan, stacked(found.values()))
+        plan = reject_failed(draft.plan, stacked(extracted.values()))
         undone = {flag: F.col(flag) & F.isnull("failure") for flag in ("changed", *flags)}
         draft.plan = as_plan(plan.withColumns(undone))
-    for each in (each for each in extractions if due[each.replaces]):
-        only = [F.col(each.only).alias("only")] if each.attributes else []
-        replaced = draft.plan.where(each.replaces).select("product_id", *only)
-        values = found.get(each.name, empty_table(draft.root.spark, each.table))
+    for extraction in (extraction for extraction in extractions if due[extraction.replaces]):
+        only = [F.col(extraction.only).alias("only")] if extraction.attributes else []
+        replaced = draft.plan.where(extraction.replaces).select("product_id", *only)
+        values = extracted.get(extraction.name, empty_table(draft.root.spark, extraction.table))
         values = values.join(replaced, "product_id", "left_semi") if failures else values
-        draft.stage_change(each.table, values, replaced)
+        draft.stage_change(extraction.table, values, replaced)
     return {"values_written": written}
 
 
 @step("stage products")
 def stage_products(draft: Draft) -> Findings:
-    """And the rejects. Returns where the rows went."""
+    """Stage the products and the rejects. Returns how many rows had each outcome."""
     is_kept = F.col("outcome") != "removed"
-    counts, changed = tally(draft.plan.where(is_kept)), draft.plan.where("changed")
+    counts = tally(draft.plan.where(is_kept))
+    changed = draft.plan.where("changed")
     if counts.rejected:
         row = F.coalesce("row", F.concat_ws(":", "file", "line")).alias("row")
         draft.stage_change(
@@ -63,9 +71,9 @@ def stage_products(draft: Draft) -> Findings:
     return dict(counts)
 
 
-def _wanted(extraction: Extraction, found: DataFrame) -> DataFrame:
+def _wanted(extraction: Extraction, extracted: DataFrame) -> DataFrame:
     if not extraction.attributes:
-        return found
-    return found.where(
+        return extracted
+    return extracted.where(
         is_one_of(F.col("attribute"), extraction.attributes) | F.isnotnull("failure")
     )

@@ -40,7 +40,7 @@ class Extraction:
         self.model_version = self.model.version if self.model else None
 
     def overridden_by(self, settings: PublishingSettings) -> "Extraction":
-        """A schema may give categories more names. A CRF reads only those that are named."""
+        """Apply a run's settings. The `--ner` model never infers a category."""
         if self.model and self.name == "ner":
             named = settings.schema.overridden_by(Schema(infer_category=False))
             settings = settings.model_copy(update={"schema": named})
@@ -66,7 +66,7 @@ class Extraction:
         return self.read_as(*text).isNotNull()
 
     def covers_among(self, categories: Iterable[str | None]) -> Callable[..., Column]:
-        """`covers` for rows of these categories. It spares them the trip to a Python worker."""
+        """A quicker `covers`, for rows of these categories only. It needs no Python worker."""
         if self.infers_categories:
             return self.covers
         covered = [name for name in categories if name and self.categories.find(name)]
@@ -79,7 +79,7 @@ class Extraction:
         )
 
     def knows(self) -> Column:
-        """Over values: the model has this attribute in this category."""
+        """For a row of values: whether the model has its attribute in its category."""
         known = self._known()
         return in_python(lambda category, key: key in known(category), "boolean")(
             "category", "attribute_key"
@@ -87,21 +87,20 @@ class Extraction:
 
     def wanted(self) -> Column:
         """The keys of those of `attributes` that the model has in a row's category."""
-        known, keys = self._known(), by_key(self.attributes).keys()
+        known = self._known()
+        keys = by_key(self.attributes).keys()
         return in_python(lambda category: sorted(known(category) & keys), "array<string>")(
             self.read_as()
         )
 
     def _known(self) -> Callable[[str], set[str]]:
         attributes = self.model.manifest.attributes if self.model else {}
-        keys, categories = (
-            {c: {*by_key(names), CATEGORY} for c, names in attributes.items()},
-            self.categories,
-        )
+        keys = {c: {*by_key(names), CATEGORY} for c, names in attributes.items()}
+        categories = self.categories
         return lambda category: keys.get(categories.find(category) or "", set())
 
     def has_other_model(self) -> Column:
-        """Over `products`: some of the values come from another model than this run's."""
+        """For a row of `products`: whether some of its values come from another model than this."""
         if not self.model:
             return F.lit(False)
         differs = F.coalesce(F.col(self.version) != self.model.version, F.lit(False))
@@ -118,12 +117,12 @@ def open_extractions(
 
 
 def model_versions(extractions: Sequence[Extraction]) -> Findings:
-    return {each.version: each.model_version for each in extractions}
+    return {extraction.version: extraction.model_version for extraction in extractions}
 
 
 def count_unread(draft: Draft, extractions: Sequence[Extraction]) -> Findings:
     """Products that will still have another model's values, or be uncovered, once published."""
-    is_older = any_of(each.has_other_model() for each in extractions)
+    is_older = any_of(extraction.has_other_model() for extraction in extractions)
     counts = (F.count_if(is_older), F.count_if(F.isnull("model_version")))
     rows = draft.preview(PRODUCTS).groupBy("category").agg(*counts).collect()
     known = extractions[0].categories

@@ -30,11 +30,12 @@ def stage_night_plan(
     extractions: Sequence[Extraction],
     default_category: str | None,
 ) -> Findings:
-    as_of, products = _feed_time(catalog), draft.read(PRODUCTS)
+    as_of = _feed_time(catalog)
+    products = draft.read(PRODUCTS)
     catalog = with_inherited(with_stored_ids(catalog, products), products, default_category)
     rows = without_written_back(triage(catalog), draft.root)
-    names = stacked(each.select("category") for each in (catalog, products)).distinct().collect()
-    covers = [each.covers_among([name for (name,) in names]) for each in extractions]
+    names = stacked(frame.select("category") for frame in (catalog, products)).distinct().collect()
+    covers = [extraction.covers_among([name for (name,) in names]) for extraction in extractions]
     plan = plan_night(rows, products, draft.read(REMOVED), extractions, covers, as_of)
     draft.plan = draft.stage(PLAN.name, as_plan(plan))
     is_kept = (F.col("outcome") == "uncovered") & F.isnotnull(extractions[0].version)
@@ -44,13 +45,13 @@ def stage_night_plan(
     ).collect()[0]
     if appeared:  # which is so even if the run goes no further
         record_appeared(draft.root, draft.plan)
-    found = {"as_of": as_of, "feed_hash": str(feed_hash), "values_kept": kept}
-    return found | ({"has_variants": True} if variants else {})
+    findings = {"as_of": as_of, "feed_hash": str(feed_hash), "values_kept": kept}
+    return findings | ({"has_variants": True} if variants else {})
 
 
 @step("find what the snapshot lacks")
 def stage_removals(draft: Draft, as_of: datetime | None) -> Findings:
-    """Stored products that no row names go. They are spared if the snapshot is too old to judge."""
+    """Remove the products that the snapshot lacks, unless it is older than what is stored."""
     if draft.plan.isEmpty():
         raise InputError("This snapshot has no rows, and would remove every product. Check it.")
     newer = F.col("snapshot") & (F.col("status") == "done") & (F.col("as_of") > _time(as_of))
@@ -72,7 +73,7 @@ def stage_removals(draft: Draft, as_of: datetime | None) -> Findings:
 
 
 def _feed_time(catalog: DataFrame) -> datetime | None:
-    """A feed is as new as its newest sound row."""
+    """The time of the feed's newest sound row."""
     if "updated_at" not in catalog.columns:
         return None
     micros = (
@@ -117,17 +118,18 @@ def plan_night(
     moved, *edits = (is_taken & ~content[name].eqNullSafe(F.col(f"old.{name}")) for name in TEXT)
     is_edited = any_of(edits)
     text = [content[name].cast("string") for name in TEXT]
-    text_changed, is_covered = moved | is_edited, covers[0](*text)
+    text_changed = moved | is_edited
+    is_covered = covers[0](*text)
     # Shops move products into `Sale` and back. Their text still says what it said.
     is_stale = is_edited | (moved & is_covered)
     has_new_keywords = is_taken & ~content["keywords"].eqNullSafe(F.col("old.keywords"))
     columns: dict[str, Column] = {}
-    for extraction, own in zip(extractions, covers, strict=True):
+    for extraction, is_covered_by in zip(extractions, covers, strict=True):
         is_retagged = has_new_keywords & F.lit(extraction.uses_keywords)
         changes = text_changed | is_retagged, is_stale | is_retagged
-        columns |= _next_columns(extraction, own(*text), is_taken, *changes)
+        columns |= _next_columns(extraction, is_covered_by(*text), is_taken, *changes)
 
-    is_read = any_of(columns[each.reads] for each in extractions)
+    is_read = any_of(columns[extraction.reads] for extraction in extractions)
     # As JSON, since Spark cannot compare maps.
     same_attributes = F.to_json(content["attributes"]).eqNullSafe(F.to_json("old.attributes"))
     for name in ("shop_format", "shop_columns"):  # stale, once another kind of feed changes a value
@@ -142,7 +144,7 @@ def plan_night(
     is_uncovered = version.isNull() | (
         ~is_covered & (moved | (version == F.lit(extractions[0].model_version)))
     )
-    given = F.to_json(F.struct(*(f"new.{name}" for name in CONTENT if name in triaged.columns)))
+    as_json = F.to_json(F.struct(*(f"new.{name}" for name in CONTENT if name in triaged.columns)))
     outcome = first_that_applies(
         {
             "outdated": is_accepted & is_outdated,
@@ -156,7 +158,7 @@ def plan_night(
         *(column.alias(name) for name, column in (content | columns).items()),
         (is_revised | is_read | (is_taken & is_noted)).alias("changed"),
         F.when(is_revised, F.coalesce("old.run_id", "gone.run_id")).alias("overwrites"),
-        F.xxhash64("new.product_id", given).alias("row_hash"),
+        F.xxhash64("new.product_id", as_json).alias("row_hash"),
         F.coalesce(outcome, "new.outcome").alias("outcome"),
         F.when(text_changed, F.col("old.title")).alias("earlier_title"),
         "new.reason",
@@ -168,15 +170,15 @@ def plan_night(
 
 
 def _with_lacked_columns(attributes: Column) -> dict[str, Column]:
-    """A shop's export may leave columns out. The attributes that they last held stay."""
-    given = F.from_json("new.shop_columns", "map<string,array<string>>")
+    """Keep the attributes that were last held by the columns which a shop's export leaves out."""
+    incoming = F.from_json("new.shop_columns", "map<string,array<string>>")
     stored = F.when(F.col("old.shop_format") == F.col("new.shop_format"), F.col("old.shop_columns"))
-    lacked = F.map_filter(stored, lambda key, _: ~F.array_contains(F.map_keys(given), key))
+    lacked = F.map_filter(stored, lambda key, _: ~F.array_contains(F.map_keys(incoming), key))
     names = F.transform(F.flatten(F.map_values(lacked)), lambda name: F.lower(name))
     kept = with_others_kept(
         F.col("old.attributes"), attributes, lambda name: F.array_contains(names, name)
     )
-    filled = F.map_filter(given, lambda _, held: held.isNotNull())
+    filled = F.map_filter(incoming, lambda _, held: held.isNotNull())
     lacks_some = F.size(lacked) > 0
     return {
         "attributes": F.when(lacks_some, kept).otherwise(attributes),
@@ -196,11 +198,11 @@ def _time(time: datetime | None) -> Column:
     return F.lit(time and time.isoformat()).cast("timestamp")
 
 
-def _next_content(given: Sequence[str]) -> dict[str, Column]:
-    """What a row does not mention keeps its stored content."""
+def _next_content(columns: Sequence[str]) -> dict[str, Column]:
+    """A product's next stored columns. What its row does not mention keeps its stored content."""
 
     def new(name: str) -> Column:
-        return F.col(f"new.{name}") if name in given else F.lit(None)
+        return F.col(f"new.{name}") if name in columns else F.lit(None)
 
     def lacks(name: str) -> Column:
         return F.array_contains("new.lacks", name)
@@ -211,7 +213,7 @@ def _next_content(given: Sequence[str]) -> dict[str, Column]:
     }
     content |= {name: content[name].cast("string") for name in ("parent_id", "keywords")}
     content["attributes"] = content["attributes"].cast("map<string,array<string>>")
-    if "attribute_names" in given:
+    if "attribute_names" in columns:
 
         def is_kept(name: Column) -> Column:
             is_unnamed = lacks("attributes") & ~F.array_contains("new.attribute_names", name)

@@ -33,12 +33,13 @@ class Taken(NamedTuple):
 
 
 def take_answers(draft: Draft, settings: PublishingSettings, answers: Sequence[ReviewRow]) -> Taken:
-    answers, rules = _with_ids(draft, answers), Rules(settings.schema, Spellings())
+    answers = _with_ids(draft, answers)
+    rules = Rules(settings.schema, Spellings())
     decisions = _decisions(draft, settings, answers)
     standings = {cell: _standing(decision, rules) for cell, decision in decisions.items()}
-    answers = [each for each in answers if _says_anything(each, standings.get(_cell(each)))]
+    answers = [row for row in answers if _says_anything(row, standings.get(_cell(row)))]
     answers += _for_all_alike(answers, decisions, standings)
-    products = _among(draft.read(PRODUCTS), "product_id", (each.product_id for each in answers))
+    products = _among(draft.read(PRODUCTS), "product_id", (row.product_id for row in answers))
     stored = {row.product_id: row for row in products.collect()}
     used = (
         draft.read(ATTRIBUTE_VALUES)
@@ -52,8 +53,10 @@ def take_answers(draft: Draft, settings: PublishingSettings, answers: Sequence[R
     rows = {}
     skipped = []
     for answer in answers:
-        product, cell = stored.get(answer.product_id), _cell(answer)
-        standing, decision = standings.get(cell), decisions.get(cell)
+        product = stored.get(answer.product_id)
+        cell = _cell(answer)
+        standing = standings.get(cell)
+        decision = decisions.get(cell)
         try:
             if not (name := standing.attribute if standing else names.get(cell[1])):
                 raise Stale(f"no attribute {answer.attribute!r}")
@@ -62,7 +65,7 @@ def take_answers(draft: Draft, settings: PublishingSettings, answers: Sequence[R
             skipped.append(f"row {answer.row} ({cause})")
             continue
         assert product
-        given = (product.attributes or {}).items()
+        sellers = (product.attributes or {}).items()
         rows[cell] = {
             **{
                 column: product[column]
@@ -71,7 +74,10 @@ def take_answers(draft: Draft, settings: PublishingSettings, answers: Sequence[R
             "attribute": name,
             "corrected": corrected,
             "seller_values": [
-                v for own, values in given if name_key(own) == cell[1] for v in values
+                v
+                for sellers_name, values in sellers
+                if name_key(sellers_name) == cell[1]
+                for v in values
             ],
             **_spot_check(answer, corrected, decision, checks.get(cell), rules),
         }
@@ -86,34 +92,36 @@ def _cell(answer: ReviewRow) -> Cell:
 def _among(rows: DataFrame, column: str | Column, texts: Iterable[str]) -> DataFrame:
     listed = F.from_json(F.lit(json.dumps(sorted(set(texts)))), "array<string>")
     wanted = rows.sparkSession.range(1, numPartitions=1).select(F.explode(listed).alias("wanted"))
-    own = F.col(column) if isinstance(column, str) else column
-    return rows.join(F.broadcast(wanted), own == F.col("wanted"), "left_semi")
+    key = F.col(column) if isinstance(column, str) else column
+    return rows.join(F.broadcast(wanted), key == F.col("wanted"), "left_semi")
 
 
 def _with_ids(draft: Draft, answers: Sequence[ReviewRow]) -> list[ReviewRow]:
-    """A label with no id is for each product that has its title."""
-    titles = [each.seen.get("title", "").strip() for each in answers if not each.product_id]
+    """Give a label with no id to each product that has its title."""
+    titles = [answer.seen.get("title", "").strip() for answer in answers if not answer.product_id]
     ids = defaultdict(list)
     if titles:
         products = _among(draft.read(PRODUCTS), F.trim("title"), titles)
         for product_id, title in products.select("product_id", F.trim("title")).collect():
             ids[title].append(product_id)
     return [
-        each._replace(product_id=product_id)
-        for each in answers
-        for product_id in ([] if each.product_id else ids[each.seen.get("title", "").strip()])
-        or [each.product_id]
+        answer._replace(product_id=product_id)
+        for answer in answers
+        for product_id in ([] if answer.product_id else ids[answer.seen.get("title", "").strip()])
+        or [answer.product_id]
     ]
 
 
 def _decisions(
     draft: Draft, settings: PublishingSettings, answers: Sequence[ReviewRow]
 ) -> dict[Cell, Row]:
-    """For the answered products' families, and for all that share a question with them."""
+    """The present decisions for the answered families, and for all that share their questions."""
     products = draft.read(PRODUCTS)
-    ids = _among(products, "product_id", (each.product_id for each in answers)).select("product_id")
+    ids = _among(products, "product_id", (answer.product_id for answer in answers)).select(
+        "product_id"
+    )
     named = whole_families(draft, ids).withColumn("is_named", F.lit(True))
-    if not any(each.seen.get("reason") == UNLISTED for each in answers):
+    if not any(answer.seen.get("reason") == UNLISTED for answer in answers):
         products = products.join(named, "product_id", "left_semi")
     decisions = decide(draft, products, settings).join(named, "product_id", "left")
     decisions = decisions.where(F.isnotnull("is_named") | (F.col("review") == UNLISTED))
@@ -121,16 +129,21 @@ def _decisions(
 
 
 def _standing(decision: Row, rules: Rules) -> Standing:
-    category, name = decision.category, decision.attribute
+    category = decision.category
+    name = decision.attribute
     return Standing(
-        *(name, decision.source, decision.published, decision.suggested, decision.review),
+        name,
+        decision.source,
+        decision.published,
+        decision.suggested,
+        decision.review,
         rules.of(category, name).multiple,
         [rules.in_unit(category, name, value) for value in decision.suggested],
     )
 
 
 def _says_anything(answer: ReviewRow, standing: Standing | None) -> bool:
-    """What a label leaves out only answers the model, and one that repeats the seller nobody."""
+    """False for a label that only repeats the seller, or that leaves out what nobody suggested."""
     if answer.seen.get("reason") == UNLABELLED:
         return bool(standing and standing.suggested and standing.source not in (SELLER, PERSON))
     if answer.seen.get("reason") == LABEL and standing and standing.source == SELLER:
@@ -141,10 +154,11 @@ def _says_anything(answer: ReviewRow, standing: Standing | None) -> bool:
 def _for_all_alike(
     answers: Sequence[ReviewRow], decisions: Mapping[Cell, Row], standings: Mapping[Cell, Standing]
 ) -> list[ReviewRow]:
-    """A question has one row in the queue, whose answer serves every product that shares it."""
+    """Copy each answer to the other products that share its question."""
     by_question = {}
     for answer in answers:
-        decision, reason = decisions.get(_cell(answer)), answer.seen.get("reason")
+        decision = decisions.get(_cell(answer))
+        reason = answer.seen.get("reason")
         is_asked = decision and decision.review == (UNSURE if reason == SAMPLE else reason)
         if (
             decision

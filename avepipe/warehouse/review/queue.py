@@ -28,7 +28,8 @@ from avepipe.warehouse.exports.views import joined
 from avepipe.warehouse.review.samples import draw_samples
 from avepipe.warehouse.tables import ATTRIBUTE_VALUES, PRODUCTS
 
-MOST_SPOT_CHECKS, SPOT_CHECK_SHARE = 50, 0.05
+MOST_SPOT_CHECKS = 50
+SPOT_CHECK_SHARE = 0.05
 CONTEXT = 50  # characters on each side
 KEYS = ["product_id", "attribute_key"]
 
@@ -40,7 +41,7 @@ class Queue(NamedTuple):
 
 
 def review_queue(draft: Draft, settings: PublishingSettings, seed: str) -> Queue:
-    """Another `seed` draws other spot checks."""
+    """The questions, samples and spot checks. Another `seed` draws other spot checks."""
     is_filled = F.col("source").isin(MODEL, INFERRED) & ~F.col("is_inherited")
     decisions = with_keys(decide(draft, draft.read(PRODUCTS), settings))
     is_wanted = F.isnotnull("review") | is_filled | F.isnotnull("was_right")
@@ -73,7 +74,10 @@ def review_queue(draft: Draft, settings: PublishingSettings, seed: str) -> Queue
 
 
 def queue_rows(draft: Draft, queue: Queue, most: int | None = None) -> DataFrame:
-    """In order, with `REVIEW_COLUMNS`. The first `most` come with their texts and `spans` too."""
+    """The queue in order, as `REVIEW_COLUMNS`.
+
+    With `most`, only so many, with texts and `spans`.
+    """
     sampled = F.when(F.isnotnull("place"), F.col("attribute_key"))
     order = (F.desc("worth"), sampled, "place", "product_id", "attribute")
     questions = queue.questions.orderBy(*order).limit(most) if most else queue.questions
@@ -102,7 +106,7 @@ def queue_rows(draft: Draft, queue: Queue, most: int | None = None) -> DataFrame
 
 
 def _with_places(questions: DataFrame, samples: Sequence[Sample]) -> DataFrame:
-    """Add each one's `place` in a sample, and the `worth` of an answer there."""
+    """Add each question's `place` in a sample, and the `worth` of an answer there."""
     places = [
         {
             "product_id": product_id,
@@ -120,7 +124,7 @@ def _with_places(questions: DataFrame, samples: Sequence[Sample]) -> DataFrame:
 
 
 def _spot_checks(settled: DataFrame, seed: str) -> DataFrame:
-    """They rank among the good questions, so that a queue which is half done holds some."""
+    """Draw spot checks. They rank among the good questions, so that a half-done queue has some."""
     count = min(math.ceil(settled.count() * SPOT_CHECK_SHARE), MOST_SPOT_CHECKS)
     drawn = settled.orderBy(F.xxhash64("product_id", "attribute_key", F.lit(seed))).limit(count)
     worth = 0.8 + F.pmod(F.xxhash64("product_id"), F.lit(200)) / 1_000
@@ -132,7 +136,8 @@ def _shown(schema: Schema, text: Column, start: Column, end: Column) -> Column:
     as_json = schema.as_json
 
     def show(*columns: pd.Series) -> pd.DataFrame:
-        rules, rows = Rules(Schema.model_validate_json(as_json), Spellings()), []
+        rules = Rules(Schema.model_validate_json(as_json), Spellings())
+        rows = []
         for category, attribute, values, text, start, end in zip(*columns, strict=True):
             suggestion = SEPARATOR.join(rules.in_unit(category, attribute, v) for v in values)
             pieces = text and excerpt(text, [(int(start), int(end))], CONTEXT)

@@ -50,7 +50,7 @@ class Judged(NamedTuple):
 
 
 def draw_samples(draft: Draft, decisions: DataFrame, target: float) -> list[Sample]:
-    """Every sample that no verdict has settled, of as many values as it takes to pass."""
+    """Every sample that no verdict has settled, each as long as it may need to be."""
     if target == 1:
         return []
     is_waiting = (F.col("review") == UNSURE) & F.isnull("source") | F.isnotnull("was_right")
@@ -66,7 +66,9 @@ def draw_samples(draft: Draft, decisions: DataFrame, target: float) -> list[Samp
     if not sizes:
         return []
     pools: dict[tuple[str, str], list[Row]] = defaultdict(list)
-    for row in _candidates(draft, decisions, SPARE * max(own[-1] for own in needed.values())):
+    for row in _candidates(
+        draft, decisions, SPARE * max(counts_needed[-1] for counts_needed in needed.values())
+    ):
         pools[row.attribute_key, row.sampled_model].append(row)
     samples = []
     for (attribute, model), rows in sorted(pools.items()):
@@ -87,7 +89,7 @@ def keep_draws(root: Location, samples: Collection[Sample]) -> None:
 
 
 def attributes_to_judge(root: Location, answered: Iterable[Row]) -> set[str]:
-    """Those whose sample may hold one of these decisions. A stored draw takes in no others."""
+    """The attributes whose sample may hold an answered decision. A stored draw takes no others."""
     draws = _stored_draws(root)
 
     def may_be_drawn(decision: Row) -> bool:
@@ -101,20 +103,24 @@ def settle(
     run: OpenRun, settings: PublishingSettings, attributes: Collection[str]
 ) -> PublishingSettings:
     """The settings, with the verdicts on these attributes' samples and on all spot checks."""
-    draft, target = run.draft, settings.target_precision
+    draft = run.draft
+    target = settings.target_precision
     news = list(_judged_spot_checks(draft, settings))
     if attributes:
         decisions = decide(draft, draft.preview(PRODUCTS), settings, attributes=attributes)
         decisions = with_keys(decisions).localCheckpoint()
         if run.record.command == "backfill":
             news += _carried_over(run, settings, decisions)
-        judged = {each[:2] for each in news}
+        judged = {judgement[:2] for judgement in news}
         news += [
             Judged(sample.attribute, sample.model_version, verdict, sample.stands_for)
             for sample in draw_samples(draft, decisions, target)
             if sample[:2] not in judged and (verdict := sample.verdict())
         ]
-    verdicts = {(name_key(each.attribute), each.model_version): each.verdict for each in news}
+    verdicts = {
+        (name_key(judgement.attribute), judgement.model_version): judgement.verdict
+        for judgement in news
+    }
     settings = settings.model_copy(update={"verdicts": with_verdicts(settings.verdicts, verdicts)})
     run.note({"verdicts": list(map(_in_words, news)), **keep_verdicts(run.record, settings)})
     return settings
@@ -155,14 +161,14 @@ def _carried_over(
     )
     for key, model, name, count, same in counts.collect():
         earlier = settings.verdicts.get(key, {}).values()
-        for verdict in (each for each in earlier if each.outcome == "released"):
+        for verdict in (old for old in earlier if old.outcome == "released"):
             if verdict.estimate * same / count >= settings.target_precision:
                 yield Judged(name, model, verdict, count)
                 break
 
 
 def _candidates(draft: Draft, decisions: DataFrame, most: int) -> Iterator[Row]:
-    """In the order of the draw: all that are answered, and the first few of the others."""
+    """The values that a sample may hold, in draw order: all answered ones, and `most` others."""
     pool = decisions.where(F.isnotnull("sampled_model")).withColumn("place", _stored_place(draft))
     order = [F.col("place").asc_nulls_last(), F.xxhash64("family", "attribute_key")]
     families = Window.partitionBy(*POOL, "family").orderBy(order[0], F.xxhash64("product_id"))
@@ -185,12 +191,12 @@ def _candidates(draft: Draft, decisions: DataFrame, most: int) -> Iterator[Row]:
 
 
 def _stored_place(draft: Draft) -> Column:
-    """Over decisions: from 1, where the product stands in an exported draw."""
+    """A decision's place in its exported draw, from 1. Null if it was not drawn."""
     drawn = F.from_json(
         F.lit(json.dumps(_stored_draws(draft.root))), "map<string,map<string,array<string>>>"
     )
-    own = F.try_element_at(F.try_element_at(drawn, F.col("attribute_key")), F.col("sampled_model"))
-    return F.nullif(F.array_position(own, F.col("product_id")), F.lit(0))
+    draw = F.try_element_at(F.try_element_at(drawn, F.col("attribute_key")), F.col("sampled_model"))
+    return F.nullif(F.array_position(draw, F.col("product_id")), F.lit(0))
 
 
 def _stored_draws(root: Location) -> Draws:
