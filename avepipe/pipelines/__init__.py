@@ -1,1 +1,1 @@
-"""One function for each command, reading as a list of steps."""
+"""A module for each command that runs several steps. Its main function lists them."""

@@ -1,4 +1,4 @@
-"""All that reaches past the DataFrame API, and all that differs between Spark's versions."""
+"""Calls into the JVM and the SparkContext, and what tells Spark's versions and modes apart."""
 
 import re
 import tempfile
