@@ -145,7 +145,7 @@ class Expectation(Section):
 
 class Gate(Section):
     limits: Limits = Limits()
-    grace_rows: NonNegativeInt = 10  # so few rows fail no limit, whatever share they are
+    grace_rows: NonNegativeInt = 10  # a limit always allows this many bad rows
     sizeable_category: PositiveInt = 30
     expectations: dict[str, Expectation] = {}
     force: list[str] = []

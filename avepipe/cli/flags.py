@@ -1,9 +1,12 @@
 """Every flag that stands for a setting, declared once. Flags override the config file."""
 
 import inspect
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -12,6 +15,7 @@ from avepipe.cli.remote import Summary, fetched
 from avepipe.config import Config, Spark
 from avepipe.core.steps import step
 from avepipe.errors import InputError
+from avepipe.io.files import check_replaceable
 from avepipe.io.schema_files import load_schema
 from avepipe.io.yaml_files import load_config
 
@@ -147,6 +151,22 @@ def brief_spark(config: Config) -> Iterator["SparkSession"]:
     finally:
         if not was_running:
             end_jvm()
+
+
+@contextmanager
+def model_folder(config: Config, out: str) -> Iterator[str | Path]:
+    """Yield where `train` should write. For a URI, Spark runs only before and after the block."""
+    if "://" not in out:
+        yield out
+        return
+    from avepipe.spark.storage import Location, saving_folder, scratch_beside
+
+    with brief_spark(config) as spark, scratch_beside(target := Location.of(spark, out)):
+        check_replaceable(target, "train")  # now, and not after the long wait
+    with TemporaryDirectory() as scratch:
+        yield Path(scratch, "model")
+        with saving_folder(Location.of(start_spark(config), out), "train") as folder:
+            shutil.copytree(Path(scratch, "model"), folder, dirs_exist_ok=True)
 
 
 def _parameter(name: str) -> inspect.Parameter:

@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from avepipe.cli import show
-from avepipe.cli.flags import INFERENCE, LAYOUT, LLM, brief_spark, with_config
-from avepipe.cli.remote import fetched, model_folder
+from avepipe.cli.flags import INFERENCE, LAYOUT, LLM, brief_spark, model_folder, with_config
+from avepipe.cli.remote import fetched
 from avepipe.config import Config
 from avepipe.core.labels import Labelled, attributes_by_category
 from avepipe.core.names import by_key
@@ -41,7 +41,7 @@ def train(config: Config) -> None:
     """Train a model on labels, a catalog's own values, a warehouse's corrections, or a schema."""
     from avepipe.pipelines.train import train
 
-    with model_folder(out := config.required("out"), config.spark) as folder:
+    with model_folder(config, out := config.required("out")) as folder:
         trained, labels, gathered = train(partial(brief_spark, config), config, folder)
     if gathered:
         show.gathered(gathered, config.warehouse)

@@ -1,9 +1,8 @@
 """URIs for the commands that work on the driver's disk. Spark starts only if one is given."""
 
 import json
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
@@ -49,15 +48,6 @@ class Summary:
 
 def fetched(path: str, settings: Spark) -> str:
     return str(_location(path, settings).on_local_disk()) if "://" in path else path
-
-
-def model_folder(out: str, settings: Spark) -> AbstractContextManager[str | Path]:
-    """Where `train` should write, so that its model ends up at `out`."""
-    if "://" not in out:
-        return nullcontext(out)
-    from avepipe.spark.storage import saving_folder
-
-    return saving_folder(_location(out, settings), "train")
 
 
 def _location(uri: str, settings: Spark | None) -> "Location":

@@ -1,6 +1,5 @@
 """Labelled products, and choosing what to learn from."""
 
-from bisect import bisect_right
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -20,8 +19,8 @@ class Labelled:
     attributes: dict[str, list[str]]
     normalized: dict[str, list[str]] = field(default_factory=dict)
     weight: float = 1.0  # how many of a catalog's products it stands for
-    by_seller: bool = False  # who may give values that the text does not state
-    checked: bool = True  # or else a suggestion, which says nothing of what it leaves out
+    by_seller: bool = False  # a seller may give values that the text does not state
+    checked: bool = True  # if not, what the row leaves out is unknown
     chosen: str | None = None  # PICKED, RANDOM or CORRECTED
     chances: dict[str, float] = field(default_factory=dict)  # a teacher's, for each attribute
     product_id: str | None = None
@@ -100,15 +99,3 @@ def without_attributes(
         for category, all_names in attributes.items()
     }
     return {category: others for category, others in kept.items() if others}
-
-
-def even_quota(sizes: Collection[int], most: int) -> int:
-    """How many rows each category may give to a sample of `most`, so that large ones drown none.
-
-    What small categories cannot use goes to the others.
-    """
-
-    def total(quota: int) -> int:
-        return sum(min(size, quota) for size in sizes)
-
-    return max(bisect_right(range(1, most + 1), most, key=total), 1)

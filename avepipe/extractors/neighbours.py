@@ -12,7 +12,7 @@ from sparse_dot_topn import sp_matmul_topn
 NEAREST = 25
 COMMON_FEATURE = 2_000  # in more products than this, it makes no neighbour and slows the search
 VOTE_POWER = 4  # a neighbour's vote is its similarity to this power
-APPLIES_POWER = 8  # which attributes a product has is told by its very nearest
+APPLIES_POWER = 8  # only the very nearest tell which attributes a product has
 CLOSEST_POWER = 16  # a sum of such powers is nearly that of the greatest term
 
 Numbers = NDArray[np.int64]

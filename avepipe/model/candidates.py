@@ -122,7 +122,7 @@ def _stated(listings: Listings, counts: Counts) -> pd.DataFrame:
     columns = {
         **{name: mentions[name].to_numpy()[shown] for name in ("value", "field", "start", "end")},
         "span_score": span_score[shown],
-        "is_proposed": is_phrase[described],  # by more than the span model
+        "is_proposed": is_phrase[described],  # something other than the span model found it
         "is_guess": np.zeros(len(table), bool),
         "is_line": (proposer == Proposer.LINE)[described],
         "is_doubtful": count(precedence > 0) == 0,

@@ -79,7 +79,7 @@ class DryRun(NamedTuple):
     sampled: int = 0
     changes: Sequence[Change] = ()
     agreements: Sequence[Agreement] = ()
-    is_unseen: bool = True  # or else a model of format 1 may have been trained on those cases
+    is_unseen: bool = True  # False if a model does not record what it was trained on
 
 
 def dry_run(spark: SparkSession, config: Config) -> DryRun:

@@ -21,7 +21,7 @@ from avepipe.training.metrics import (
 )
 
 RESAMPLES = 2_000
-MOST_LOST = 0.02  # of the products; so many move F1 by a point
+MOST_LOST = 0.02  # losing a larger share of products would move F1 by a point
 
 
 class Comparison(BaseModel):

@@ -43,7 +43,7 @@ class Filled(NamedTuple):
     is_drafted: bool  # the schema, by this run
     runs: list[Run]
     answers: int
-    skipped: list[str]  # of those
+    skipped: list[str]  # why answers were skipped
     figures: Figures
     questions: int
     samples: list[Sample]

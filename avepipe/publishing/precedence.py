@@ -64,12 +64,12 @@ class Decision(NamedTuple):
     filled: list[Suggestion]  # the values, if they are the model's
     suggested: list[Suggestion]
     review: str | None  # why it is in the review queue
-    family: str | None = None  # whose members have this attribute in common
+    family: str | None = None  # set if the whole family shares this attribute
     is_inherited: bool = False
-    entries: Sequence[str] = ()  # of the list that lacks the suggestion, if that is the question
+    entries: Sequence[str] = ()  # the closed list, if the question is an unlisted value
     is_confirmed: bool = False  # a person's, who only kept the seller's values
-    sampled_model: str | None = None  # whose sample may draw it, answered or not
-    was_right: bool | None = None  # and what a person's answer says of that model's value
+    sampled_model: str | None = None  # the model in whose sample it may be drawn
+    was_right: bool | None = None  # whether a person found that model's value right
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from avepipe.config import Section
 
-LEAST_ANSWERS = {1_000: 50, 100: 20, 0: 10}  # where more values than this wait
+LEAST_ANSWERS = {1_000: 50, 100: 20, 0: 10}  # if more values wait than each key
 LEAST_WRONG_SPOT_CHECKS = 3
 BAD_LUCK = 0.05  # the chance of so many wrong spot checks, below which the target is not believed
 

@@ -140,7 +140,8 @@ def withdrawals(staged: Staged, gate: Gate) -> DataFrame | None:
     draft = staged.draft
     is_backfill = staged.run.command == "backfill"
     new = draft.written(ENRICHED, or_kept=True)
-    if new is None or not (is_backfill or staged.run.derived_again):
+    is_first = ENRICHED.name not in staged.run.versions_before
+    if new is None or is_first or not (is_backfill or staged.run.derived_again):
         return None
     keys = ["product_id", "attribute_key"]
     settings = stored_settings(draft.root, staged.run)

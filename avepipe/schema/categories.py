@@ -13,7 +13,7 @@ from avepipe.text.markup import decode_entities
 
 CategoryPath = tuple[str, ...]
 _ESCAPE = re.compile(r"\\(?=[>/,;|])")
-ANY_CATEGORY = "(any)"  # where it is known, it stands for every category that is not
+ANY_CATEGORY = "(any)"  # a model that has it reads every unknown category as this
 
 
 class Categories:

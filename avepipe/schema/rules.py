@@ -51,7 +51,7 @@ class Rules:
             if rule.yes_no:
                 for claimed in [attribute, *rule.also]:
                     listed |= claims(claimed)
-            firsts: dict[str, str] = {}  # of entries that are one word, as `Slip-on` and `slip on`
+            firsts: dict[str, str] = {}  # `Slip-on` and `slip on` are one entry: the first
             for entry, synonyms in (rule.values or {}).items():
                 first = firsts.setdefault(value_key(entry), entry)
                 listed |= dict.fromkeys([entry, *synonyms], first)

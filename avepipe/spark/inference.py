@@ -165,7 +165,7 @@ def find_values(
     # Grouping by a constant too would cost a second shuffle, which Spark joins into one task.
     read = [*TEXT, "keywords"] if model.uses_keywords else TEXT
     text_columns = [name for name in read if name in products.columns]
-    if by_description:  # so that a task meets all who share one, without skew if all do
+    if by_description:  # products that share a description meet in one task
         texts = products.repartitionByRange(
             tasks, *(name for name in reversed(TEXT) if name in text_columns)
         ).groupBy(*text_columns)

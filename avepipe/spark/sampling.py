@@ -1,12 +1,14 @@
 """A sample of a catalog in which small categories are not drowned by large ones."""
 
 import json
+from bisect import bisect_right
+from collections.abc import Collection
 from operator import itemgetter
 
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from avepipe.core.labels import Labelled, even_quota
+from avepipe.core.labels import Labelled
 from avepipe.core.products import FIELDS, Product
 from avepipe.spark.columns import with_keys
 
@@ -46,3 +48,15 @@ def sample_evenly(products: DataFrame, most: int, seed: int) -> DataFrame:
         {"place": F.row_number().over(shuffled), "weight": F.greatest(size / quota, F.lit(1.0))}
     )
     return ranked.where(F.col("place") <= quota).drop("place")
+
+
+def even_quota(sizes: Collection[int], most: int) -> int:
+    """How many rows each category may give to a sample of `most`, so that large ones drown none.
+
+    What small categories cannot use goes to the others.
+    """
+
+    def total(quota: int) -> int:
+        return sum(min(size, quota) for size in sizes)
+
+    return max(bisect_right(range(1, most + 1), most, key=total), 1)

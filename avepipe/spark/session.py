@@ -76,7 +76,7 @@ def spark_session(
     for key, value in (defaults | chosen).items():
         conf.setIfMissing(key, value)
     extensions = [name for name in conf.get("spark.sql.extensions", "").split(",") if name]
-    if not any("delta" in name.lower() for name in extensions):  # or else it is the platform's
+    if not any("delta" in name.lower() for name in extensions):  # a platform may have its own
         conf.set("spark.sql.extensions", ",".join([*extensions, DELTA_EXTENSION]))
     provide_delta(conf, settings.delta_jars)
     return SparkSession.builder.config(conf=conf).getOrCreate()

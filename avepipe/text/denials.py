@@ -66,7 +66,7 @@ _SHARED_ENDING = compiled(
     rf"""(?<!\w) (?: \w+- (?: ,\ | / | \ (?:{any_of("conjunctions")}|&)\  ) )+
     (?P<last>\w+?) (?:{"|".join(words("free_endings"))}) \b"""
 )
-_OPEN_HYPHEN = regex.compile(r"-(?<=\w-)[ ,/]")  # which that needs, and is quicker to find
+_OPEN_HYPHEN = regex.compile(r"-(?<=\w-)[ ,/]")  # a quick test before that slow one
 _AFTER_CONTAINS = compiled(rf"(?r) {any_of('contains')} :? {GAP}")
 _NAME = rf"(?:(?!{any_of('contrasts', 'meant_for', 'made_for')})[\w+®™]+)"
 _COMMA_LIST = compiled(

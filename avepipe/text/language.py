@@ -16,9 +16,9 @@ from pydantic import BaseModel
 class Language(BaseModel, extra="forbid"):
     # What tells the language:
     stemmer: str | None = None  # Snowball's name for it
-    letters: str = ""  # that the others lack
+    letters: str = ""  # letters that only this language has
     markers: list[str] = []  # small words that the others lack
-    words: list[str] = []  # that a schema's lists are likely to hold
+    words: list[str] = []  # common words in a schema's lists
     # Denial:
     negations: list[str] = []  # `not decaf`
     prefixes: list[str] = []  # those of them that deny only the next word: `non slip`

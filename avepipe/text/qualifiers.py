@@ -92,8 +92,10 @@ def _topic_patterns() -> dict[str, regex.Pattern[str]]:
     patterns = {topic: of(topic) for topic in anywhere}
     # The last word says what a value is: a Coffee Maker Type is no maker.
     patterns |= {topic: f"{of(topic)}$" for topic in ("maker", "product", "absence")}
-    patterns["whole product"] = f"^(?:{of('colour')}|{of('size')})$"  # and not its strap's
-    patterns["content"] = f"^{of('content')}$"  # and not a Maximum Weight
+    patterns["whole product"] = (
+        f"^(?:{of('colour')}|{of('size')})$"  # `Color`, but not `Strap color`
+    )
+    patterns["content"] = f"^{of('content')}$"  # `Weight`, but not `Maximum weight`
     return {topic: regex.compile(pattern) for topic, pattern in patterns.items()}
 
 

@@ -25,9 +25,9 @@ from avepipe.training.training_set import TrainingSet
 # Of how much an attribute applies to the products that have it, another product needs this much.
 APPLIES_IF_STATED = 0.15
 APPLIES_IF_GUESSED = 0.55
-MOST_UNGUESSED = 0.25  # of those products that may fall short, where sellers skip at random
+MOST_UNGUESSED = 0.25  # the share of products with the attribute that may be denied a guess
 HABIT_CASES = 30  # families
-ENOUGH_ABSENT = 0.1  # with this share of its cells said to be absent, the ranker knows where it is
+ENOUGH_ABSENT = 0.1  # from this share of absent labels, the ranker needs no `applies` limit
 
 
 class HeldOutSpans(NamedTuple):

@@ -23,7 +23,7 @@ from avepipe.training.wanted import in_schemas_categories, wanted_labels
 
 LEAST_PRODUCTS = 5
 MOST_PROPOSED = 12
-LEAST_IN_CATEGORY = 0.005  # of its products with values; below that, they are filed wrongly
+LEAST_IN_CATEGORY = 0.005  # a smaller share of its products must be misfiled
 MOST_ENTRIES = 200
 LONGEST_ENTRY = 60
 CLOSED, LISTED = 0.9, 0.3  # the share of values that a list covers

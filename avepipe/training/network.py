@@ -1,7 +1,7 @@
 """Training the span model for the attributes that need it, and having it answer held-out rows."""
 
 import random
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from itertools import compress
 from pathlib import Path
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from avepipe.config import Training
-from avepipe.core.labels import Labelled, even_quota, without_attributes
+from avepipe.core.labels import Labelled, without_attributes
 from avepipe.core.products import Extractor, Product, Value
 from avepipe.errors import InputError
 from avepipe.schema.spellings import learn_spellings
@@ -62,7 +62,9 @@ def train_network(
     spans = train_student(student, taught, judged, folder, training.seed, partial=data.partial)
     by_product = spans.extract([row.product for row in held])
     spans.maker.recipe.unasked = unasked
-    return held_out_spans(data, asked, is_held, by_product), spans.maker.recipe.model_dump()
+    return held_out_spans(data, asked, is_held, by_product), spans.maker.recipe.model_dump(
+        by_alias=True
+    )
 
 
 def held_out_spans(
@@ -93,12 +95,15 @@ def _split(data: TrainingSet, training: Training) -> NDArray[np.bool_]:
 
 
 def _with_fewer_sellers(labels: Sequence[Labelled], most: int, seed: int) -> list[Labelled]:
-    """Every label, and an even sample of `most` sellers' rows: the span model learns slowly."""
+    """Every label, and `most` sellers' rows from each category in turn: a network learns slowly."""
     sellers = [number for number, row in enumerate(labels) if row.by_seller]
     random.Random(seed).shuffle(sellers)
-    by_category = defaultdict(list)
-    for number in sellers:
-        by_category[labels[number].product.category].append(number)
-    quota = even_quota([len(numbers) for numbers in by_category.values()], most)
-    dropped = {number for numbers in by_category.values() for number in numbers[quota:]}
+    taken = Counter[str]()
+
+    def turn(number: int) -> int:
+        category = labels[number].product.category
+        taken[category] += 1
+        return taken[category]
+
+    dropped = set(sorted(sellers, key=turn)[most:])
     return [row for number, row in enumerate(labels) if number not in dropped]

@@ -29,10 +29,10 @@ UNSURE = "none is sure enough yet: give it more values, or lower --target-precis
 class AttributePlan:
     attribute: str
     labelled: int = 0  # products with a value
-    stated: int = 0  # and with it in their text
-    new: float = 0  # and with one that no other family has, and nothing but a network would find
+    stated: int = 0  # those whose text states it
+    new: float = 0  # those whose value only a network could find
     families: float = 0  # `labelled`, with each family counted once as in `new`
-    by_people: bool = False  # and not by sellers, for the most part
+    by_people: bool = False  # most of its labels are people's, not sellers'
     is_listed: bool = False
     is_closed: bool = False
     is_learned: bool = False  # from its labels; a schema's attribute is looked for either way
@@ -113,7 +113,7 @@ def _totals(labels: pd.DataFrame, mentions: pd.DataFrame) -> pd.DataFrame:
     cells = labels.drop_duplicates(["product", "attribute"])
     is_found = np.isin(cell_keys(cells), cell_keys(right))
     is_stated = is_found | cells["is_spelled"]
-    by_people = ~cells["by_seller"]  # whose values stand in the text, if only as part of a word
+    by_people = ~cells["by_seller"]  # people label only what the text states
     columns = {
         "labelled": 1,
         "stated": is_stated,

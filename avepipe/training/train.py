@@ -27,7 +27,7 @@ if TYPE_CHECKING:  # `import avepipe` must stay quick
     from avepipe.training.training_set import TrainingSet
 
 FAINTEST = 0.1
-MOST_CATEGORIES = 200  # of more, inferring is learned only if the schema asks for it
+MOST_CATEGORIES = 200  # with more, a categorizer is trained only if the schema asks
 
 
 class Trained(NamedTuple):

@@ -1,4 +1,4 @@
-"""Deriving `enriched_catalog` from the other tables, by the settings settings."""
+"""Deriving `enriched_catalog` from the other tables, by the publishing settings."""
 
 from collections import Counter
 from collections.abc import Collection

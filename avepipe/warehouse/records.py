@@ -59,7 +59,7 @@ class Run(Tally, frozen=True, extra="forbid"):
     from_older_model: int = 0
     cleaning: str = "{}"  # see `settings.py`
     derived_again: bool = False
-    filled: int = 0  # these two count within the products that the run derived
+    filled: int = 0  # this and the next count only what the run derived
     to_review: dict[str, int] = {}
     corrections: int = 0
     error: str | None = None
@@ -77,7 +77,7 @@ class Run(Tally, frozen=True, extra="forbid"):
     inferred: int = 0  # of those filled
     unknown_categories: list[Uncovered] = []  # the largest in the warehouse
     step_seconds: dict[str, float] = {}
-    shop_export: str | None = None  # see `shop_exports.py`
+    shop_export: str | None = None  # see `exports/shops.py`
     verdicts: list[str] = []  # on samples and spot checks, in words
 
     def plus(self, findings: Findings) -> "Run":

@@ -103,6 +103,9 @@ def test_training_stops_once_the_held_out_error_stops_falling():
 
 def test_a_network_that_has_learned_all_stops_early(tmp_path, labels, encoder, monkeypatch):
     monkeypatch.setitem(PRESETS, "fast", PRESETS["fast"].model_copy(update={"epochs": 60}))
+    # As with real labels, some error stays. With made-up ones, it creeps down for ever.
+    error = fit._error
+    monkeypatch.setattr(fit, "_error", lambda *args: max(error(*args), 0.1))
     epochs = []
     monkeypatch.setattr(
         fit, "with_progress", lambda batches, label: epochs.append(label) or batches

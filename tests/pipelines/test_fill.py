@@ -103,6 +103,25 @@ def test_samples_fill_a_shop_and_outlast_new_products_and_an_edited_schema(capsy
     assert len(sample_of(queue(capsys, folder), "Wood")) == 28
 
 
+def test_a_sample_that_a_lower_target_has_settled_passes_at_the_next_answer(capsys, folder):
+    def answer(rows):
+        save(folder / "answers.csv", [row | {"decision": "accept"} for row in rows])
+        assert cli(capsys, "review", *warehouse, "--apply", folder / "answers.csv")[0] == 0
+
+    def night(target):
+        paths = ["--catalog", folder / "shop.csv", "--model", folder / "out/model"]
+        assert cli(capsys, "enrich", *warehouse, *paths, "--target-precision", target)[0] == 0
+
+    warehouse = ["--warehouse", folder / "out/warehouse"]
+    rows = queue(capsys, folder)
+    night(0.95)
+    answer(sample_of(rows, "Color")[:10])
+    night(0.9)
+    assert len(published(folder, "Color")) == 10
+    answer([row for row in rows if row["attribute"] == "Color" and row["reason"] != "sample"][:1])
+    assert len(published(folder, "Color")) == 40
+
+
 def test_labels_are_answers_and_the_report_counts_what_is_left(capsys, folder):
     labels = [
         {"product_id": "board-0", "attributes": {"Color": ["Blue"], "Fit": ["Loose"]}},

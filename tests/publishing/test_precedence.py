@@ -5,7 +5,6 @@ from helpers import rules
 
 from avepipe import InputError, Labelled, Product, Training
 from avepipe.config import Layout
-from avepipe.core.labels import even_quota
 from avepipe.io.review_files import ReviewRow, read_review
 from avepipe.publishing.corrections import Standing, corrected_values
 from avepipe.publishing.precedence import (
@@ -18,6 +17,7 @@ from avepipe.publishing.precedence import (
 )
 from avepipe.schema.schema import Schema
 from avepipe.schema.spellings import commonest_spellings, learn_spellings
+from avepipe.spark.sampling import even_quota
 from avepipe.text.placeholders import placeholder_test
 from avepipe.training.families import held_out_share
 from avepipe.training.sellers import as_spans, real_values

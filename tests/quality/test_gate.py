@@ -20,7 +20,7 @@ from avepipe.pipelines.enrich import enrich
 from avepipe.quality.gate import check_gate
 from avepipe.report.page import render_page
 from avepipe.sample import labelled_listings
-from avepipe.warehouse import staging
+from avepipe.warehouse.plans import execution
 
 SCRIPT = "<script>alert(1)</script>"
 SHOES, COFFEE = (
@@ -136,7 +136,7 @@ def test_an_odd_but_sound_night_passes_and_its_text_stays_text(
 
 
 def test_unsound_output_and_the_users_own_expectations_fail(night, tmp_path, monkeypatch):
-    def unsound(*args, extract=staging.find_values):
+    def unsound(*args, extract=execution.find_values):
         values = extract(*args).withColumn("copy", F.explode(F.lit([1, 2])))
         nan = F.lit(float("nan"))
         confidence = F.when(F.col("attribute") == "Brand", F.col("confidence")).otherwise(nan)
@@ -144,7 +144,7 @@ def test_unsound_output_and_the_users_own_expectations_fail(night, tmp_path, mon
             {"start": F.col("start") + 1, "score": nan, "confidence": confidence}
         )
 
-    monkeypatch.setattr(staging, "find_values", unsound)
+    monkeypatch.setattr(execution, "find_values", unsound)
     kind = "expect_column_value_lengths_to_be_between"
     short = {"type": kind, "kwargs": {"column": "value", "max_value": 3}}
     own = {

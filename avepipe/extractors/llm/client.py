@@ -18,7 +18,7 @@ from avepipe.io.files import cache_folder
 
 KEY = "OPENAI_API_KEY"
 CHARACTERS_A_TOKEN = 4
-MOST_FAILURES = 10  # in a row, and one more for each success; then the rest is not sent
+MOST_FAILURES = 10  # failures in a row that stop a run; each success allows one more
 NOT_SENT = "not asked for, after many failures in a row"
 
 Request = dict[str, Any]  # the arguments of a chat completion

@@ -112,9 +112,10 @@ class PassageMaker:
     ) -> Iterator[Passage]:
         pieces, shapes = zip(*map(self._pieces, text.words), strict=True)
         sizes = list(map(len, pieces))
-        skimming = self.recipe.skimming
-        is_skimmed = skimming and text.field == "description"
-        for part in skimming.sentences(text) if skimming and is_skimmed else [range(len(sizes))]:
+        parts = [range(len(sizes))]
+        if self.recipe.sentence_filter and text.field == "description":
+            parts = list(self.recipe.sentence_filter.sentences(text))
+        for part in parts:
             # With this overlap, each span lies clear of the cut edges in one window at least.
             overlap = self.recipe.max_span_words + 1
             for sub_range in windows(

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from avepipe.config import Training
 from avepipe.extractors.span.sentence_filter import SentenceFilter
@@ -33,7 +33,8 @@ class Recipe(BaseModel):
     taught_passes: int = 2  # over the products that a teacher labelled
     taught_products: int = 20_000  # unless `max_products` is given
     threshold: float = 0.1  # low, since the ranker sorts out the faint spans
-    skimming: SentenceFilter | None = None  # with it, a description is read sentence by sentence
+    # With it, a description is read sentence by sentence. The alias is its stored name.
+    sentence_filter: SentenceFilter | None = Field(default=None, alias="skimming")
     descriptions: dict[str, str] = {}
     stems: Stems = {}
     unasked: list[str] = []  # the model's attributes that the network is not asked for

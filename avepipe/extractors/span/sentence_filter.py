@@ -12,7 +12,7 @@ from avepipe.core.labels import Labelled
 from avepipe.text.texts import Text, read_texts
 from avepipe.text.tokens import find_spans
 
-LEAST_SENTENCES = 30  # with a value and without, or else no classifier is learned
+LEAST_SENTENCES = 30  # of each kind, with a value and without, to learn from
 MISSED = 0.015  # the share of all values that skipping may lose
 NOT_WORTH_READING = 0.05  # if descriptions add less, at many times the titles' cost, none is read
 _BREAK = re.compile(r"[\n•]|(?:<|&lt;)/?(?:p|li|br|div|tr|h\d)\b", re.IGNORECASE)

@@ -53,7 +53,7 @@ def new_student(
     recipe.stems = learn_stems(learned)
     recipe.descriptions = descriptions
     if recipe.reader == "one-pass":
-        recipe.skimming = learn_sentence_filter(learned)
+        recipe.sentence_filter = learn_sentence_filter(learned)
     device = usable_device(training.device)
     return Student(*untrained(recipe, attributes, learned), learned, device)
 

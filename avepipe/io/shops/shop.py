@@ -11,7 +11,7 @@ from avepipe.text.keys import field_key, unaccented
 
 Record = dict[str, str]  # a row's cells, under the names that the importer takes
 Values = dict[str, list[str]]  # by attribute
-LINE = "avepipe:line"  # in a record, where its row stands
+LINE = "avepipe:line"  # a record's key for its line number
 # A shop's own fields may hold what is nobody's business, and no search filter.
 _PRIVATE = re.compile(
     r"\b(cost|price|margin|supplier|e-?mail|private|(internal|admin|staff) note)s?\b|^notes?$",

@@ -44,7 +44,7 @@ UNSOUND = "the export's rows for it are malformed, or disagree"
 LACKS_COLUMN = "the export lacks its column, which an import would overwrite"
 FORMULA = "a spreadsheet would run it as a formula"
 TOO_LARGE = "the file is as large as the importer takes: import it, and export again for the rest"
-_SIGNED_AMOUNT = re.compile(r"[+-]\.?\d[^=(|!@]*")  # with none of these, it can run nothing
+_SIGNED_AMOUNT = re.compile(r"[+-]\.?\d[^=(|!@]*")  # too plain to be a formula
 CELL_MARKS = 3  # bytes: a delimiter, and perhaps quotes
 
 

@@ -43,7 +43,7 @@ def stage_night_plan(
     feed_hash, kept, variants, appeared = draft.plan.agg(
         hashes, F.count_if(is_kept), F.count("parent_id"), F.count("appeared")
     ).collect()[0]
-    if appeared:  # which is so even if the run goes no further
+    if appeared:  # recorded now, since it holds even if the run stops
         record_appeared(draft.root, draft.plan)
     findings = {"as_of": as_of, "feed_hash": str(feed_hash), "values_kept": kept}
     return findings | ({"has_variants": True} if variants else {})

@@ -81,7 +81,7 @@ def take_answers(draft: Draft, settings: PublishingSettings, answers: Sequence[R
             ],
             **_spot_check(answer, corrected, decision, checks.get(cell), rules),
         }
-    sampled = attributes_to_judge(draft.root, (decisions[cell] for cell in rows.keys() & decisions))
+    sampled = attributes_to_judge(draft, [decisions[cell] for cell in rows.keys() & decisions])
     return Taken(list(rows.values()), list(dict.fromkeys(skipped)), sampled)
 
 

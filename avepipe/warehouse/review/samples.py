@@ -6,8 +6,9 @@ stored once it has been exported, so that new products do not push into it.
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from pyspark.sql import Column, DataFrame, Row, Window
@@ -88,15 +89,19 @@ def keep_draws(root: Location, samples: Collection[Sample]) -> None:
         (root / DRAWS).publish_text(json.dumps(draws))
 
 
-def attributes_to_judge(root: Location, answered: Iterable[Row]) -> set[str]:
-    """The attributes whose sample may hold an answered decision. A stored draw takes no others."""
-    draws = _stored_draws(root)
-
-    def may_be_drawn(decision: Row) -> bool:
-        drawn = draws.get(name_key(decision.attribute), {}).get(decision.sampled_model)
-        return bool(decision.sampled_model) and (not drawn or decision.product_id in drawn)
-
-    return {decision.attribute for decision in answered if may_be_drawn(decision)}
+def attributes_to_judge(draft: Draft, answered: Collection[Row]) -> set[str]:
+    """The attributes of these decisions, less those whose exported sample has no answer at all."""
+    draws = _stored_draws(draft.root)
+    pools = {(name_key(row.attribute), row.sampled_model) for row in answered if row.sampled_model}
+    drawn = {(attribute, model): draws.get(attribute, {}).get(model) for attribute, model in pools}
+    ids = list(chain(*filter(None, drawn.values())))
+    earlier = draft.read(CORRECTIONS).where(F.col("product_id").isin(ids)).collect() if ids else []
+    cells = {(row.product_id, name_key(row.attribute)) for row in (*earlier, *answered)}
+    return {
+        attribute
+        for (attribute, _), draw in drawn.items()
+        if not draw or any((product_id, attribute) in cells for product_id in draw)
+    }
 
 
 def settle(
