@@ -137,7 +137,9 @@ def start_spark(config: Config, *required: str, publishes: bool = False) -> "Spa
 
         products = config.warehouse and f"{config.warehouse}/products"
         inputs = filter(None, [config.catalog, config.unlabelled, config.tokens, products])
-        return spark_session(config.spark, small=are_small(inputs), publishes=publishes)
+        return spark_session(
+            config.spark, small=are_small(inputs), publishes=publishes, for_command=True
+        )
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Calls into the JVM and the SparkContext, and what tells Spark's versions and modes apart."""
 
+import json
 import re
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
@@ -84,6 +85,27 @@ def has_own_logging() -> bool:
 def use_plain_locale() -> None:
     """Set Java's locale to US. In a Turkish one, its `lower` would differ from Python's."""
     _jvm().java.util.Locale.setDefault(_jvm().java.util.Locale.US)
+
+
+def add_compiler_directives(directives: list[dict[str, Any]]) -> str | None:
+    """As `jcmd Compiler.directives_add`. Returns the JVM's reply, or None if it lacks the command."""
+    java = _jvm().java
+    with suppress(Py4JError), tempfile.NamedTemporaryFile("w", suffix=".json") as file:
+        json.dump(directives, file)
+        file.flush()
+        arguments = _array(
+            java.lang.Object,
+            _jvm().javax.management.ObjectName("com.sun.management:type=DiagnosticCommand"),
+            "compilerDirectivesAdd",
+            _array(java.lang.Object, _array(java.lang.String, file.name)),
+            _array(java.lang.String, "[Ljava.lang.String;"),
+        )
+        # Through the interface, since Java hides the server's own class from py4j.
+        methods = java.lang.Class.forName("javax.management.MBeanServerConnection").getMethods()
+        invoke = next(method for method in methods if method.getName() == "invoke")
+        server = java.lang.management.ManagementFactory.getPlatformMBeanServer()
+        return str(invoke.invoke(server, arguments))
+    return None
 
 
 def has_class(name: str) -> bool:
@@ -210,6 +232,14 @@ def unreadable_as_input_error(catalog: object) -> Iterator[None]:
             f"Cannot read the catalog {catalog}: {why}. "
             "Export it again, whole and with the same columns in every file."
         ) from None
+
+
+def _array(kind: Any, *items: object) -> Any:
+    gateway: Any = SparkContext._gateway
+    array = gateway.new_array(kind, len(items))
+    for place, item in enumerate(items):
+        array[place] = item
+    return array
 
 
 def _class_loader() -> Any:

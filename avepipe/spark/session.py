@@ -16,6 +16,7 @@ from pyspark.sql import DataFrame, SparkSession
 from avepipe.config import Spark
 from avepipe.errors import InputError
 from avepipe.spark import small_runs
+from avepipe.spark.compiler import optimize_only_per_row_code
 from avepipe.spark.delta_jars import DELTA_CATALOG, DELTA_EXTENSION, provide_delta
 from avepipe.spark.jvm import has_own_logging, start_jvm, use_plain_locale
 
@@ -44,12 +45,17 @@ LOCAL_DEFAULTS = {
 
 
 def spark_session(
-    settings: Spark | None = None, *, small: bool = False, publishes: bool = False
+    settings: Spark | None = None,
+    *,
+    small: bool = False,
+    publishes: bool = False,
+    for_command: bool = False,
 ) -> SparkSession:
     """A session that can read and write Delta. `spark-submit` settings win over `settings`.
 
     `small` tunes a local one for a few thousand products. A run that `publishes` loads nearly
     every class that any command needs, so the first such run saves them for the others.
+    A local session `for_command` runs only avepipe's queries, so its JVM is tuned for those.
     """
     if active := SparkSession.getActiveSession():
         return active
@@ -70,6 +76,8 @@ def spark_session(
     defaults = dict(DEFAULTS)
     if is_local:
         use_plain_locale()
+        if for_command:
+            optimize_only_per_row_code()
         defaults |= LOCAL_DEFAULTS | (small_runs.SQL_SETTINGS if small else {})
     if not has_own_logging():  # a local task's error comes back as an exception anyway
         defaults["spark.log.level"] = "FATAL" if is_local else "ERROR"

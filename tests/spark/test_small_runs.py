@@ -3,6 +3,7 @@
 import pandas as pd
 from helpers import BOOT, CLOGS, LOAFER, row
 
+from avepipe.spark.compiler import optimize_only_per_row_code
 from avepipe.spark.small_runs import BYTES_A_ROW, MOST_ROWS, are_small
 from avepipe.warehouse import delta_tables
 
@@ -32,3 +33,7 @@ def test_a_night_starts_no_merge_that_has_nothing_to_merge(night, monkeypatch):
     monkeypatch.setattr(delta_tables, "_sql", noting_the_table)
     night([rows[0] | {"updated_at": "2026-01-01"}])
     assert merged == ["products"]
+
+
+def test_the_jvm_takes_the_compilers_directives(spark):
+    assert optimize_only_per_row_code().strip() == "2 compiler directives added"
