@@ -88,7 +88,7 @@ def use_plain_locale() -> None:
 
 
 def add_compiler_directives(directives: list[dict[str, Any]]) -> str | None:
-    """As `jcmd Compiler.directives_add`. Returns the JVM's reply, or None if it lacks the command."""
+    """As `jcmd Compiler.directives_add`. Returns the reply, or None if this JVM cannot."""
     java = _jvm().java
     with suppress(Py4JError), tempfile.NamedTemporaryFile("w", suffix=".json") as file:
         json.dump(directives, file)
