@@ -1,9 +1,12 @@
 """Which runs count as small, and what they are spared."""
 
-import pandas as pd
-from helpers import BOOT, CLOGS, LOAFER, row
+import os
+import subprocess
+import sys
 
-from avepipe.spark.compiler import optimize_only_per_row_code
+import pandas as pd
+from helpers import BOOT, BRIEF_JVM, CLOGS, LOAFER, row
+
 from avepipe.spark.small_runs import BYTES_A_ROW, MOST_ROWS, are_small
 from avepipe.warehouse import delta_tables
 
@@ -35,5 +38,12 @@ def test_a_night_starts_no_merge_that_has_nothing_to_merge(night, monkeypatch):
     assert merged == ["products"]
 
 
-def test_the_jvm_takes_the_compilers_directives(spark):
-    assert optimize_only_per_row_code().strip() == "2 compiler directives added"
+def test_the_jvm_takes_the_compilers_directives():
+    program = """
+from avepipe.spark import compiler, jvm
+jvm.start_jvm({})
+print(compiler.optimize_only_per_row_code())
+"""
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("PYSPARK_")} | BRIEF_JVM
+    printed = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+    assert "2 compiler directives added" in printed
