@@ -81,6 +81,7 @@ _DENIED_AFTER = compiled(
     | (?:\ (?:is|are))? \ ?[(-]?\ ? {any_of("excluded")}"""
 )
 _SENTENCE_END = regex.compile(r"[.!?;](?=\s)|[\n|)]|\s{3}|$")
+_CLAUSE_START = regex.compile(r"(?r)[.!?;,–-]\s|[\n|(]|\s{3}|^")  # found backwards
 _NUMBER = regex.compile(r"\W*\d")
 
 
@@ -133,6 +134,9 @@ def _scopes_of(text: str, word: str, start: int, end: int) -> Iterator[Scope]:
     if key == "elsewhere":
         stop = next(_SENTENCE_END.finditer(text, end)).start()
         yield Scope(Denial.ELSEWHERE, start + 1, stop, (start, stop))
+        if not text[end:stop].strip(" ."):  # `Red is also available` speaks of what came before
+            first = next(_CLAUSE_START.finditer(text, 0, start)).end()
+            yield Scope(Denial.ELSEWHERE, first, start, (first, stop))
     elif key == "free":
         yield from _free_of(text, start, end)
     else:

@@ -94,3 +94,20 @@ def test_a_limit_is_no_weight_and_a_network_is_no_gram():
     weight, capacity = (phrase_model(**{n: {"unit": "g"}}) for n in ("Weight", "Load capacity"))
     assert said(weight, "Weight", "Phone 5G", "Carries up to 2 kg") == []
     assert said(capacity, "Load capacity", "Hook", "Carries up to 2 kg") == ["2000"]
+
+
+@pytest.mark.parametrize(
+    ("description", "colors", "sugar_free"),
+    [
+        ("A sugar free version is also available.", [], []),
+        ("Sugar free also available", [], []),
+        ("Looking for a sugar free option? Try our tea.", [], []),
+        ("It is black. A red one is also available.", ["Black"], []),
+        ("Black, red also available", ["Black"], []),
+        ("Sugar free and black (also available in red)", ["Black"], ["Yes"]),
+    ],
+)
+def test_another_product_may_be_named_before_also_available(description, colors, sugar_free):
+    model = phrase_model(Color={"values": ["Black", "Red"]}, **{"Sugar free": "yes-no"})
+    assert said(model, "Color", "Marlo Cola", description) == colors
+    assert said(model, "Sugar free", "Marlo Cola", description) == sugar_free

@@ -33,7 +33,7 @@ elsewhere: [
   also available, also comes, also come, also offered, also sold, also made, also in, available also,
   also try, also see, see also, check out our, pairs well with, pair it with, pair with, goes well with,
   other colors, other colours, other sizes, other flavors, other flavours,
-  model wears, model is wearing, model wearing,
+  looking for, model wears, model is wearing, model wearing,
 ]
 fake_before: [faux, imitation, fake, artificial, simulated, vegan, synthetic, man made, manmade, pu, mock, eco, feels like, looks like]
 fake_after: [look, like, effect, feel, tone, plated, alternative, substitute, imitation]
