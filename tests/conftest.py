@@ -31,8 +31,6 @@ def spark():
         "spark.master": "local[2]",
         "spark.sql.sources.parallelPartitionDiscovery.parallelism": "2",
         "spark.sql.maxPlanStringLength": "100",
-        # Unlike a small run's JVM, this one lives long enough to repay the optimizing compiler.
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=4 -XX:ReservedCodeCacheSize=512m",
     }
     session = spark_session(Spark(conf=conf), small=True)
     yield session
