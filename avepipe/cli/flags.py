@@ -172,8 +172,8 @@ def model_folder(config: Config, out: str) -> Iterator[str | Path]:
 
 
 def _parameter(name: str) -> inspect.Parameter:
-    (metavar, text) = FLAGS[name]
-    is_repeated = FLAGS[name][0].endswith("...")
+    metavar, text = FLAGS[name]
+    is_repeated = metavar.endswith("...")
     names = ["--partial/--complete"] if name == "partial" else []
     panel = "Reading the file" if name in LAYOUT else None
     text += " Repeatable." if is_repeated else ""
