@@ -40,6 +40,7 @@ class Rules:
         self.spellings = spellings
         self.of = lru_cache(maxsize=2**16)(schema.rule)
         self.normalize = lru_cache(maxsize=2**16)(self._normalize)
+        self.as_published = lru_cache(maxsize=2**16)(self._as_published)
         self._lists: dict[tuple[int, str], Entries] = {}
 
     def entries(self, category: str, attribute: str) -> Entries:
@@ -107,7 +108,7 @@ class Rules:
             answers = [self.answer(category, attribute, form) for form in forms] or answers
         return list(dict.fromkeys(answers))
 
-    def as_published(self, category: str, attribute: str, value: str) -> str | None:
+    def _as_published(self, category: str, attribute: str, value: str) -> str | None:
         """A closed list's entry, the catalog's own word for yes or no, or else the value itself."""
         rule = self.of(category, attribute)
         if not rule.is_closed:

@@ -17,6 +17,7 @@ _PER_ROW_CODE = (
     "org/apache/spark/shuffle/",
     "org/apache/spark/sql/catalyst/expressions/GeneratedClass",
     "org/apache/spark/sql/catalyst/expressions/Unsafe",
+    "org/apache/spark/sql/catalyst/expressions/codegen/Unsafe",
     "org/apache/spark/sql/catalyst/json/",
     "org/apache/spark/sql/execution/aggregate/",
     "org/apache/spark/sql/execution/arrow/",
@@ -27,6 +28,7 @@ _PER_ROW_CODE = (
     "org/apache/spark/sql/execution/window/",
     "org/apache/spark/unsafe/",
     "org/apache/spark/util/collection/",
+    "shaded/parquet/it/",
     "sun/security/provider/",
 )
 

@@ -238,11 +238,12 @@ def _products(*columns: pd.Series) -> list[Product]:
     Texts are cut to their limits, since a too long row may not be rejected yet.
     """
     longest = [MAX_LENGTHS[name] for name in (*TEXT, "keywords")]
-    cut = (texts.fillna("").str[:most] for texts, most in zip(columns, longest, strict=False))
-    return [
-        Product(category, title, *(text or None for text in more))
-        for category, title, *more in zip(*cut, strict=True)
-    ]
+    categories, titles, *more = (
+        [text[:most] for text in texts.fillna("").tolist()]
+        for texts, most in zip(columns, longest, strict=False)
+    )
+    optional = ([text or None for text in texts] for texts in more)
+    return list(map(Product, categories, titles, *optional))
 
 
 def _as_lists(values: list[Value]) -> list[object]:

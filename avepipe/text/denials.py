@@ -85,7 +85,7 @@ _CLAUSE_START = regex.compile(r"(?r)[.!?;,–-]\s|[\n|(]|\s{3}|^")  # found back
 _NUMBER = regex.compile(r"\W*\d")
 
 
-@lru_cache(maxsize=2**11)
+@lru_cache(maxsize=2**13)  # a chunk of titles
 def scopes(text: str) -> tuple[Scope, ...]:
     """The stretches that the text denies. `text` is as a page shows it."""
     scopes: list[Scope] = []

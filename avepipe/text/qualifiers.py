@@ -21,7 +21,7 @@ _MISNOMERS = {
     for language in LANGUAGES.values()
     for word, phrases in language.misnomers.items()
 }
-_fixed_phrases = lru_cache(maxsize=2**11)(finder("fixed_phrases"))
+_fixed_phrases = lru_cache(maxsize=2**13)(finder("fixed_phrases"))
 
 # These end where the value starts. `(?r)` matches from there backwards.
 _FAKE_BEFORE = compiled(rf"(?r) {any_of('fake_before')} [\s-]+")

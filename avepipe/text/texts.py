@@ -71,7 +71,7 @@ def read_keywords(product: Product) -> list[Text]:
 
 
 # Each extractor reads a chunk of products in turn, and the first one's work serves the others.
-_short_text = lru_cache(maxsize=2**13)(Text)
+_short_text = lru_cache(maxsize=2**14)(Text)
 
 
 @lru_cache(maxsize=64)  # variants share theirs

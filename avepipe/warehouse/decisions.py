@@ -1,6 +1,5 @@
 """Precedence over whole tables: a decision for each product and attribute."""
 
-import json
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import groupby, islice
@@ -8,6 +7,7 @@ from operator import itemgetter
 from typing import Any
 
 import pyarrow as pa
+from pydantic_core import from_json
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
@@ -69,9 +69,9 @@ def decide(
 
     def decide_all(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         rules = open_rules()
-        is_placeholder = placeholder_test(placeholders)
+        is_placeholder = lru_cache(maxsize=2**16)(placeholder_test(placeholders))
         policy = cache(lambda version: Policy(target, is_placeholder, rules(version), verdicts))
-        every = (json.loads(text) for batch in batches for text in batch["product"].to_pylist())
+        every = (from_json(text) for batch in batches for text in batch["product"].to_pylist())
         rows = (
             row
             for family, members in groupby(every, itemgetter("family"))
@@ -205,9 +205,8 @@ def _gathered(
 
 def _decisions(policy: Policy, product: dict[str, Any]) -> list[Decision]:
     suggestions = product["suggestions"] or []
-    for (
-        value
-    ) in suggestions:  # JSON gives NaN as text, and it is for the gate to refuse, not for a crash
+    # JSON gives NaN as text. That is for the gate to refuse, and no reason to crash.
+    for value in suggestions:
         value["score"] = float(value["score"])
         value["confidence"] = value["confidence"] and float(value["confidence"])
     return policy.decide(

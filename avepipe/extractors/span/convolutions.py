@@ -15,13 +15,26 @@ class ConvolutionsConfig(PretrainedConfig):
     model_type = "avepipe-convolutions"
 
 
-class Block(nn.Module):
-    """Written as linear layers, so that it is quantized as a transformer's are."""
+class Convolution(nn.Linear):
+    """A linear layer over each word and two neighbours, so that it is quantized as others are."""
 
+    def __init__(self, size: int, dilation: int) -> None:
+        super().__init__(3 * size, size)
+        self.dilation = dilation
+
+    def side_by_side(self, padded: Tensor) -> Tensor:
+        step = self.dilation
+        return torch.cat([padded[:, : -2 * step], padded[:, step:-step], padded[:, 2 * step :]], -1)
+
+    def forward(self, padded: Tensor) -> Tensor:
+        return super().forward(self.side_by_side(padded))
+
+
+class Block(nn.Module):
     def __init__(self, size: int, dilation: int) -> None:
         super().__init__()
         self.dilation = dilation
-        self.near = nn.Linear(3 * size, size)
+        self.near = Convolution(size, dilation)
         self.whole = nn.Linear(size, size, bias=False)
         self.norm = nn.LayerNorm(size)
 
@@ -29,9 +42,8 @@ class Block(nn.Module):
         """Each word sees two neighbours, and the strongest features of the whole passage."""
         seen = states if mask is None else states * mask
         strongest = (states if mask is None else seen + (mask - 1) * 100).amax(1, keepdim=True)
-        edged = nn.functional.pad(seen, (0, 0, self.dilation, self.dilation))
-        around = [edged[:, : -2 * self.dilation], seen, edged[:, 2 * self.dilation :]]
-        mixed = self.near(torch.cat(around, -1)) + self.whole(strongest)
+        padded = nn.functional.pad(seen, (0, 0, self.dilation, self.dilation))
+        mixed = self.near(padded) + self.whole(strongest)
         normed: Tensor = self.norm(states + mixed.relu())
         return normed
 

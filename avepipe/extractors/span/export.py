@@ -15,6 +15,7 @@ import torch
 from torch import Tensor, nn
 from transformers import AttentionInterface
 
+from avepipe.extractors.span.convolutions import Convolution
 from avepipe.extractors.span.network import Candidates, Network
 from avepipe.extractors.span.passages import Batch, Passage, make_batch
 
@@ -35,13 +36,15 @@ class Int8Linear(nn.Module):
         spread = torch.maximum(-low, high).clamp(min=1e-2).sqrt()
         bottom = (low / spread).min().clamp(max=0)
         top = (high / spread).max().clamp(min=1e-2)
-        weight = linear.weight.detach() * spread
+        weight = linear.weight.detach() * spread.repeat(linear.in_features // len(spread))
         self.shrink = 1 / spread
         self.input_scale = (top - bottom) / 255
         self.input_zero = (-bottom / self.input_scale).round().to(torch.uint8)
         self.weight_scale = weight.abs().amax(1).clamp(min=1e-8) / WEIGHT_LIMIT
         self.weight = (weight.T / self.weight_scale).round().to(torch.int8).contiguous()
         self.bias = linear.bias
+        # A convolution copies each word three times, which costs less once it is in bytes.
+        self.arrange = linear.side_by_side if isinstance(linear, Convolution) else nn.Identity()
 
     def forward(self, inputs: Tensor) -> Tensor:
         levels = torch.onnx.ops.symbolic(
@@ -50,6 +53,7 @@ class Int8Linear(nn.Module):
             dtype=torch.uint8,
             shape=inputs.shape,
         )
+        levels = self.arrange(levels)
         return torch.onnx.ops.symbolic(
             "com.microsoft::MatMulIntegerToFloat",
             (
@@ -62,7 +66,7 @@ class Int8Linear(nn.Module):
                 self.bias,
             ),
             dtype=torch.float32,
-            shape=(*inputs.shape[:-1], self.weight.shape[1]),
+            shape=(*levels.shape[:-1], self.weight.shape[1]),
             version=1,
         )
 

@@ -136,10 +136,12 @@ class Network(nn.Module):
         size = states.shape[-1]
         if self.prunes and not self.training:
             attributes = likeliest(attributes, word_scores(queries[:, :size], states, words))
-        asked = nn.functional.embedding(attributes.clamp(min=0), queries)
         sizes = [size, size, self.recipe.verify_size]
         sizes.append(queries.shape[-1] - sum(sizes))
-        for_start, for_end, for_verify, for_inside = asked.split(sizes, dim=-1)
+        for_start, for_end, for_verify, for_inside = (
+            nn.functional.embedding(attributes.clamp(min=0), part)
+            for part in queries.split(sizes, dim=-1)
+        )
 
         # Equations 3 and 4.
         start = word_scores(for_start, states, words).log_softmax(-1)
