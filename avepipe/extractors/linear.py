@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 LEAST_WEIGHT, MOST_WEIGHTS = 0.02, 3_000  # of a class; the rest are dropped
+TOLERANCE = 0.5  # a fit to 0.1 takes half as long again, and moves a margin by 0.01
 
 Linear = tuple[sparse.csr_array, NDArray[np.float64]]  # weights by class and feature, and biases
 
@@ -25,11 +26,11 @@ def one_against_the_rest(
     compacted = sparse.csr_array(
         (rows.data.astype(float), np.int32(compact), np.int32(rows.indptr))
     )
-    # Where each row has one class, one call fits them all, and far quicker.
+    # Where each row has one class, one call fits them all, and checks the rows only once.
     is_single = len(varying) > 2 and (truth.sum(1) == 1).all()
     with warnings.catch_warnings(action="ignore"):  # that it stopped early, or has rare classes
         svms = [
-            LinearSVC(C=0.25, tol=0.1, dual=True, max_iter=100, random_state=0).fit(
+            LinearSVC(C=0.25, tol=TOLERANCE, dual=True, max_iter=100, random_state=0).fit(
                 compacted, target, importance
             )
             for target in ([truth.argmax(1)] if is_single else truth[:, varying].T)

@@ -242,6 +242,8 @@ def _score_bins(spans: DataFrame, entities: DataFrame) -> dict[str, list[int]]:
 
 def _agreement(spans: DataFrame, entities: DataFrame, sellers: DataFrame) -> list[dict[str, Any]]:
     """Where two sources both give an attribute, how often they share a value."""
+    if entities.isEmpty() and sellers.isEmpty():
+        return []
     sources = {"model": spans, "ner": entities, "seller": sellers}
     forms = F.array_compact(F.array(F.lower("value"), F.lower("normalized")))
     by_source = stacked(

@@ -1,6 +1,7 @@
 """The project's one tokenizer. Offsets count code points in the text as given."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import regex
@@ -69,13 +70,18 @@ def plain_words(text: str) -> list[str] | None:
 
 def find_spans(tokens: Sequence[Token], value: str) -> list[Span]:
     """Every place where `value` stands as whole tokens, in any letter case."""
-    wanted = [token.text.casefold() for token in tokenize(value)]
-    words = [token.text.casefold() for token in tokens]
+    wanted = _folded_tokens(value)
+    words = tuple(token.text.casefold() for token in tokens)
     return [
         (first, first + len(wanted) - 1)
-        for first in range(len(words))
-        if wanted and words[first : first + len(wanted)] == wanted
+        for first, word in enumerate(words)
+        if wanted and word == wanted[0] and words[first : first + len(wanted)] == wanted
     ]
+
+
+@lru_cache(maxsize=2**14)
+def _folded_tokens(value: str) -> tuple[str, ...]:
+    return tuple(token.text.casefold() for token in tokenize(value))
 
 
 def best_spans(tokens: Sequence[Token], value: str) -> list[Span]:

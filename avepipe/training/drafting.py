@@ -1,8 +1,10 @@
 """A first schema, from the values that sellers gave and those that the text holds."""
 
+import random
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -24,6 +26,7 @@ from avepipe.training.wanted import in_schemas_categories, wanted_labels
 LEAST_PRODUCTS = 5
 MOST_PROPOSED = 12
 LEAST_IN_CATEGORY = 0.005  # a smaller share of its products must be misfiled
+MOST_SOUGHT = 200  # values in their text: the share that it states is then within 7 points
 MOST_ENTRIES = 200
 LONGEST_ENTRY = 60
 CLOSED, LISTED = 0.9, 0.3  # the share of values that a list covers
@@ -96,20 +99,35 @@ def with_proposals(
 
 
 def _notes(rows: Sequence[Labelled], sizes: Mapping[str, int], schema: Schema) -> dict[str, str]:
-    products, filled, stated = (defaultdict[str, float](float) for _ in range(3))
+    products, filled, sought, stated = (defaultdict[str, float](float) for _ in range(4))
     for category, size in sizes.items():
         for name in schema.wanted(category):
             products[name] += size
     rows = wanted_labels(rows, schema)
-    for row in as_spans(rows, Rules(schema, Spellings())):
-        for name, spans in row.attributes.items():
+    for row in rows:
+        for name in row.attributes:
             filled[name] += row.weight
+    for row in as_spans(_values_to_seek(rows), Rules(schema, Spellings())):
+        for name, spans in row.attributes.items():
+            sought[name] += row.weight
             stated[name] += row.weight * bool(spans)
     return {
         name: f"filled for {min(count / max(products[name], 1), 1):.0%}; "
-        f"the text states {stated[name] / count:.0%} of those"
+        f"the text states {stated[name] / sought[name]:.0%} of those"
         for name, count in filled.items()
     }
+
+
+def _values_to_seek(rows: Sequence[Labelled]) -> list[Labelled]:
+    """Random rows, with `MOST_SOUGHT` values of each attribute between them."""
+    taken = Counter[str]()
+    sample = []
+    for row in random.Random(0).sample(rows, len(rows)):
+        due = {name: values for name, values in row.attributes.items() if taken[name] < MOST_SOUGHT}
+        if due:
+            taken.update(due.keys())
+            sample.append(replace(row, attributes=due))
+    return sample
 
 
 def _rule(name: str, by_product: list[list[str]], infer: bool) -> dict[str, Any]:
