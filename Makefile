@@ -26,7 +26,7 @@ test-spark-%: java .venv/spark-%
 
 .PRECIOUS: .venv/spark-%
 .venv/spark-%: | install
-	$(BIN)/pip install --quiet --target $@ 'pyspark==$*.*' delta-spark
+	$(BIN)/pip install --quiet --no-compile --target $@ 'pyspark==$*.*' delta-spark
 
 test-install test-browser: test-%: java install
 	$(BIN)/pytest -m $*

@@ -20,6 +20,8 @@ SPARK_ERRORS = (PySparkException, Py4JError)
 # For each Spark, a Delta that runs on it, in case the installed delta-spark is another Spark's.
 DELTAS = {"3.5": "3.3.2", "4.0": "4.0.1", "4.1": "4.4.1"}
 CONNECT_CORES = 16  # a Connect session does not tell
+_HADOOP_PATH = "org.apache.hadoop.fs.Path"
+_BUSY_CLASSES = ("functions", "org.apache.spark.sql.functions", "PythonUtils", _HADOOP_PATH)
 _UNREADABLE = (
     "CANNOT_MERGE_INCOMPATIBLE",
     "error while reading file",
@@ -29,13 +31,15 @@ _UNREADABLE = (
     "PARQUET_",
 )
 
-
 _sent: WeakKeyDictionary[object, set[str]] = WeakKeyDictionary()
 
 
 def start_jvm(settings: Mapping[str, str]) -> None:
     """Start the JVM, unless spark-submit has."""
     SparkContext._ensure_initialized(conf=SparkConf().setAll([*settings.items()]))
+    # py4j would search the jars for these at every use, which is a tenth of a small run's time.
+    for name in _BUSY_CLASSES:
+        setattr(_jvm(), name, getattr(_jvm(), name))
 
 
 def end_jvm() -> int | None:
@@ -117,7 +121,7 @@ def load_jar(uri: str) -> None:
 
 
 def hadoop_path(*parts: object) -> Any:
-    return _jvm().org.apache.hadoop.fs.Path(*parts)
+    return getattr(_jvm(), _HADOOP_PATH)(*parts)
 
 
 def file_system(spark: SparkSession, path: Any) -> Any:
