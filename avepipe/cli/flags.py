@@ -190,9 +190,8 @@ def configured(file: str | None, flags: dict[str, Any], offered: Sequence[str]) 
     for name, flag in flags.items():
         section, _, key = keys.get(name, name).rpartition(".")
         (settings.setdefault(section, {}) if section else settings)[key] = _parsed(name, flag)
-    if "llm" in offered and ("llm" in flags) != (
-        "model" in flags
-    ):  # the flag beats the file's other
+    # A flag for one of the two beats the config file's setting for the other.
+    if "llm" in offered and ("llm" in flags) != ("model" in flags):
         settings |= {"model": ""} if "llm" in flags else {"llm": {"name": "", "url": ""}}
     if "warehouse" in flags and "catalog" not in flags and "schema" not in offered:
         settings["catalog"] = ""  # `schema --warehouse` must not draft from the config's catalog

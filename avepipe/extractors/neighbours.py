@@ -39,9 +39,8 @@ class Votes:
     def having(self, products: Numbers, attributes: Numbers) -> tuple[Floats, Floats]:
         """The weight of the neighbours that have the attribute, and of them all."""
         weights = self._similarity.power(APPLIES_POWER)
-        return _at(weights @ self.neighbours.labelled, products, attributes), weights.sum(1)[
-            products
-        ]
+        having = _at(weights @ self.neighbours.labelled, products, attributes)
+        return having, weights.sum(1)[products]
 
     def best_answers(self) -> pd.DataFrame:
         """The `answer` with most votes, for each `product` and `attribute`."""

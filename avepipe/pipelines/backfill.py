@@ -14,6 +14,7 @@ from avepipe.core.steps import step
 from avepipe.errors import GateError, InputError, some_of
 from avepipe.publishing.settings import given_settings
 from avepipe.quality.checks import Staged
+from avepipe.quality.expectations import import_meanwhile
 from avepipe.quality.gate import audit, check_gate
 from avepipe.spark.catalog.tally import tally
 from avepipe.spark.sampling import sample_evenly
@@ -123,6 +124,7 @@ def _sample(draft: Draft, due: DataFrame, most: int) -> DataFrame:
 def _open(spark: SparkSession, config: Config) -> list[Extraction]:
     """Check the settings of a backfill or a dry run, and open the models."""
     check_gate(spark, config.gate)
+    import_meanwhile()
     extractions = open_extractions(spark, config.required("model"), config.ner, config.inference)
     known = [extraction.model.manifest.attributes for extraction in extractions if extraction.model]
     _check_names("category", config.backfill.categories, {c for model in known for c in model})

@@ -8,6 +8,7 @@ from avepipe.config import NO_CATEGORY, Config
 from avepipe.errors import without_passwords
 from avepipe.publishing.settings import given_settings
 from avepipe.quality.checks import Staged
+from avepipe.quality.expectations import import_meanwhile
 from avepipe.quality.gate import audit, check_gate
 from avepipe.spark.catalog.reader import read_catalog
 from avepipe.spark.jvm import unreadable_as_input_error
@@ -43,6 +44,7 @@ def enrich(spark: SparkSession, config: Config) -> Run:
         return read_catalog(spark, path, layout, snapshot=config.snapshot)
 
     check_gate(spark, config.gate)
+    import_meanwhile()
     overrides = given_settings(config)
     if not (root / MARKER).exists():  # a mistyped first command leaves no warehouse behind
         catalog(models()[0].overridden_by(overrides).infers_categories)

@@ -11,6 +11,7 @@ from avepipe.errors import NothingApplies, some_of
 from avepipe.io.review_files import ReviewRow
 from avepipe.publishing.settings import PublishingSettings, given_settings
 from avepipe.quality.checks import Staged
+from avepipe.quality.expectations import import_meanwhile
 from avepipe.quality.gate import audit, check_gate
 from avepipe.spark.columns import with_keys
 from avepipe.spark.storage import Location
@@ -38,6 +39,8 @@ def review(
         if not rows:
             why = some_of(skipped, 5) or "they only repeat the sellers' values"
             raise NothingApplies(f"No row applies: {why}. Export the queue again.")
+        if sampled:  # a verdict gives the gate something to check
+            import_meanwhile()
         corrections = with_keys(spark.createDataFrame(rows, CORRECTIONS.schema))
         replaced = corrections.groupBy("product_id").agg(
             F.collect_list("attribute_key").alias("only")

@@ -111,9 +111,8 @@ class Policy:
         suggestions: list[Suggestion],
         correction: Correction | None,
     ) -> Decision:
-        category = (
-            suggestions and suggestions[0].category
-        ) or category  # it may have moved to `Sale` since
+        if suggestions:  # the product may have moved to `Sale` since it was read
+            category = suggestions[0].category or category
         shown = (decode_entities(value).strip() for value in seller_values)
         real = (value for value in shown if not self.is_placeholder(value))
         values = list(
@@ -194,9 +193,9 @@ class Policy:
         rule = self.rules.of(category, name)
         offers = dict[str, Suggestion]()
         unlisted = []
-        for suggestion in (
-            suggestion for suggestion in suggestions if suggestion.source == MODEL or rule.infer
-        ):
+        for suggestion in suggestions:
+            if suggestion.source != MODEL and not rule.infer:
+                continue
             for part in self.rules.parts(category, name, suggestion.value):
                 form = (
                     suggestion.normalized
@@ -219,9 +218,8 @@ def _filled(
     unlisted: list[Suggestion],
     is_multiple: bool,
 ) -> Decision:
-    filled = [
-        offer for offer in sure if offer.source == MODEL
-    ] or sure  # what is stated beats a guess
+    # What is stated beats a guess.
+    filled = [offer for offer in sure if offer.source == MODEL] or sure
     unsure = [offer for offer in offers if offer not in sure and offer.is_likely]
     suggested = filled + unsure
     review = UNSURE if unsure else None

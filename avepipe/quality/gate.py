@@ -11,7 +11,7 @@ from avepipe.config import Expectation, Gate
 from avepipe.core.steps import step
 from avepipe.errors import GateError, InputError, some_of
 from avepipe.quality.checks import Check, Staged, Suite, coverage_suite, input_suite, output_suite
-from avepipe.quality.expectations import expectation, import_meanwhile, validate
+from avepipe.quality.expectations import expectation, validate
 from avepipe.quality.history import history_suite
 from avepipe.spark.jvm import SPARK_ERRORS, cause
 from avepipe.warehouse.delta_tables import empty_table
@@ -46,7 +46,6 @@ def check_gate(spark: SparkSession, gate: Gate) -> None:
         except Exception as error:  # of Great Expectations, pydantic or Spark
             why = cause(error) if isinstance(error, SPARK_ERRORS) else " ".join(str(error).split())
             raise InputError(f"Bad gate.expectations.{name}: {why}") from None
-    import_meanwhile()
 
 
 @step("gate")

@@ -175,8 +175,9 @@ def _missing(
     """How many products lack each attribute, with examples from the category that lacks it most."""
     by_key = {size["category_key"]: size for size in categories}
     by_attribute = defaultdict(list)
-    for pair in (pair for pair in fill if pair["category_key"] in by_key):
-        if (count := by_key[pair["category_key"]]["products"] - pair["now"]) > 0:
+    for pair in fill:
+        size = by_key.get(pair["category_key"])
+        if size and (count := size["products"] - pair["now"]) > 0:
             by_attribute[pair["attribute_key"]].append(pair | {"products": count})
     missing = [
         max(pairs, key=lambda pair: pair["products"])

@@ -124,9 +124,8 @@ class Rules:
         return with_unit(number, rule) if number else value
 
     def is_unlisted(self, category: str, attribute: str, value: str) -> bool:
-        return self.of(category, attribute).is_closed and not self.normalize(
-            category, attribute, value
-        )
+        is_closed = self.of(category, attribute).is_closed
+        return is_closed and not self.normalize(category, attribute, value)
 
     @cached_property
     def _languages(self) -> set[str]:

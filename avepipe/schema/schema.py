@@ -199,9 +199,8 @@ class Schema(Section):
             rules = by_path[path] = dict(by_path[parent])
             for name, override in self.categories[category].attributes.items():
                 key = name_key(name)
-                rules[key] = (rules.get(key) or self._shared.get(key, PLAIN)).overridden_by(
-                    override
-                )
+                inherited = rules.get(key) or self._shared.get(key, PLAIN)
+                rules[key] = inherited.overridden_by(override)
         return {category: by_path[path_of(category)] for category in self.categories}
 
 

@@ -67,11 +67,10 @@ class Spellings(BaseModel):
     mapped: dict[str, dict[str, Mapped]] = {}  # by category, then attribute
 
     def normalize(self, category: str, attribute: str, value: str) -> str | None:
-        if mapped := self.mapped.get(self._mapped_categories.find(category) or "", {}).get(
-            name_key(attribute)
-        ):
-            return mapped.normalize(value)
         name = name_key(attribute)
+        in_category = self.mapped.get(self._mapped_categories.find(category) or "", {})
+        if mapped := in_category.get(name):
+            return mapped.normalize(value)
         key = value_key(value)
         known = self.sellers.get(name, {}).get(key) or self.commonest.get(name, {}).get(key)
         return known or plain(value)

@@ -52,7 +52,7 @@ from avepipe.spark.columns import in_python
 from avepipe.spark.jvm import assigns_gpus, cores, is_local, own_workers, ship, shipped
 from avepipe.spark.storage import on_local_disk
 
-ROWS_PER_TASK = 25_000  # after each task, Spark's worker spends long on collecting garbage
+ROWS_PER_TASK = 25_000
 GPU_WORKERS = 4
 TEXT = ("category", "title", "description")
 VALUE_COLUMNS = {
@@ -166,11 +166,10 @@ def find_values(
     read = [*TEXT, "keywords"] if model.uses_keywords else TEXT
     text_columns = [name for name in read if name in products.columns]
     if by_description:  # products that share a description meet in one task
-        texts = products.repartitionByRange(
-            tasks, *(name for name in reversed(TEXT) if name in text_columns)
-        ).groupBy(*text_columns)
+        order = [name for name in reversed(TEXT) if name in text_columns]
+        products = products.repartitionByRange(tasks, *order)
     else:
-        texts = products.repartition(tasks, *text_columns).groupBy(*text_columns)
+        products = products.repartition(tasks, *text_columns)
     inputs = (
         name if name in text_columns else F.lit(None).cast("string") for name in (*TEXT, "keywords")
     )
@@ -179,7 +178,8 @@ def find_values(
         extracted = _as_udf(spark, model)(*inputs).alias("found")
     is_guessed = (F.get("attribute", 0) == CATEGORY) & F.get("field", 0).isNull()
     return (
-        texts.agg(F.collect_list("product_id").alias("ids"))
+        products.groupBy(*text_columns)
+        .agg(F.collect_list("product_id").alias("ids"))
         .select("ids", "category", extracted)
         .select("ids", "category", "found.*")
         .withColumn("category", F.when(is_guessed, F.get("value", 0)).otherwise(F.col("category")))
@@ -227,6 +227,7 @@ def _as_udf(spark: SparkSession, model: ModelFolder) -> Any:
         for chunk in in_chunks(products, scale):
             by_product = load(with_spans=True).extract(chunk)
             yield pd.DataFrame(map(_as_lists, by_product), columns=[*Value._fields, "failure"])
+        _freeze_survivors()
 
     # Marked so that the optimizer never copies the call into a filter, and runs the model twice.
     return pandas_udf(extract, _FOUND).asNondeterministic()  # type: ignore[call-overload]
@@ -289,8 +290,14 @@ def _spans(archive: str, inference: Inference, threads: int) -> Extractor | None
     os.environ["RAYON_NUM_THREADS"] = str(threads)  # the tokenizer's pool
     options = LoadOptions(inference, threads, None)
     spans = load_spans(shipped(archive), _manifest(archive), options)
-    gc.freeze()  # the model and its libraries stay, so no collection need walk them
+    _freeze_survivors()
     return spans
+
+
+def _freeze_survivors() -> None:
+    """Spark collects garbage after each task, and would walk the model and its caches each time."""
+    gc.collect()
+    gc.freeze()
 
 
 def _manifest(archive: str) -> Manifest:

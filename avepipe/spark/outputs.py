@@ -1,8 +1,10 @@
 """Writing rows to `--out`: as one file, or as a Parquet folder with the rejects beside them."""
 
-import json
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
+from pydantic_core import from_json
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
@@ -17,6 +19,7 @@ from avepipe.spark.jvm import unreadable_as_input_error
 from avepipe.spark.storage import Location, replacing_location, saving_file, staged
 
 REJECTS_FOLDER = "_rejects"  # Parquet readers pass over names that start with _
+BYTES_AT_ONCE = 2**25  # of rows that the driver fetches
 
 
 def write_rows(
@@ -35,15 +38,27 @@ def write_rows(
         with replacing_location(target, "export") as (folder, _):
             return staged(rows.toDF(*header), folder).count()
     with saving_file(spark, out) as path:
-        # As JSON, which reaches Python several times quicker than rows do.
-        texts = rows.toDF(*(f"c{n}" for n in range(len(header))))
-        texts = texts.select(
-            F.to_json(F.struct("*"), {"ignoreNullFields": "false"})
-        ).localCheckpoint()
-        check_fits(out, count := texts.count())
-        parsed = ([*json.loads(text).values()] for (text,) in texts.toLocalIterator(True))
-        writer_for(out, choices)(path, header, parsed)
+        names = [str(number) for number in range(len(header))]
+        count, records = stream_to_driver(rows.toDF(*names))
+        check_fits(out, count)
+        writer_for(out, choices)(path, header, ([*map(row.get, names)] for row in records))
     return count
+
+
+def stream_to_driver(rows: DataFrame) -> tuple[int, Iterator[dict[str, Any]]]:
+    """The number of rows, and each of them in order, without its null cells.
+
+    They travel as JSON, which reaches Python several times quicker than rows do.
+    """
+    texts = rows.select(
+        F.to_json(F.struct("*"), {"ignoreNullFields": "true"}).alias("text"),
+        F.monotonically_increasing_id().alias("place"),
+    ).localCheckpoint()
+    count, size = texts.agg(F.count("*"), F.sum(F.octet_length("text"))).collect()[0]
+    # The driver holds a whole partition at a time.
+    if (parts := math.ceil((size or 0) / BYTES_AT_ONCE)) > 1:
+        texts = texts.repartitionByRange(parts, "place").sortWithinPartitions("place")
+    return count, (from_json(text) for (text,) in texts.select("text").toLocalIterator(True))
 
 
 @step("read the catalog")

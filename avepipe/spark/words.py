@@ -19,19 +19,17 @@ _ROWS_AT_ONCE = 1_000
 def tokenize_products(products: DataFrame) -> DataFrame:
     """A row for each title, and each description, that holds a token."""
     description = "description" if "description" in products.columns else F.lit(None).cast("string")
-    return products.select("product_id", "category", "title", description).mapInPandas(
-        _tokenize, TOKENS
-    )
+    texts = products.select("product_id", "category", "title", description)
+    return texts.mapInPandas(_tokenize, TOKENS)
 
 
 def _tokenize(batches: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
     for batch in batches:
         for start in range(0, len(batch), _ROWS_AT_ONCE):
+            products = batch[start : start + _ROWS_AT_ONCE].to_numpy()
             rows = [
                 (product_id, category, text.field, *text.columns())
-                for product_id, category, title, description in batch[
-                    start : start + _ROWS_AT_ONCE
-                ].to_numpy()
+                for product_id, category, title, description in products
                 for text in read_texts(Product(category, title or "", description))
             ]
             if rows:

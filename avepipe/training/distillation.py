@@ -58,8 +58,9 @@ def distilled(
         for product, values in zip(chunk, teacher.extract(chunk), strict=True):
             answers: dict[str, list[str]] = {}
             chances: dict[str, float] = {}
-            for value in (value for value in values if value.field in ("title", "description")):
-                if name := spellings[product.category].get(name_key(value.attribute)):
+            for value in values:
+                name = spellings[product.category].get(name_key(value.attribute))
+                if name and value.field in ("title", "description"):
                     if name not in answers or value.score > 0.5:
                         answers.setdefault(name, []).append(value.value)
                     chances.setdefault(name, value.score)

@@ -88,12 +88,11 @@ def held_out_share(labels: Sequence[Labelled]) -> float:
 
     A large set spares up to a fifth, or 10,000 rows, which measures its rarer attributes too.
     """
-    values = sum(bool(answers) for row in labels for answers in row.attributes.values()) or len(
-        labels
-    )
-    return min(
-        max(WANTED_VALUES / values, 0.1, min(len(labels) / 100_000, 0.2, 10_000 / len(labels))), 0.3
-    )
+    rows = len(labels)
+    values = sum(bool(answers) for row in labels for answers in row.attributes.values())
+    for_few_values = min(WANTED_VALUES / (values or rows), 0.3)
+    for_many_rows = min(rows / 100_000, 0.2, 10_000 / rows)
+    return max(0.1, for_few_values, for_many_rows)
 
 
 def hold_out(

@@ -62,9 +62,8 @@ def train_network(
     spans = train_student(student, taught, judged, folder, training.seed, partial=data.partial)
     by_product = spans.extract([row.product for row in held])
     spans.maker.recipe.unasked = unasked
-    return held_out_spans(data, asked, is_held, by_product), spans.maker.recipe.model_dump(
-        by_alias=True
-    )
+    settings = spans.maker.recipe.model_dump(by_alias=True)
+    return held_out_spans(data, asked, is_held, by_product), settings
 
 
 def held_out_spans(

@@ -89,10 +89,8 @@ def training_set(
     unlearned = {plan.attribute for plan in plans if not plan.is_learned}
     rows = only_attributes(rows, set(data.reader.names) - unlearned)
     if unlearned and not schema.names:
-        if (
-            not (attributes := without_attributes(attributes, unlearned))
-            and not schema.infer_category
-        ):
+        attributes = without_attributes(attributes, unlearned)
+        if not attributes and not schema.infer_category:
             causes = (f"{plan.attribute}: {plan.note}" for plan in plans[:20])
             raise InputError("No attribute can be learned.\n  " + "\n  ".join(causes))
         data = _read(rows, family, schema, attributes, training.seed, partial)
@@ -239,9 +237,8 @@ def _without_labels_of(data: TrainingSet, attributes: Sequence[int]) -> Training
 
 def _with_vectors(data: TrainingSet) -> TrainingSet:
     """Add TF-IDF vectors, if sellers' values or lists may have answers that no text states."""
-    if not data.labels["by_seller"].any() and not any(
-        p.is_listed and p.labelled for p in data.plans
-    ):
+    has_labelled_list = any(plan.is_listed and plan.labelled for plan in data.plans)
+    if not (data.labels["by_seller"].any() or has_labelled_list):
         return data
     hashes = [features_of(row.product) for row in data.rows]
     vocabulary = learn_vocabulary(hashes, data.families)

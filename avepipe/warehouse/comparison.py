@@ -99,9 +99,8 @@ def _unseen_truth(
     lists = (F.collect_list(name) for name in ("value", "normalized"))
     rows = trusted.groupBy("product_id", "attribute_key", "source", "titles").agg(*lists).collect()
     for product_id, name, source, known_titles, values, forms in rows:
-        if seen.isdisjoint(
-            case_hash(title, name, value) for title in known_titles for value in values
-        ):
+        cases = (case_hash(title, name, value) for title in known_titles for value in values)
+        if seen.isdisjoint(cases):
             yield (product_id, name), (source, values + forms)
 
 

@@ -1,5 +1,6 @@
 """Precedence over whole tables: a decision for each product and attribute."""
 
+import gc
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import groupby, islice
@@ -12,6 +13,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
+from avepipe.core.products import COLLECT_EVERY
 from avepipe.io.exports import ROWS_PER_GROUP
 from avepipe.publishing.precedence import UNLISTED, Correction, Decision, Policy, Suggestion
 from avepipe.publishing.settings import PublishingSettings
@@ -68,6 +70,7 @@ def decide(
     verdicts = settings.verdicts
 
     def decide_all(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        gc.set_threshold(COLLECT_EVERY)
         rules = open_rules()
         is_placeholder = lru_cache(maxsize=2**16)(placeholder_test(placeholders))
         policy = cache(lambda version: Policy(target, is_placeholder, rules(version), verdicts))

@@ -18,9 +18,8 @@ def check_names(root: Location, database: str) -> None:
         if root.spark.catalog.tableExists(name := f"{_quoted(database)}.{table.name}"):
             rows = run_sql(root.spark, f"DESCRIBE EXTENDED {name}").collect()
             places = [unquote(row.data_type) for row in rows if row.col_name == "Location"]
-            if not places or str(Location.of(root.spark, places[-1])) != unquote(
-                str(root / table.name)
-            ):
+            own_place = unquote(str(root / table.name))
+            if not places or str(Location.of(root.spark, places[-1])) != own_place:
                 raise InputError(
                     f"{database}.{table.name} is another table. Give --register another name."
                 )

@@ -61,9 +61,8 @@ def without_written_back(products: DataFrame, root: Location) -> DataFrame:
     is_due = F.isnotnull("written") & F.isnotnull("attributes")
     split = _split(F.when(is_due, F.to_json("attributes")), F.col("written"))
     rows = with_written(products, root).withColumn("split", split)
-    sellers = F.when(is_due, F.from_json("split.sellers", ATTRIBUTES)).otherwise(
-        F.col("attributes")
-    )
+    remaining = F.from_json("split.sellers", ATTRIBUTES)
+    sellers = F.when(is_due, remaining).otherwise(F.col("attributes"))
     return rows.withColumn("attributes", sellers).select(*products.columns, "split.appeared")
 
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -30,9 +31,7 @@ class Vectors:
             pieces = [encoding.ids for encoding in encodings]
         if known := [number for number, word_pieces in enumerate(pieces) if word_pieces]:
             starts = np.cumsum([0, *(len(pieces[number]) for number in known[:-1])])
-            rows = self.matrix[[piece for word_pieces in pieces for piece in word_pieces]].astype(
-                float
-            )
+            rows = self.matrix[list(chain(*pieces))].astype(float)
             summed[known] = np.add.reduceat(rows, starts)
         summed /= np.linalg.norm(summed, axis=1, keepdims=True).clip(min=1e-9)
         return summed

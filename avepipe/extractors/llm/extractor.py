@@ -42,8 +42,9 @@ class LlmExtractor:
         self.categories = Categories(attributes)
         self._matcher = PhraseMatcher(self.rules, attributes)
         self._examples = defaultdict(list)
-        for row in (row for row in examples if row.checked and not row.by_seller):
-            self._examples[self.categories.find(row.product.category)].append(row)
+        for row in examples:
+            if row.checked and not row.by_seller:
+                self._examples[self.categories.find(row.product.category)].append(row)
 
     def extract(self, products: Sequence[Product]) -> list[list[Value]]:
         read = list(map(self.categories.read, products))

@@ -50,9 +50,8 @@ def suits(encoder: str, products: Sequence[Product]) -> bool:
         ]
 
     english = pieces(encoder)
-    return english.count(1) >= SURELY_ENGLISH * len(english) or sum(english) <= sum(
-        pieces(MULTILINGUAL)
-    )
+    is_surely_english = english.count(1) >= SURELY_ENGLISH * len(english)
+    return is_surely_english or sum(english) <= sum(pieces(MULTILINGUAL))
 
 
 def cut_vocabulary(

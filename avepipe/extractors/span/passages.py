@@ -118,9 +118,8 @@ class PassageMaker:
         for part in parts:
             # With this overlap, each span lies clear of the cut edges in one window at least.
             overlap = self.recipe.max_span_words + 1
-            for sub_range in windows(
-                sizes[part.start : part.stop], self.recipe.window_tokens, overlap
-            ):
+            part_sizes = sizes[part.start : part.stop]
+            for sub_range in windows(part_sizes, self.recipe.window_tokens, overlap):
                 window = part[sub_range.start : sub_range.stop]
                 first = window.start
                 stop = window.stop

@@ -231,9 +231,8 @@ class Shopify(Shop):
     def _column_named(self, names: Sequence[str]) -> str | None:
         """The column with this label or key. The shop's own metafields come before Shopify's."""
         by_name: dict[str, str] = {}
-        for column, metafield in sorted(
-            self._metafields.items(), key=lambda pair: pair[1].holds_handles
-        ):
+        own_first = sorted(self._metafields.items(), key=lambda pair: pair[1].holds_handles)
+        for column, metafield in own_first:
             for name in (metafield.name, metafield.key, metafield.key.partition(".")[2], column):
                 by_name.setdefault(name, column)
         wanted = (name.removeprefix("product.metafields.") for name in names)

@@ -64,16 +64,13 @@ class Stored(NamedTuple):
 class Outcome:
     products: int = 0
     values: int = 0
-    left_out: Counter[str] = dataclasses.field(
-        default_factory=Counter
-    )  # attributes of products, by reason
-    to_create: dict[str, set[str]] = dataclasses.field(
-        default_factory=dict
-    )  # fields, with their options
+    # Attributes of products, by the reason:
+    left_out: Counter[str] = dataclasses.field(default_factory=Counter)
+    # Fields, with their options:
+    to_create: dict[str, set[str]] = dataclasses.field(default_factory=dict)
     cautions: Sequence[str] = ()
-    by_hand: list[str] = dataclasses.field(
-        default_factory=list
-    )  # corrections of the shop's own values
+    # Corrections of the shop's own values:
+    by_hand: list[str] = dataclasses.field(default_factory=list)
     withdrawn: list[str] = dataclasses.field(default_factory=list)
     written: list[tuple[str, Written]] = dataclasses.field(default_factory=list)  # news, by product
 

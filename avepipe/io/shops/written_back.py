@@ -16,9 +16,8 @@ class Written(NamedTuple):
     holds_keys: bool = False  # as warehouse format 2 kept all three
 
     def is_of(self, *names: str) -> bool:
-        return not {field_key(self.attribute), field_key(self.field)}.isdisjoint(
-            map(field_key, names)
-        )
+        own_keys = {field_key(self.attribute), field_key(self.field)}
+        return any(field_key(name) in own_keys for name in names)
 
 
 def appeared_in(values: Iterable[str], written: Sequence[Written]) -> dict[str, Written]:

@@ -162,9 +162,8 @@ def _as_text(field: T.StructField, name: str) -> Column:
     kind = field.dataType
     if name == "attributes" and isinstance(kind, NESTED):
         return F.to_json(column)
-    if name == "parent_id" and isinstance(
-        kind, T.FloatType | T.DoubleType
-    ):  # pandas, for its nulls
+    # pandas saves whole numbers as floats, if some are null.
+    if name == "parent_id" and isinstance(kind, T.FloatType | T.DoubleType):
         return F.when(~F.isnan(column), column.cast("decimal(38)").cast("string"))
     is_rounded_id = name == "product_id" and isinstance(kind, T.FloatType | T.DoubleType)
     if is_rounded_id or isinstance(kind, NESTED):

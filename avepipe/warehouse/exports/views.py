@@ -39,10 +39,13 @@ def wide_catalog(tables: Published, *, normalized: bool) -> tuple[DataFrame, lis
     fields = {"value": "", "normalized": NORMALIZED} if normalized else {"value": ""}
     cell = F.struct(*(joined(F.col(f"rows.{name}")).alias(name) for name in fields))
     first = F.col("rows")[0]
+
+    def attributes_from(source: str) -> Column:
+        attribute = F.when(first["source"] == source, first["attribute"])
+        return joined(F.array_sort(F.collect_list(attribute)))
+
     sources = (
-        joined(
-            F.array_sort(F.collect_list(F.when(first["source"] == source, first["attribute"])))
-        ).alias(name)
+        attributes_from(source).alias(name)
         for name, source in zip(SOURCE_COLUMNS, (MODEL, PERSON, INFERRED), strict=True)
     )
     by_key = F.map_from_entries(F.collect_list(F.struct("attribute_key", cell))).alias("cells")

@@ -37,16 +37,17 @@ def stage_values(draft: Draft, extractions: Sequence[Extraction]) -> Findings:
             extracted[extraction.name] = rows = draft.stage(
                 f"found-by-{extraction.name}", _wanted(extraction, rows)
             )
-            written[extraction.table.name], failed = rows.agg(
-                F.count("value"), F.count("failure")
-            ).collect()[0]
+            totals = rows.agg(F.count("value"), F.count("failure"))
+            written[extraction.table.name], failed = totals.collect()[0]
             failures += failed
             draft.keep(extraction.model)
     if failures:
         plan = reject_failed(draft.plan, stacked(extracted.values()))
         undone = {flag: F.col(flag) & F.isnull("failure") for flag in ("changed", *flags)}
         draft.plan = as_plan(plan.withColumns(undone))
-    for extraction in (extraction for extraction in extractions if due[extraction.replaces]):
+    for extraction in extractions:
+        if not due[extraction.replaces]:
+            continue
         only = [F.col(extraction.only).alias("only")] if extraction.attributes else []
         replaced = draft.plan.where(extraction.replaces).select("product_id", *only)
         values = extracted.get(extraction.name, empty_table(draft.root.spark, extraction.table))

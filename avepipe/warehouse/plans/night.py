@@ -40,9 +40,8 @@ def stage_night_plan(
     draft.plan = draft.stage(PLAN.name, as_plan(plan))
     is_kept = (F.col("outcome") == "uncovered") & F.isnotnull(extractions[0].version)
     hashes = F.sum(F.col("row_hash").cast("decimal(30)"))
-    feed_hash, kept, variants, appeared = draft.plan.agg(
-        hashes, F.count_if(is_kept), F.count("parent_id"), F.count("appeared")
-    ).collect()[0]
+    totals = draft.plan.agg(hashes, F.count_if(is_kept), F.count("parent_id"), F.count("appeared"))
+    feed_hash, kept, variants, appeared = totals.collect()[0]
     if appeared:  # recorded now, since it holds even if the run stops
         record_appeared(draft.root, draft.plan)
     findings = {"as_of": as_of, "feed_hash": str(feed_hash), "values_kept": kept}
@@ -238,11 +237,10 @@ def _next_columns(
     reads = is_taken & is_covered & (text_changed | stored.isNull())
     was_read = stored.isNotNull() | F.isnotnull(f"old.{extraction.patch}")
     replaces = reads | (is_stale & was_read)
+    version = F.lit(extraction.model_version).cast("string")
     return {
         extraction.reads: reads,
         extraction.replaces: replaces,
-        extraction.version: F.when(reads, F.lit(extraction.model_version).cast("string")).when(
-            ~replaces, stored
-        ),
+        extraction.version: F.when(reads, version).when(~replaces, stored),
         extraction.patch: F.when(~replaces, F.col(f"old.{extraction.patch}")),
     }

@@ -17,6 +17,7 @@ from avepipe.publishing.precedence import SAMPLE, SPOT_CHECK, UNLISTED, UNSURE
 from avepipe.publishing.settings import PublishingSettings
 from avepipe.schema.rules import Rules
 from avepipe.schema.spellings import Spellings
+from avepipe.spark.columns import stacked
 from avepipe.text.keys import plain, value_key
 from avepipe.warehouse.decisions import decide, whole_families
 from avepipe.warehouse.draft import Draft
@@ -41,12 +42,8 @@ def take_answers(draft: Draft, settings: PublishingSettings, answers: Sequence[R
     answers += _for_all_alike(answers, decisions, standings)
     products = _among(draft.read(PRODUCTS), "product_id", (row.product_id for row in answers))
     stored = {row.product_id: row for row in products.collect()}
-    used = (
-        draft.read(ATTRIBUTE_VALUES)
-        .select("attribute")
-        .union(draft.read(ENRICHED).select("attribute"))
-    )
-    names = settings.schema.names | by_key(name for (name,) in used.distinct().collect())
+    has_new_cells = any(_cell(answer) not in standings for answer in answers)
+    names = _attribute_names(draft, settings) if has_new_cells else {}
     checked = draft.read(CORRECTIONS).where(F.isnotnull("was_right")).collect()
     checks = {(row.product_id, row.attribute_key): row for row in checked}
 
@@ -66,19 +63,12 @@ def take_answers(draft: Draft, settings: PublishingSettings, answers: Sequence[R
             continue
         assert product
         sellers = (product.attributes or {}).items()
+        copied = ("product_id", "category", "title", "description")
         rows[cell] = {
-            **{
-                column: product[column]
-                for column in ("product_id", "category", "title", "description")
-            },
+            **{column: product[column] for column in copied},
             "attribute": name,
             "corrected": corrected,
-            "seller_values": [
-                v
-                for sellers_name, values in sellers
-                if name_key(sellers_name) == cell[1]
-                for v in values
-            ],
+            "seller_values": [v for n, values in sellers if name_key(n) == cell[1] for v in values],
             **_spot_check(answer, corrected, decision, checks.get(cell), rules),
         }
     sampled = attributes_to_judge(draft, [decisions[cell] for cell in rows.keys() & decisions])
@@ -87,6 +77,12 @@ def take_answers(draft: Draft, settings: PublishingSettings, answers: Sequence[R
 
 def _cell(answer: ReviewRow) -> Cell:
     return answer.product_id, name_key(answer.attribute)
+
+
+def _attribute_names(draft: Draft, settings: PublishingSettings) -> dict[str, str]:
+    """Every attribute of the schema or the warehouse, by its key."""
+    used = stacked(draft.read(table).select("attribute") for table in (ATTRIBUTE_VALUES, ENRICHED))
+    return settings.schema.names | by_key(name for (name,) in used.distinct().collect())
 
 
 def _among(rows: DataFrame, column: str | Column, texts: Iterable[str]) -> DataFrame:
@@ -117,10 +113,8 @@ def _decisions(
 ) -> dict[Cell, Row]:
     """The present decisions for the answered families, and for all that share their questions."""
     products = draft.read(PRODUCTS)
-    ids = _among(products, "product_id", (answer.product_id for answer in answers)).select(
-        "product_id"
-    )
-    named = whole_families(draft, ids).withColumn("is_named", F.lit(True))
+    answered = _among(products, "product_id", (answer.product_id for answer in answers))
+    named = whole_families(draft, answered.select("product_id")).withColumn("is_named", F.lit(True))
     if not any(answer.seen.get("reason") == UNLISTED for answer in answers):
         products = products.join(named, "product_id", "left_semi")
     decisions = decide(draft, products, settings).join(named, "product_id", "left")

@@ -67,9 +67,8 @@ def draw_samples(draft: Draft, decisions: DataFrame, target: float) -> list[Samp
     if not sizes:
         return []
     pools: dict[tuple[str, str], list[Row]] = defaultdict(list)
-    for row in _candidates(
-        draft, decisions, SPARE * max(counts_needed[-1] for counts_needed in needed.values())
-    ):
+    longest = max(lengths[-1] for lengths in needed.values())
+    for row in _candidates(draft, decisions, SPARE * longest):
         pools[row.attribute_key, row.sampled_model].append(row)
     samples = []
     for (attribute, model), rows in sorted(pools.items()):
@@ -166,8 +165,9 @@ def _carried_over(
     )
     for key, model, name, count, same in counts.collect():
         earlier = settings.verdicts.get(key, {}).values()
-        for verdict in (old for old in earlier if old.outcome == "released"):
-            if verdict.estimate * same / count >= settings.target_precision:
+        for verdict in earlier:
+            is_release = verdict.outcome == "released"
+            if is_release and verdict.estimate * same / count >= settings.target_precision:
                 yield Judged(name, model, verdict, count)
                 break
 
