@@ -13,12 +13,13 @@ import zlib
 import pandas as pd
 
 import avepipe
+from avepipe.core.products import COLLECT_EVERY
 
 MOST = 10_000
 
 
 def main(file: str, *folders: str) -> None:
-    gc.set_threshold(100_000)  # as a Spark worker has it
+    gc.set_threshold(COLLECT_EVERY)  # as a Spark worker has it
     rows = pd.read_json(file, lines=True) if file.endswith(".jsonl") else pd.read_parquet(file)
     rows = rows.sample(min(len(rows), MOST), random_state=0).sort_index().fillna("")
     for folder in folders:

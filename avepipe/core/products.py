@@ -12,8 +12,8 @@ MAX_LENGTHS = dict.fromkeys(["product_id", "parent_id", "category"], 1_000)
 MAX_LENGTHS |= {"title": 2_000, "description": 100_000, "keywords": 100_000}
 FIELDS = ("title", "description", "keywords")
 _CHUNK_CHARACTERS = 300_000
-# For `gc.set_threshold`. At Python's own, half of tokenizing goes on searching tuples for cycles.
-COLLECT_EVERY = 100_000
+# For `gc.set_threshold`: more objects than a chunk makes. They hold no cycles, and end with it.
+COLLECT_EVERY = 2_000_000
 _Found = TypeVar("_Found", bound=Any)  # with an attribute, a value and a score
 
 
@@ -77,7 +77,7 @@ def select_values(
     by_attribute: dict[str, list[Value]] = {}
     for candidate in sorted(candidates, key=lambda v: (rank(v), -v.score, v.value, v[:5])):
         rivals = by_attribute.setdefault(candidate.attribute, [])
-        if not any(_clash(candidate, rival) for rival in rivals):
+        if not rivals or not any(_clash(candidate, rival) for rival in rivals):
             rivals.append(candidate)
             chosen.append(candidate)
     return chosen

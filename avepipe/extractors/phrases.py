@@ -18,7 +18,7 @@ from avepipe.schema.rules import Rules
 from avepipe.text import units
 from avepipe.text.amounts import amount_pattern, written_unit
 from avepipe.text.claims import absent_thing
-from avepipe.text.keys import value_key, word_key
+from avepipe.text.keys import value_key, word_keys
 from avepipe.text.texts import Text, read_keywords, read_texts
 from avepipe.text.tokens import Span
 from avepipe.text.vetting import Wording
@@ -62,8 +62,8 @@ class PhraseMatcher:
         """Every vetted mention in the listing. One that its text denies is marked so."""
         if not self.attributes.get(product.category):
             return []
-        texts = chain(read_texts(product), read_keywords(product))
-        return list(chain(*(self._mentions_in(text, product.category) for text in texts)))
+        texts = read_texts(product) + read_keywords(product)
+        return [mention for text in texts for mention in self._mentions_in(text, product.category)]
 
     def values(self, product: Product) -> list[Value]:
         """The mentions of known values that stand by themselves."""
@@ -105,7 +105,7 @@ class PhraseMatcher:
     def _mentions_in_text(self, text: Text, category: str) -> list[Mention]:
         wanted = self._wanted(category)
         breaks = text.tokens_after(_BREAK)
-        keys = list(map(word_key, text.words))
+        keys = word_keys(text.words)
         phrases: list[Match] = []
         others: list[Match] = []
         names: dict[Span, set[str]] = {}

@@ -197,5 +197,6 @@ def _as_mention(span: Value) -> Mention:
     return Mention(span.attribute, span.value, span.field or "", *span.place, Proposer.SPAN)
 
 
-def _columns(rows: Sequence[tuple[object, ...]], width: int) -> Iterator[tuple[Any, ...]]:
-    return zip(*rows, strict=True) if rows else iter([()] * width)
+def _columns(rows: Sequence[tuple[object, ...]], width: int) -> Iterator[list[Any]]:
+    cells = list(chain.from_iterable(rows))  # `zip` would make an iterator for each row
+    return (cells[column::width] for column in range(width))

@@ -180,8 +180,10 @@ class Policy:
         return decision._replace(sampled_model=waiting[0].model_version if is_open else None)
 
     def _is_sure(self, offer: Suggestion) -> bool:
-        is_withdrawn = (verdict := self._verdict(offer)) and verdict.outcome == "withdrawn"
-        return (offer.confidence or 0) >= self.target_precision and not is_withdrawn
+        if (offer.confidence or 0) < self.target_precision:
+            return False
+        verdict = self._verdict(offer)
+        return not (verdict and verdict.outcome == "withdrawn")
 
     def _verdict(self, offer: Suggestion) -> Verdict | None:
         return self.verdicts.get(name_key(offer.attribute), {}).get(offer.model_version)
@@ -197,15 +199,15 @@ class Policy:
             if suggestion.source != MODEL and not rule.infer:
                 continue
             for part in self.rules.parts(category, name, suggestion.value):
-                form = (
-                    suggestion.normalized
-                    if part == suggestion.value
-                    else self.rules.normalize(category, name, part)
-                )
+                offer = suggestion
+                if part != offer.value:
+                    form = self.rules.normalize(category, name, part)
+                    offer = offer._replace(value=part, normalized=form)
                 text = self.rules.as_published(category, name, part)
-                offer = suggestion._replace(value=text or plain(part), normalized=form)
+                if text != part:
+                    offer = offer._replace(value=text or plain(part))
                 if text:
-                    offers.setdefault(form or value_key(part), offer)
+                    offers.setdefault(offer.normalized or value_key(part), offer)
                 elif suggestion.source == MODEL and suggestion.is_likely:
                     unlisted.append(offer)
         return list(offers.values())[: None if rule.multiple else 1], unlisted

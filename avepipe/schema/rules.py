@@ -81,8 +81,8 @@ class Rules:
     def part_values(self, category: str, span: Value) -> list[Value]:
         """A span's `parts`, each with its place."""
         parts = self.parts(category, span.attribute, span.value)
-        are_as_written = all(part in span.value for part in parts)  # an entity is decoded
-        if parts == [span.value] or not are_as_written:
+        # A part is not as written if it held an entity, which is decoded.
+        if parts == [span.value] or not all(part in span.value for part in parts):
             return [span]
         at = 0
         values = []

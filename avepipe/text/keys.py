@@ -73,6 +73,11 @@ def word_key(word: str) -> str:
     return _SILENT_MARKS.sub("", unaccented(word.casefold())).replace("colour", "color")
 
 
+def word_keys(words: Iterable[str]) -> list[str]:
+    """Each token's `word_key`. Making them all at once is quicker than looking each one up."""
+    return word_key.__wrapped__("\n".join(words)).split("\n")
+
+
 @lru_cache(maxsize=2**18)
 def text_hash(text: str) -> int:
     """A 64-bit hash that is the same in every process."""

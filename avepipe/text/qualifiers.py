@@ -6,7 +6,7 @@ import regex
 
 from avepipe.text.boundaries import IsKnown, Place
 from avepipe.text.denials import Denial, ends_denied_list, is_denied, scopes, scopes_at
-from avepipe.text.language import GAP, LANGUAGES, any_of, compiled, finder, pattern_of
+from avepipe.text.language import GAP, LANGUAGES, any_of, compiled, finder, pattern_of, simple
 
 _REACH = 100  # characters before a value
 _NAMES = frozenset({"maker", "product"})  # topics whose values are proper names
@@ -44,18 +44,18 @@ _MADE_FOR = compiled(
     )"""
 )
 
-_OTHER_MAKER = compiled(r"^(?:for|fits|compatible|compare\sto)\s | [\s-](?:compatible|style)$")
+_OTHER_MAKER = simple(r"^(?:for|fits|compatible|compare\sto)\s | [\s-](?:compatible|style)$")
 _UNSCENTED = compiled(r"fragrance|scent|perfume|odou?r|flavou?r")
 
 # These start where the value ends.
 _FAKE_AFTER = compiled(rf"{GAP} {any_of('fake_after')}")
 _NOUN = compiled(rf"\ (?!{any_of('conjunctions', 'alternatives')}|colou?r|finish|size) \p{{L}}")
-_FITS_IT = compiled(
+_FITS_IT = simple(
     rf"""[\s®™-]* (?: (?P<more>{_WORD})[\s-] )? compatible \b (?! \s(?:with|for|to|w/) | : )
     | [\s®™-]* (?: inspired | alternative | equivalent | dupe | replica | like ) \b"""
 )
 _EDITION = compiled(rf"(?<=\d|{any_of('editions')}) (?: \ {any_of('editions')} | \+(?!\w) )")
-_IN_ITS_STYLE = compiled(r"[\s®™-]*(?:style|type)\b")
+_IN_ITS_STYLE = simple(r"[\s®™-]*(?:style|type)\b")
 
 
 def as_meant(text: str, place: Place, attribute: str, is_known: IsKnown) -> Place | None:
@@ -129,7 +129,7 @@ def _own_name(text: str, place: Place, about: frozenset[str], is_known: IsKnown)
 def _own_quality(text: str, place: Place, about: frozenset[str]) -> Place | None:
     start, end = place
     value = text[start:end]
-    if _is_misnomer(text, place):
+    if _is_misnomer(text, value, start):
         return None
     if "taste" in about:  # `No Honey` is no flavour
         is_denial = any(start <= scope.phrase[0] < end for scope in scopes(text))
@@ -150,15 +150,16 @@ def _own_quality(text: str, place: Place, about: frozenset[str]) -> Place | None
     if "whole product" in about and _NOUN.match(text, end) and _before(_WITH, text, place):
         return None  # `with Large Logo`
     # `Green Tea` is no colour, though it may well be a kind of tea.
-    phrases = _fixed_phrases(text) if about & {"colour", "size", "gender"} else ()
-    is_part = any(a <= start and end <= b and b - a > end - start for a, b in phrases)
-    return None if is_part else place
+    for first, stop in _fixed_phrases(text) if about & {"colour", "size", "gender"} else ():
+        if first <= start and end <= stop and (first, stop) != place:
+            return None
+    return place
 
 
-def _is_misnomer(text: str, place: Place) -> bool:
-    pattern = _MISNOMERS.get(text[slice(*place)].lower())
-    matches = pattern.finditer(text) if pattern else ()
-    return any(match.start() <= place[0] < match.end() for match in matches)
+def _is_misnomer(text: str, value: str, start: int) -> bool:
+    if not (pattern := _MISNOMERS.get(value.lower())):
+        return False
+    return any(match.start() <= start < match.end() for match in pattern.finditer(text))
 
 
 def _before(pattern: regex.Pattern[str], text: str, place: Place) -> regex.Match[str] | None:

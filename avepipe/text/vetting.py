@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from enum import Enum
+from enum import StrEnum
 from functools import lru_cache, partial
 
 from avepipe.core.products import Product, Value
@@ -14,7 +14,7 @@ from avepipe.text.qualifiers import as_meant
 Knows = Callable[[str, str], bool]  # whether training saw a value for an attribute
 
 
-class Wording(Enum):
+class Wording(StrEnum):
     VALUE = "Leather"
     CLAIM = "Gluten Free"
     ABSENT_THING = "Gluten, in Gluten and Dairy Free"
@@ -25,8 +25,9 @@ def vetted(product: Product, values: Sequence[Value], knows: Knows) -> list[Valu
     kept = []
     for value in values:
         raw = getattr(product, value.field or "")
-        place = vetted_place(raw, value.place, value.attribute, knows, Wording.VALUE)
-        if place == value.place:
+        found = value.place
+        place = vetted_place(raw, found, value.attribute, knows, Wording.VALUE)
+        if place == found:
             kept.append(value)
         elif place and not any(_grows_into(value, place, other) for other in values):
             kept.append(value._replace(value=raw[slice(*place)], start=place[0], end=place[1]))
