@@ -180,10 +180,11 @@ class Policy:
         return decision._replace(sampled_model=waiting[0].model_version if is_open else None)
 
     def _is_sure(self, offer: Suggestion) -> bool:
-        if (offer.confidence or 0) < self.target_precision:
-            return False
+        return (offer.confidence or 0) >= self.target_precision and not self._is_withdrawn(offer)
+
+    def _is_withdrawn(self, offer: Suggestion) -> bool:
         verdict = self._verdict(offer)
-        return not (verdict and verdict.outcome == "withdrawn")
+        return verdict is not None and verdict.outcome == "withdrawn"
 
     def _verdict(self, offer: Suggestion) -> Verdict | None:
         return self.verdicts.get(name_key(offer.attribute), {}).get(offer.model_version)

@@ -17,6 +17,7 @@ def import_meanwhile() -> None:
 
 
 def expectation(kind: str, kwargs: dict[str, Any]) -> Any:
+    import_module("great_expectations")  # unlike a submodule, it waits for `import_meanwhile`
     from great_expectations.expectations.registry import get_expectation_impl
 
     return get_expectation_impl(kind)(**kwargs)

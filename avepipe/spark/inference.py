@@ -281,6 +281,7 @@ def _load_once(
 @lru_cache(maxsize=2)  # a run's two extractors
 def _without_spans(archive: str, schema: str, target: float) -> Model:
     gc.set_threshold(COLLECT_EVERY)
+    gc.unfreeze()  # so that a model which this one replaces can be freed
     overrides = Schema.model_validate_json(schema)
     return load_without_spans(shipped(archive), _manifest(archive), overrides, target)
 

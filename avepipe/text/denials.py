@@ -16,7 +16,6 @@ from avepipe.text.language import (
     language_of,
     lowered,
     pattern_of,
-    simple,
     words,
 )
 
@@ -67,7 +66,7 @@ _SHARED_ENDING = compiled(
     rf"""(?<!\w) (?: \w+- (?: ,\ | / | \ (?:{any_of("conjunctions")}|&)\  ) )+
     (?P<last>\w+?) (?:{"|".join(words("free_endings"))}) \b"""
 )
-_OPEN_HYPHEN = simple(r"-(?<=\w-)[ ,/]")  # a quick test before that slow one
+_OPEN_HYPHEN = regex.compile(r"-(?<=\w-)[ ,/]")  # a quick test before that slow one
 _AFTER_CONTAINS = compiled(rf"(?r) {any_of('contains')} :? {GAP}")
 _NAME = rf"(?:(?!{any_of('contrasts', 'meant_for', 'made_for')})[\w+®™]+)"
 _COMMA_LIST = compiled(
@@ -76,7 +75,7 @@ _COMMA_LIST = compiled(
 )
 _NOT_FREE = compiled(rf"{GAP}{any_of('not_free')}")
 # `Peanut: No`, the same in a table, whose tags are blanks here, or `Batteries not included`.
-_DENIED_AFTER = simple(
+_DENIED_AFTER = compiled(
     rf"""(?: \s*[:：=?]\s* | \ ?[(–-]\ ? | \s{{3,}} | \s*\n\s* ) (?!\w\b) {any_of("negatives")}
     (?= \ ?[^\w\ .-] | \.(?!\ ?\d) | \ - | \s{{2}} | \n | \s*$ )
     | (?:\ (?:is|are))? \ ?[(-]?\ ? {any_of("excluded")}"""

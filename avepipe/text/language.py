@@ -115,11 +115,6 @@ def compiled(pattern: str) -> regex.Pattern[str]:
     return regex.compile(pattern, regex.VERBOSE | regex.IGNORECASE)
 
 
-def simple(pattern: str) -> re.Pattern[str]:
-    """As `compiled`, for a pattern that `re` can read. It starts a match far sooner."""
-    return re.compile(pattern, re.VERBOSE | re.IGNORECASE)
-
-
 def finder(*keys: str) -> Callable[[str], list[tuple[int, int]]]:
     """A function that finds these keys' words in a text, whatever their letter case."""
     pattern = re.compile(any_of(*keys))  # several times as quick as one that ignores case

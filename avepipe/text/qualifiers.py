@@ -6,7 +6,7 @@ import regex
 
 from avepipe.text.boundaries import IsKnown, Place
 from avepipe.text.denials import Denial, ends_denied_list, is_denied, scopes, scopes_at
-from avepipe.text.language import GAP, LANGUAGES, any_of, compiled, finder, pattern_of, simple
+from avepipe.text.language import GAP, LANGUAGES, any_of, compiled, finder, pattern_of
 
 _REACH = 100  # characters before a value
 _NAMES = frozenset({"maker", "product"})  # topics whose values are proper names
@@ -44,18 +44,18 @@ _MADE_FOR = compiled(
     )"""
 )
 
-_OTHER_MAKER = simple(r"^(?:for|fits|compatible|compare\sto)\s | [\s-](?:compatible|style)$")
+_OTHER_MAKER = compiled(r"^(?:for|fits|compatible|compare\sto)\s | [\s-](?:compatible|style)$")
 _UNSCENTED = compiled(r"fragrance|scent|perfume|odou?r|flavou?r")
 
 # These start where the value ends.
 _FAKE_AFTER = compiled(rf"{GAP} {any_of('fake_after')}")
 _NOUN = compiled(rf"\ (?!{any_of('conjunctions', 'alternatives')}|colou?r|finish|size) \p{{L}}")
-_FITS_IT = simple(
+_FITS_IT = compiled(
     rf"""[\s®™-]* (?: (?P<more>{_WORD})[\s-] )? compatible \b (?! \s(?:with|for|to|w/) | : )
     | [\s®™-]* (?: inspired | alternative | equivalent | dupe | replica | like ) \b"""
 )
 _EDITION = compiled(rf"(?<=\d|{any_of('editions')}) (?: \ {any_of('editions')} | \+(?!\w) )")
-_IN_ITS_STYLE = simple(r"[\s®™-]*(?:style|type)\b")
+_IN_ITS_STYLE = compiled(r"[\s®™-]*(?:style|type)\b")
 
 
 def as_meant(text: str, place: Place, attribute: str, is_known: IsKnown) -> Place | None:

@@ -107,10 +107,11 @@ def _notes(rows: Sequence[Labelled], sizes: Mapping[str, int], schema: Schema) -
     for row in rows:
         for name in row.attributes:
             filled[name] += row.weight
-    for row in as_spans(_values_to_seek(rows), Rules(schema, Spellings())):
+    for row in as_spans(_values_to_seek(rows, filled), Rules(schema, Spellings())):
         for name, spans in row.attributes.items():
-            sought[name] += row.weight
-            stated[name] += row.weight * bool(spans)
+            stands_for = max(row.weight, filled[name] / MOST_SOUGHT)
+            sought[name] += stands_for
+            stated[name] += stands_for * bool(spans)
     return {
         name: f"filled for {min(count / max(products[name], 1), 1):.0%}; "
         f"the text states {stated[name] / sought[name]:.0%} of those"
@@ -118,14 +119,18 @@ def _notes(rows: Sequence[Labelled], sizes: Mapping[str, int], schema: Schema) -
     }
 
 
-def _values_to_seek(rows: Sequence[Labelled]) -> list[Labelled]:
-    """Random rows, with `MOST_SOUGHT` values of each attribute between them."""
-    taken = Counter[str]()
+def _values_to_seek(rows: Sequence[Labelled], filled: Mapping[str, float]) -> list[Labelled]:
+    """About `MOST_SOUGHT` values of each attribute. A row's chance goes by its weight."""
+    rng = random.Random(0)
     sample = []
-    for row in random.Random(0).sample(rows, len(rows)):
-        due = {name: values for name, values in row.attributes.items() if taken[name] < MOST_SOUGHT}
+    for row in rows:
+        luck = rng.random()  # one for all of its attributes, so that few texts are read
+        due = {
+            name: values
+            for name, values in row.attributes.items()
+            if luck < MOST_SOUGHT * row.weight / filled[name]
+        }
         if due:
-            taken.update(due.keys())
             sample.append(replace(row, attributes=due))
     return sample
 
