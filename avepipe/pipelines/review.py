@@ -39,15 +39,16 @@ def review(
         if not rows:
             why = some_of(skipped, 5) or "they only repeat the sellers' values"
             raise NothingApplies(f"No row applies: {why}. Export the queue again.")
-        if sampled:  # a verdict gives the gate something to check
-            import_meanwhile()
         corrections = with_keys(spark.createDataFrame(rows, CORRECTIONS.schema))
         replaced = corrections.groupBy("product_id").agg(
             F.collect_list("attribute_key").alias("only")
         )
         run.draft.stage_change(CORRECTIONS, corrections, replaced)
         settings = settle(run, settings, sampled)
-        attributes = _changed_attributes(stored_settings(root, run.last), settings, rows)
+        earlier = stored_settings(root, run.last)
+        if settings.changes_from(earlier):  # or else the gate has nothing built in to check
+            import_meanwhile()
+        attributes = _changed_attributes(earlier, settings, rows)
         run.note(stage_enriched(run.draft, settings, run.last, attributes))
         run.note({"corrections": len(rows)})
         run.note(audit(Staged(run.draft, run.record, run.last, []), config.gate))

@@ -31,6 +31,8 @@ DEFAULTS = {
     # Delta lists files in this many tasks to restore or vacuum a table. Spark's own is 10,000.
     "spark.sql.sources.parallelPartitionDiscovery.parallelism": "16",
     "spark.sql.session.timeZone": "UTC",
+    # Spark takes a file's size for its rows' size in memory, and would broadcast a million titles.
+    "spark.sql.sources.fileCompressionFactor": "5",
 }
 LOCAL_DEFAULTS = {
     "spark.driver.bindAddress": "127.0.0.1",
