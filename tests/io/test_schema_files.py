@@ -1,5 +1,7 @@
 """A schema as people write it, and as `avepipe schema` drafts it."""
 
+import re
+
 import pytest
 
 from avepipe import InputError, Labelled, Product, load_config, load_schema
@@ -88,3 +90,16 @@ def test_a_draft_tells_the_kinds_of_value_apart():
         "Vegan": {"yes_no": True, "infer": True},
     }
     assert notes["Color"] == "filled for 50%; the text states 50% of those"
+
+
+def test_a_note_goes_by_the_products_that_its_sample_stands_for():
+    def row(n, category, title, weight):
+        product = Product(category, f"{title} no.{n}")
+        return Labelled(product, {"Color": ["Red"]}, weight=weight, by_seller=True)
+
+    large = [row(n, "Tops", "Red Tee", weight=600) for n in range(20)]
+    small = [row(n, "Hats", "Cap", weight=1) for n in range(3_000)]
+    _, notes = draft_schema(large + small, {"Tops": 12_000, "Hats": 3_000}, infer=False)
+    filled, stated = map(int, re.findall(r"(\d+)%", notes["Color"]))
+    assert filled == 100
+    assert stated == pytest.approx(80, abs=7)

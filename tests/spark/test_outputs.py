@@ -27,3 +27,13 @@ def test_a_large_table_reaches_the_driver_in_small_parts_and_in_order(spark, tmp
     assert header == ["odd", "id"]
     assert written == [["é" * (number % 2), str(number)] for number in reversed(range(1_000))]
     assert largest[0] < 4_000
+
+
+@pytest.mark.usefixtures("cluster_settings")
+def test_a_table_that_is_small_only_on_disk_is_not_broadcast(spark, tmp_path):
+    title = F.repeat(F.sha2(F.col("id").cast("string"), 256), 4).alias("title")
+    spark.range(60_000).select("id", title).write.parquet(str(tmp_path / "titles"))
+    assert sum(file.stat().st_size for file in (tmp_path / "titles").iterdir()) < 10 * 2**20
+
+    joined = spark.range(10**9).join(spark.read.parquet(str(tmp_path / "titles")), "id")
+    assert joined._jdf.queryExecution().sparkPlan().children().head().nodeName() == "SortMergeJoin"
