@@ -52,7 +52,6 @@ def test_a_denied_or_doubted_claim_is_not_a_yes(model, attribute, text):
         ("Vegan", "Vegan and Gluten Free Cookies", ["Yes"]),
         ("Gluten free", "Barre sans lactose ni gluten", ["Yes"]),
         ("Batteries included", "Batteries not included", ["No"]),
-        ("Batteries included", "Batteries not included²", ["No"]),
         ("Milk free", "Free from artificial colours, contains milk", ["No"]),
         ("Free from", "Free from artificial colours, contains milk", []),
         ("Free from", "Gluten Free: No", []),

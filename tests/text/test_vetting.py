@@ -106,6 +106,7 @@ def test_labels_may_leave_out_a_unit_or_a_possessive():
         ("Claim", "Granola, Not [Gluten Free]", None),
         ("Brand", "[Dentiq] Compatible Brush Heads", None),
         ("Brand", "[Dentiq] Compatible¹ Brush Heads", None),
+        ("Accessory", "[Charger] not included²", None),
         ("Brand", "[Dentiq] Sonic Compatible Brush Heads", None),
         ("Brand", "Brush Heads Compatible with [Dentiq]", None),
         ("Brand", "Brush Heads Compatible with Orla, [Dentiq] and Sonara", None),
